@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "pbufkit/mem/detail/align.hpp"
+
+namespace pbufkit::detail {
+
+/// Cuts the caller's storage into the parts an object needs. A part that does not fit comes out empty.
+class Carver {
+public:
+    explicit Carver(std::span<std::byte> storage) : rest_(storage) {}
+
+    template <class T>
+    static constexpr std::size_t array_size(std::size_t count) {
+        return count * sizeof(T) + alignof(T);
+    }
+
+    std::span<std::byte> bytes(std::size_t size) {
+        if (size > rest_.size()) return {};
+        const auto part = rest_.first(size);
+        rest_ = rest_.subspan(size);
+        return part;
+    }
+
+    /// The elements are value-initialised and never destroyed.
+    template <class T>
+    std::span<T> array(std::size_t count) {
+        const auto part = bytes(array_size<T>(count));
+        if (part.empty()) return {};
+        T* first = reinterpret_cast<T*>(align_up(part.data(), alignof(T)));
+        std::uninitialized_value_construct_n(first, count);
+        return {first, count};
+    }
+
+private:
+    std::span<std::byte> rest_;
+};
+
+}  // namespace pbufkit::detail

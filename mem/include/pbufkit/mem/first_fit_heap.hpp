@@ -1,0 +1,83 @@
+// lwIP's heap: the same calls give the same offsets, holes and failures as on a 32-bit board.
+//
+//     | header | payload | header | hole | header | payload | header | hole        | end marker |
+//                        ^ lowest free: every search starts here                   ^ size
+#pragma once
+
+#include "pbufkit/mem/detail/align.hpp"
+#include "pbufkit/mem/detail/heap_books.hpp"
+
+namespace pbufkit {
+
+/// A pointer into a block whose preceding bytes mimic a header, links included, can pass for a block.
+class FirstFitHeap : public detail::HeapBooks {
+public:
+    struct Config {
+        std::size_t size = 0;       ///< `MEM_SIZE`
+        std::size_t alignment = 4;  ///< `MEM_ALIGNMENT`: a power of two.
+        std::size_t min_payload = 12;
+        bool zeroed = false;        ///< Clear the region at the start.
+        bool wide_headers = false;  ///< Use 32-bit offsets even at 64,000 bytes or fewer.
+    };
+
+    /// The heap of Tiniux OS.
+    static constexpr Config tiniux(std::size_t size, std::size_t alignment = 4) {
+        return {.size = size, .alignment = alignment, .min_payload = 16, .zeroed = true};
+    }
+
+    static constexpr std::size_t header_size(const Config& config) {
+        return detail::align_up(is_wide(config) ? 12 : 6, config.alignment);
+    }
+
+    static constexpr std::size_t storage_size(const Config& config) {
+        return detail::align_up(config.size, config.alignment) + header_size(config) + config.alignment - 1;
+    }
+
+    /// With too little storage or an impossible configuration the capacity is 0.
+    FirstFitHeap(std::span<std::byte> storage, const Config& config);
+    ~FirstFitHeap();
+
+    Result<std::byte*> allocate(std::size_t size);
+    Status free(void* pointer);
+    Status trim(void* pointer, std::size_t size);
+
+    [[nodiscard]] std::size_t footprint(const void* pointer) const;
+    [[nodiscard]] std::size_t largest_hole() const;
+    [[nodiscard]] std::size_t alignment() const { return alignment_; }
+    [[nodiscard]] std::span<std::byte> region() const { return {base_, size_}; }
+    void walk(BlockVisitor visit) const;
+    [[nodiscard]] bool check() const;
+
+private:
+    using Offset = std::uint32_t;
+    enum class State : std::uint8_t { free = 0x5A, used = 0xA5 };  // Values that data seldom has.
+
+    struct Header {
+        Offset next;
+        Offset previous;
+        State state;
+    };
+
+    static constexpr bool is_wide(const Config& config) {
+        return config.wide_headers || config.size > 64000 ||
+               detail::align_up(config.size, config.alignment) > UINT16_MAX;
+    }
+
+    [[nodiscard]] Header read(Offset at) const;
+    void write(Offset at, Header header);
+    void set_previous(Offset at, Offset previous);
+    void make_hole(Offset at, Offset previous, Offset next);
+    [[nodiscard]] Offset payload_for(std::size_t size) const;
+    [[nodiscard]] Result<Offset> locate(const void* pointer) const;
+    std::byte* take(Offset at, Header hole, Offset payload);
+
+    std::byte* base_ = nullptr;
+    Offset size_ = 0;
+    Offset header_ = 0;
+    Offset min_payload_ = 0;
+    Offset alignment_ = 1;
+    Offset lowest_free_ = 0;
+    bool wide_ = false;
+};
+
+}  // namespace pbufkit

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "pbufkit/mem/heap.hpp"
+
+namespace pbufkit {
+
+/// A reference to any heap, for code that allocates. It leaves out walks and checks, so that firmware links
+/// them only if it calls them. The heap must outlive the reference.
+class HeapRef {
+public:
+    template <Heap H>
+    HeapRef(H& heap)
+        : heap_(&heap),
+          calls_(&calls_of<H>),
+          region_(heap.region()),
+          capacity_(heap.stats().capacity - heap.stats().overhead),
+          alignment_(heap.alignment()) {}
+
+    Result<std::byte*> allocate(std::size_t size) const { return calls_->allocate(heap_, size); }
+    Status free(void* block) const { return calls_->free(heap_, block); }
+    Status trim(void* block, std::size_t size) const { return calls_->trim(heap_, block, size); }
+    [[nodiscard]] std::size_t footprint(void* block) const { return calls_->footprint(heap_, block); }
+
+    [[nodiscard]] std::span<std::byte> region() const { return region_; }
+    /// The bytes there are for blocks and their headers.
+    [[nodiscard]] std::size_t capacity() const { return capacity_; }
+    [[nodiscard]] std::size_t alignment() const { return alignment_; }
+
+private:
+    struct Calls {
+        Result<std::byte*> (*allocate)(void*, std::size_t);
+        Status (*free)(void*, void*);
+        Status (*trim)(void*, void*, std::size_t);
+        std::size_t (*footprint)(void*, void*);
+    };
+
+    template <class H>
+    static constexpr Calls calls_of{
+        [](void* heap, std::size_t size) { return static_cast<H*>(heap)->allocate(size); },
+        [](void* heap, void* block) { return static_cast<H*>(heap)->free(block); },
+        [](void* heap, void* block, std::size_t size) { return static_cast<H*>(heap)->trim(block, size); },
+        [](void* heap, void* block) { return static_cast<H*>(heap)->footprint(block); }};
+
+    void* heap_;
+    const Calls* calls_;
+    std::span<std::byte> region_;
+    std::size_t capacity_;
+    std::size_t alignment_;
+};
+
+}  // namespace pbufkit

@@ -1,0 +1,59 @@
+// The words in which memory is explained: which resource, held by whom, on whose behalf.
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+
+namespace pbufkit {
+
+/// Later releases may add resources at the end.
+enum class Resource : std::uint8_t {
+    heap,
+    pbuf_pool,
+    descriptors,  ///< For slices.
+    references,   ///< For bytes outside the store.
+    tcp_pcb,
+    tcp_seg,
+    reassdata,
+    fragments,
+};
+
+/// Later releases may add holders at the end.
+enum class Holder : std::uint8_t {
+    application,
+    rx_ring,
+    rx_queue,
+    stack,  ///< The frame being handled, and a reply being built.
+    tx_queue,
+    arp_queue,
+    reassembly,
+    echo_queue,
+    tcp_unread,
+    tcp_out_of_order,
+    tcp_unsent,
+    tcp_unacked,
+    tcp_half_open,
+    tcp_connection,
+    tcp_time_wait,
+};
+
+const char* name(Resource resource);
+const char* name(Holder holder);
+
+/// The conversation for which a block is held. All zero means unknown.
+struct Flow {
+    std::uint32_t remote_address = 0;
+    std::uint16_t remote_port = 0;
+    std::uint16_t local_port = 0;
+    std::uint8_t protocol = 0;  ///< The IP protocol number.
+
+    friend bool operator==(const Flow&, const Flow&) = default;
+};
+
+namespace detail {
+inline constexpr std::size_t resource_count = static_cast<std::size_t>(Resource::fragments) + 1;
+inline constexpr std::size_t holder_count = static_cast<std::size_t>(Holder::tcp_time_wait) + 1;
+}  // namespace detail
+
+}  // namespace pbufkit

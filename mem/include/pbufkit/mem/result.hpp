@@ -1,0 +1,79 @@
+// The one way in which pbufkit's libraries report failure. A failed call leaves its inputs as they were.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+namespace pbufkit {
+
+/// Later releases may add reasons at the end.
+enum class Error : std::uint8_t {
+    none,
+    // Memory ran out.
+    heap_full,
+    pool_empty,
+    over_budget,
+    // The request makes no sense.
+    bad_size,
+    out_of_range,
+    // A packet's bytes cannot be used like that.
+    no_room,
+    shared,
+    read_only,
+    borrowed,
+    too_many_references,
+    wrong_store,
+    // An allocator was misused.
+    double_free,
+    foreign_pointer,
+    interior_pointer,
+    guard_damaged,
+    // The network said no.
+    port_in_use,
+    no_route,
+    would_block,
+    not_connected,
+    connection_reset,
+    timed_out,
+    aborted,
+};
+
+/// The enumerator's name, such as "heap_full".
+const char* name(Error error);
+
+/// Success, or the reason for failure.
+class [[nodiscard]] Status {
+public:
+    constexpr Status() = default;
+    constexpr Status(Error error) : error_(error) {}
+
+    constexpr explicit operator bool() const { return error_ == Error::none; }
+    [[nodiscard]] constexpr Error error() const { return error_; }
+
+private:
+    Error error_ = Error::none;
+};
+
+/// A value, or the reason why there is none. After a failure the value is `T{}`: null, zero or empty.
+template <class T>
+class [[nodiscard]] Result {
+public:
+    constexpr Result(T&& value) : value_(std::move(value)) {}
+    constexpr Result(const T& value) : value_(value) {}
+    constexpr Result(Error error) : error_(error) {}
+
+    constexpr explicit operator bool() const { return error_ == Error::none; }
+    [[nodiscard]] constexpr Error error() const { return error_; }
+
+    constexpr T& operator*() & { return value_; }
+    constexpr const T& operator*() const& { return value_; }
+    constexpr T operator*() && { return std::move(value_); }
+    constexpr T* operator->() { return &value_; }
+    constexpr const T* operator->() const { return &value_; }
+
+private:
+    T value_{};
+    Error error_ = Error::none;
+};
+
+}  // namespace pbufkit

@@ -1,0 +1,219 @@
+#include "pbufkit/mem/first_fit_heap.hpp"
+
+#include "pbufkit/mem/detail/poison.hpp"
+
+namespace pbufkit {
+namespace {
+
+using detail::u16;
+using detail::u32;
+
+template <class Word>
+struct [[gnu::packed, gnu::may_alias]] StoredHeader {
+    Word next;
+    Word previous;
+    std::uint8_t state;
+};
+
+using NarrowHeader = StoredHeader<std::uint16_t>;
+using WideHeader = StoredHeader<std::uint32_t>;
+
+}  // namespace
+
+PBUFKIT_READS_POISON inline FirstFitHeap::Header FirstFitHeap::read(Offset at) const {
+    if (wide_) {
+        const auto* stored = reinterpret_cast<const WideHeader*>(base_ + at);
+        return {stored->next, stored->previous, State{stored->state}};
+    }
+    const auto* stored = reinterpret_cast<const NarrowHeader*>(base_ + at);
+    return {stored->next, stored->previous, State{stored->state}};
+}
+
+PBUFKIT_READS_POISON inline void FirstFitHeap::write(Offset at, Header header) {
+    const auto state = static_cast<std::uint8_t>(header.state);
+    if (wide_) {
+        *reinterpret_cast<WideHeader*>(base_ + at) = {header.next, header.previous, state};
+    } else {
+        *reinterpret_cast<NarrowHeader*>(base_ + at) = {u16(header.next), u16(header.previous), state};
+    }
+}
+
+PBUFKIT_READS_POISON inline void FirstFitHeap::set_previous(Offset at, Offset previous) {
+    if (wide_) {
+        reinterpret_cast<WideHeader*>(base_ + at)->previous = previous;
+    } else {
+        reinterpret_cast<NarrowHeader*>(base_ + at)->previous = u16(previous);
+    }
+}
+
+inline void FirstFitHeap::make_hole(Offset at, Offset previous, Offset next) {
+    write(at, {next, previous, State::free});
+    set_previous(next, at);
+}
+
+inline FirstFitHeap::Offset FirstFitHeap::payload_for(std::size_t size) const {
+    return std::max(u32(detail::align_up(size, alignment_)), min_payload_);
+}
+
+FirstFitHeap::FirstFitHeap(std::span<std::byte> storage, const Config& config) {
+    if (!detail::is_valid_geometry(config.size, config.alignment)) return;
+    if (storage.size() < storage_size(config) || config.min_payload > config.size) return;
+    const std::size_t size = detail::align_up(config.size, config.alignment);
+    const std::size_t min_payload =
+        detail::align_up(std::max<std::size_t>(config.min_payload, 1), config.alignment);
+    if (size < header_size(config) + min_payload) return;
+
+    base_ = detail::align_up(storage.data(), config.alignment);
+    size_ = u32(size);
+    header_ = u32(header_size(config));
+    min_payload_ = u32(min_payload);
+    alignment_ = u32(config.alignment);
+    wide_ = is_wide(config);
+    stats_.capacity = size;
+    if (config.zeroed) std::memset(base_, 0, size);
+    write(size_, {size_, 0, State::used});
+    make_hole(0, 0, size_);
+    detail::poison(base_, size_ + header_);
+}
+
+FirstFitHeap::~FirstFitHeap() { detail::unpoison(base_, size_ + header_); }
+
+inline std::byte* FirstFitHeap::take(Offset at, Header hole, Offset payload) {
+    Offset end = at + header_ + payload;
+    if (hole.next - end >= header_ + min_payload_) {
+        make_hole(end, at, hole.next);  // [ hole        ] -> [ used ][ hole ]
+    } else {
+        end = hole.next;  // The rest could not be a block, so it goes along.
+    }
+    write(at, {end, hole.previous, State::used});
+    count_allocation(end - at, end);
+
+    if (at == lowest_free_) {
+        Offset lowest = end;
+        while (lowest != size_ && read(lowest).state == State::used) lowest = read(lowest).next;
+        lowest_free_ = lowest;
+    }
+    return base_ + at + header_;
+}
+
+Result<std::byte*> FirstFitHeap::allocate(std::size_t size) {
+    if (size == 0) return Error::bad_size;
+    if (size > size_) return count_failure();
+    const Offset payload = payload_for(size);
+    std::size_t visited = 0;
+    for (Offset at = lowest_free_; at + payload < size_;) {
+        const Header block = read(at);
+        ++visited;
+        if (block.state == State::free && block.next - at - header_ >= payload) {
+            count_search(visited);
+            std::byte* start = take(at, block, payload);
+            detail::unpoison(start, size);
+            return start;
+        }
+        at = block.next;
+    }
+    count_search(visited);
+    return count_failure();
+}
+
+inline Result<FirstFitHeap::Offset> FirstFitHeap::locate(const void* pointer) const {
+    const std::size_t offset = detail::offset_from(base_, pointer);
+    if (offset >= size_) return Error::foreign_pointer;
+    if (offset < header_ || (offset & (alignment_ - 1)) != 0) return Error::interior_pointer;
+    const Offset at = u32(offset) - header_;
+    const Header block = read(at);
+    if (block.state == State::free) return Error::double_free;
+    const bool linked = block.state == State::used && block.next > at && block.next <= size_ &&
+                        read(block.next).previous == at &&
+                        (at == 0 || (block.previous < at && read(block.previous).next == at));
+    if (!linked) return Error::interior_pointer;
+    return at;
+}
+
+Status FirstFitHeap::free(void* pointer) {
+    if (pointer == nullptr) return {};
+    const Result<Offset> found = locate(pointer);
+    if (!found) return refuse(found.error(), pointer);
+    Offset at = *found;
+    Header block = read(at);
+    stats_.used -= block.next - at;
+    detail::poison(pointer, block.next - at - header_);
+
+    if (const Header after = read(block.next); after.state == State::free) {
+        block.next = after.next;  // [ this ][ hole ] -> [ hole         ]
+    }
+    if (const Header before = read(block.previous); before.state == State::free) {
+        write(at, {block.next, block.previous, State::free});  // So that a second free is recognised.
+        at = block.previous;                                   // [ hole ][ this ] -> [ hole         ]
+        block.previous = before.previous;
+    }
+    make_hole(at, block.previous, block.next);
+    lowest_free_ = std::min(lowest_free_, at);
+    return {};
+}
+
+Status FirstFitHeap::trim(void* pointer, std::size_t size) {
+    const Result<Offset> found = locate(pointer);
+    if (!found) return refuse(found.error(), pointer);
+    const Offset at = *found;
+    const Header block = read(at);
+    const Offset room = block.next - at - header_;
+    if (size > room) return Error::bad_size;
+    detail::poison(static_cast<std::byte*>(pointer) + size, room - size);
+
+    const Offset end = at + header_ + payload_for(size);
+    const Header after = read(block.next);
+    if (after.state == State::free) {
+        make_hole(end, at, after.next);  // [ this     ][ hole ] -> [ this ][ hole     ]
+    } else if (block.next - end >= header_ + min_payload_) {
+        make_hole(end, at, block.next);  // [ this           ] -> [ this ][ hole ]
+    } else {
+        return {};
+    }
+    write(at, {end, block.previous, State::used});
+    stats_.used -= block.next - end;
+    lowest_free_ = std::min(lowest_free_, end);
+    return {};
+}
+
+std::size_t FirstFitHeap::footprint(const void* pointer) const {
+    const Result<Offset> at = locate(pointer);
+    return at ? read(*at).next - *at : 0;
+}
+
+std::size_t FirstFitHeap::largest_hole() const {
+    Offset largest = 0;
+    for (Offset at = lowest_free_; at != size_; at = read(at).next) {
+        const Header block = read(at);
+        if (block.state == State::free) largest = std::max(largest, block.next - at - header_);
+    }
+    return largest;
+}
+
+void FirstFitHeap::walk(BlockVisitor visit) const {
+    for (Offset at = 0; at != size_; at = read(at).next) {
+        visit({at, read(at).next - at, read(at).state == State::used});
+    }
+}
+
+bool FirstFitHeap::check() const {
+    std::size_t used = 0;
+    Offset previous = 0;
+    Offset lowest_free = size_;
+    bool after_hole = false;
+    for (Offset at = 0; at != size_; at = read(at).next) {
+        const Header block = read(at);
+        const bool is_hole = block.state == State::free;
+        if (block.next > size_ || block.next < at + header_ + min_payload_) return false;
+        if (block.previous != previous || (block.next & (alignment_ - 1)) != 0) return false;
+        if (is_hole ? after_hole : block.state != State::used) return false;
+        if (is_hole) lowest_free = std::min(lowest_free, at);
+        if (!is_hole) used += block.next - at;
+        after_hole = is_hole;
+        previous = at;
+    }
+    const bool ends_well = size_ == 0 || (read(size_).state == State::used && read(size_).previous == previous);
+    return ends_well && used == stats_.used && lowest_free == lowest_free_;
+}
+
+}  // namespace pbufkit

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace pbufkit::detail {
+
+/// Where a descriptor lives, in the top two bits of its id. The other bits are its offset there. An id is
+/// four bytes on every target, so a 64-bit host lays packets out as a 32-bit board does.
+enum class Region : std::uint32_t { pool, heap, descriptors, references };
+
+using SegmentId = std::uint32_t;
+inline constexpr SegmentId no_segment = UINT32_MAX;
+inline constexpr unsigned region_shift = 30;
+
+constexpr Region region_of(SegmentId id) { return Region{id >> region_shift}; }
+constexpr std::uint32_t offset_of(SegmentId id) { return id & ((1U << region_shift) - 1); }
+constexpr SegmentId make_id(Region region, std::size_t offset) {
+    return static_cast<SegmentId>(region) << region_shift | static_cast<SegmentId>(offset);
+}
+
+/// A slice has the kind of its backing.
+enum class Kind : std::uint8_t { pool, heap, external, read_only, borrowed };
+
+/// Packed, because a heap's alignment may be 1.
+struct [[gnu::packed]] Segment {
+    SegmentId next;
+    SegmentId backing;  ///< The segment that owns the bytes: this one, unless it is a slice.
+    std::uint16_t begin;
+    std::uint16_t length;
+    std::uint16_t capacity;
+    std::uint8_t references;  ///< In a backing segment: the windows on its bytes, its own included.
+    Kind kind;
+};
+static_assert(sizeof(Segment) == 16, "the size of lwIP's struct pbuf on a 32-bit target");
+
+inline constexpr std::size_t max_segment_size = UINT16_MAX;
+inline constexpr std::size_t max_packet_size = UINT32_MAX;
+
+/// The descriptor of bytes that lie outside the store's regions.
+struct Reference {
+    Segment segment;
+    std::byte* bytes;
+    void (*release)(void* context);
+    void* context;
+};
+
+}  // namespace pbufkit::detail

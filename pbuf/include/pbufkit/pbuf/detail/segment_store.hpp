@@ -1,0 +1,124 @@
+#pragma once
+
+#include <array>
+
+#include "pbufkit/mem/detail/carver.hpp"
+#include "pbufkit/mem/detail/observed_pool.hpp"
+#include "pbufkit/mem/heap_ref.hpp"
+#include "pbufkit/pbuf/budget.hpp"
+#include "pbufkit/pbuf/detail/segment.hpp"
+
+namespace pbufkit {
+
+struct StoreConfig {
+    std::size_t pool_size = 16;       ///< `PBUF_POOL_SIZE`
+    std::size_t pool_bufsize = 1536;  ///< `PBUF_POOL_BUFSIZE`: at most 65,535 once aligned.
+    std::size_t descriptors = 32;     ///< One for each segment of a slice.
+    /// One for each packet over outside bytes, and for each block of a heap that has no region.
+    std::size_t references = 0;
+    std::size_t alignment = 4;  ///< Of payloads. Give the heap the same.
+};
+
+namespace detail {
+
+/// Makes, finds and releases single segments. `Packet` and `Store` are its public faces.
+class SegmentStore {
+public:
+    static constexpr std::size_t storage_size(const StoreConfig& config) {
+        return Pool::storage_size(buffer_pool(config)) + Pool::storage_size(descriptor_pool(config)) +
+               Pool::storage_size(reference_pool(config));
+    }
+
+    SegmentStore(HeapRef heap, Carver storage, const StoreConfig& config, Observer* observer);
+
+    [[nodiscard]] Segment& at(SegmentId id) const { return *reinterpret_cast<Segment*>(address(id)); }
+
+    /// The first byte of the segment's capacity.
+    [[nodiscard]] std::byte* bytes(const Segment& segment) const {
+        std::byte* backing = address(segment.backing);
+        if (region_of(segment.backing) == Region::references) [[unlikely]] {
+            return reinterpret_cast<Reference*>(backing)->bytes;
+        }
+        return backing + prefix_;
+    }
+
+    [[nodiscard]] std::span<std::byte> window(const Segment& segment) const {
+        return {bytes(segment) + segment.begin, segment.length};
+    }
+
+    [[nodiscard]] Error why_not_writable(const Segment& segment) const {
+        if (segment.kind >= Kind::read_only) return Error::read_only;
+        return at(segment.backing).references == 1 ? Error::none : Error::shared;
+    }
+
+    /// Only after `buffers().require`.
+    SegmentId take_buffer(std::size_t begin, std::size_t length, Holder holder) {
+        std::byte* slot = buffers_.take(holder);
+        const SegmentId id = make_id(Region::pool, offset_from(bases_[0], slot));
+        new (slot) Segment{no_segment, id, u16(begin), u16(length), buffer_size_, 1, Kind::pool};
+        return id;
+    }
+
+    /// Only after `descriptors().require`, and for a backing that can count one more reference.
+    SegmentId take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
+    Result<SegmentId> make_heap_segment(std::size_t begin, std::size_t length, Holder holder);
+    Result<SegmentId> make_reference(const Reference& reference, Holder holder);
+
+    void release_chain(SegmentId id) {
+        const Segment& first = at(id);
+        if (region_of(id) == Region::pool && first.references == 1 && first.next == no_segment) [[likely]] {
+            buffers_.give(address(id));
+        } else {
+            release_each(id);
+        }
+    }
+    void release(SegmentId id);
+    void shrink_to_fit(SegmentId id);
+
+    [[nodiscard]] Charge charge(SegmentId id) const;
+    void hold_chain(SegmentId id, Holder holder, const Flow& flow) const;
+
+    ObservedPool& buffers() { return buffers_; }
+    ObservedPool& descriptors() { return descriptors_; }
+    [[nodiscard]] const ObservedPool& buffers() const { return buffers_; }
+    [[nodiscard]] const ObservedPool& descriptors() const { return descriptors_; }
+    [[nodiscard]] const ObservedPool& references() const { return references_; }
+    [[nodiscard]] const HeapRef& heap() const { return heap_; }
+    [[nodiscard]] Observer* observer() const { return observer_; }
+    [[nodiscard]] std::size_t buffer_size() const { return buffer_size_; }
+    [[nodiscard]] std::size_t aligned(std::size_t size) const { return align_up(size, alignment_); }
+
+private:
+    static constexpr Pool::Config buffer_pool(const StoreConfig& config) {
+        const std::size_t size = align_up(config.pool_bufsize, config.alignment);
+        const bool possible = size != 0 && size <= max_segment_size;
+        return {align_up(sizeof(Segment), config.alignment) + size, possible ? config.pool_size : 0,
+                config.alignment};
+    }
+    static constexpr Pool::Config descriptor_pool(const StoreConfig& config) {
+        return {sizeof(Segment), config.descriptors, 4};
+    }
+    static constexpr Pool::Config reference_pool(const StoreConfig& config) {
+        return {sizeof(Reference), config.references, alignof(Reference)};
+    }
+
+    [[nodiscard]] std::byte* address(SegmentId id) const { return bases_[id >> region_shift] + offset_of(id); }
+    [[nodiscard]] std::byte* heap_block(const Segment& backing) const { return bytes(backing) - prefix_; }
+    [[nodiscard]] BlockId block_of(SegmentId id) const;
+    Result<std::byte*> take_heap_block(std::size_t size);
+    void release_each(SegmentId id);
+    void free_backing(SegmentId id);
+
+    std::array<std::byte*, 4> bases_{};
+    std::size_t prefix_;  // From a descriptor to its bytes.
+    std::size_t alignment_;
+    std::uint16_t buffer_size_;
+    Observer* observer_;
+    ObservedPool buffers_;
+    ObservedPool descriptors_;
+    ObservedPool references_;
+    HeapRef heap_;
+};
+
+}  // namespace detail
+}  // namespace pbufkit

@@ -1,0 +1,47 @@
+// One's-complement sums of 16-bit words in the machine's byte order.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+namespace pbufkit::detail {
+
+constexpr std::uint16_t fold(std::uint64_t sum) {
+    // Adding a value to its own rotation leaves the sum of its halves, carry included, in the upper half.
+    const auto half = static_cast<std::uint32_t>((sum + std::rotr(sum, 32)) >> 32);
+    return static_cast<std::uint16_t>((half + std::rotr(half, 16)) >> 16);
+}
+
+template <class Word>
+[[gnu::always_inline]] inline Word load_word(const std::byte* at) {
+    Word word{};
+    std::memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/// For headers and leftovers. With a constant size it compiles to a few additions.
+inline std::uint64_t sum_short(const std::byte* at, std::size_t size) {
+    std::uint64_t sum = 0;
+    for (; size >= 4; at += 4, size -= 4) sum += load_word<std::uint32_t>(at);
+    if (size >= 2) sum += load_word<std::uint16_t>(at);
+    if (size % 2 != 0) {
+        sum += std::to_integer<unsigned>(at[size - 1]) << (std::endian::native == std::endian::little ? 0 : 8);
+    }
+    return sum;
+}
+
+enum class SumKernel : std::uint8_t { portable, avx2, avx512 };
+
+bool is_supported(SumKernel kernel);
+std::uint16_t sum_with(SumKernel kernel, std::span<const std::byte> bytes);
+/// With the best kernel that this processor has.
+std::uint16_t sum_long(std::span<const std::byte> bytes);
+
+inline std::uint16_t sum(std::span<const std::byte> bytes) {
+    return bytes.size() < 64 ? fold(sum_short(bytes.data(), bytes.size())) : sum_long(bytes);
+}
+
+}  // namespace pbufkit::detail

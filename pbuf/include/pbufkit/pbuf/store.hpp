@@ -1,0 +1,87 @@
+// Where packets come from: a pool of buffers, a heap, and descriptors for bytes that lie elsewhere.
+#pragma once
+
+#include "pbufkit/pbuf/packet.hpp"
+
+namespace pbufkit {
+
+/// lwIP's layers: room for the headers below. A store rounds headroom up to its alignment.
+namespace headroom {
+inline constexpr std::size_t raw = 0;
+inline constexpr std::size_t link = 14;
+inline constexpr std::size_t ip = 34;
+inline constexpr std::size_t transport = 54;
+}  // namespace headroom
+
+/// A store belongs to one context and must outlive its packets. Other contexts use a `ReturnList`.
+class Store : private detail::SegmentStore {
+public:
+    using Config = StoreConfig;
+
+    /// Bytes that belong to somebody else until `release` is called, such as a DMA buffer.
+    struct External {
+        std::span<std::byte> buffer;
+        std::size_t headroom = 0;
+        std::size_t length = 0;
+        void (*release)(void* context) = nullptr;  ///< Runs when the last packet or slice lets go.
+        void* context = nullptr;
+    };
+
+    using SegmentStore::storage_size;
+
+    /// A pool for which `storage` has no room has capacity 0.
+    Store(HeapRef heap, std::span<std::byte> storage, const Config& config, Observer* observer = nullptr)
+        : SegmentStore(heap, detail::Carver(storage), config, observer) {}
+
+    /// A chain of pool buffers, all or none, with the headroom in the first. lwIP's `PBUF_POOL`.
+    Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,
+                                 Holder holder = Holder::application) {
+        const std::size_t size = buffer_size();
+        if (length > size || headroom > size || aligned(headroom) + length > size) [[unlikely]] {
+            return allocate_chain(length, headroom, holder);
+        }
+        if (const Status enough = buffers().require(1); !enough) [[unlikely]] {
+            return enough.error();
+        }
+        return Packet(this, take_buffer(aligned(headroom), length, holder), length);
+    }
+
+    /// One heap block of at most 65,535 bytes with its headroom. lwIP's `PBUF_RAM`.
+    Result<Packet> allocate_heap(std::size_t length, std::size_t headroom = headroom::raw,
+                                 Holder holder = Holder::application) {
+        return wrap(make_heap_segment(headroom, length, holder), length);
+    }
+
+    Result<Packet> allocate(Place place, std::size_t length, std::size_t headroom = headroom::raw,
+                            Holder holder = Holder::application);
+    /// Allocates and fills in one step.
+    Result<Packet> copy_of(std::span<const std::byte> bytes, Place place, std::size_t headroom = headroom::raw,
+                           Holder holder = Holder::application);
+
+    /// A packet over bytes that never change and outlive it. lwIP's `PBUF_ROM`.
+    Result<Packet> reference(std::span<const std::byte> bytes, Holder holder = Holder::application);
+    /// A packet over bytes that are only lent for the current call. Queues refuse it. lwIP's `PBUF_REF`.
+    Result<Packet> borrow(std::span<const std::byte> bytes, Holder holder = Holder::application);
+    /// A writable packet over outside bytes. If this fails, `release` is not called.
+    Result<Packet> adopt(const External& external, Holder holder = Holder::application);
+
+    /// The payload bytes of one pool buffer.
+    using SegmentStore::buffer_size;
+    using SegmentStore::heap;
+    using SegmentStore::observer;
+    [[nodiscard]] const Pool& pool() const { return buffers().pool(); }
+    [[nodiscard]] const Pool& descriptor_pool() const { return descriptors().pool(); }
+    [[nodiscard]] const Pool& reference_pool() const { return references().pool(); }
+
+private:
+    friend class Packet;
+
+    Result<Packet> wrap(Result<detail::SegmentId> id, std::size_t length) {
+        if (!id) return id.error();
+        return Packet(this, *id, length);
+    }
+    Result<Packet> allocate_chain(std::size_t length, std::size_t headroom, Holder holder);
+    Result<Packet> refer_to(const External& external, detail::Kind kind, Holder holder);
+};
+
+}  // namespace pbufkit

@@ -1,0 +1,42 @@
+#include "pbufkit/pbuf/cursor.hpp"
+
+#include <cstring>
+
+namespace pbufkit {
+
+std::span<const std::byte> Reader::read_some(std::size_t most) {
+    while (current_.empty() && remaining_ != 0) current_ = *next_++;
+    const std::span<const std::byte> part = current_.first(std::min(most, current_.size()));
+    current_ = current_.subspan(part.size());
+    remaining_ -= part.size();
+    return part;
+}
+
+Status Reader::read(std::span<std::byte> to) {
+    if (to.size() > remaining_) return Error::out_of_range;
+    while (!to.empty()) {
+        const std::span<const std::byte> part = read_some(to.size());
+        std::memmove(to.data(), part.data(), part.size());
+        to = to.subspan(part.size());
+    }
+    return {};
+}
+
+Status Reader::skip(std::size_t count) {
+    if (count > remaining_) return Error::out_of_range;
+    while (count != 0) count -= read_some(count).size();
+    return {};
+}
+
+Status Writer::write(std::span<const std::byte> from) {
+    if (!writable_) return writable_;
+    if (from.size() > remaining()) return Error::out_of_range;
+    while (!from.empty()) {
+        const std::span<const std::byte> part = position_.read_some(from.size());
+        std::memmove(const_cast<std::byte*>(part.data()), from.data(), part.size());  // Checked at the start.
+        from = from.subspan(part.size());
+    }
+    return {};
+}
+
+}  // namespace pbufkit

@@ -1,0 +1,108 @@
+// The members of Packet that read, write or copy payload bytes.
+#include <cstring>
+
+#include "pbufkit/pbuf/store.hpp"
+
+namespace pbufkit {
+
+using detail::Segment;
+
+Error Packet::why_not_writable(std::size_t offset, std::size_t length) const {
+    if (!contains(offset, length)) return Error::out_of_range;
+    Error error = Error::none;
+    for_each_part(offset, length, [&](const Segment& segment, std::size_t, std::size_t) {
+        if (error == Error::none) error = store_->why_not_writable(segment);
+    });
+    return error;
+}
+
+Status Packet::copy_out(std::size_t offset, std::span<std::byte> to) const {
+    if (!contains(offset, to.size())) return Error::out_of_range;
+    std::byte* next = to.data();
+    for_each_part(offset, to.size(), [&](const Segment& segment, std::size_t skip, std::size_t count) {
+        std::memmove(next, store_->window(segment).data() + skip, count);
+        next += count;
+    });
+    return {};
+}
+
+Result<std::span<const std::byte>> Packet::contiguous(std::size_t offset, std::size_t length,
+                                                      std::span<std::byte> scratch) const {
+    if (!contains(offset, length)) return Error::out_of_range;
+    std::span<const std::byte> part;
+    for_each_part(offset, length, [&](const Segment& segment, std::size_t skip, std::size_t count) {
+        part = store_->window(segment).subspan(skip, count);
+    });
+    if (part.size() == length) return part;
+    if (scratch.size() < length) return Error::no_room;
+    (void)copy_out(offset, scratch.first(length));
+    return std::span<const std::byte>(scratch.first(length));
+}
+
+Status Packet::copy_in(std::size_t offset, std::span<const std::byte> from) {
+    if (const Error error = why_not_writable(offset, from.size()); error != Error::none) return error;
+    const std::byte* next = from.data();
+    for_each_part(offset, from.size(), [&](const Segment& segment, std::size_t skip, std::size_t count) {
+        std::memmove(store_->window(segment).data() + skip, next, count);
+        next += count;
+    });
+    return {};
+}
+
+Status Packet::copy_in(std::size_t offset, const Packet& from, std::size_t from_offset, std::size_t length) {
+    if (&from == this) return Error::shared;
+    if (!from.contains(from_offset, length)) return Error::out_of_range;
+    if (const Error error = why_not_writable(offset, length); error != Error::none) return error;
+    Iterator next = from.begin();
+    std::span<const std::byte> source;
+    for_each_part(offset, length, [&](const Segment& segment, std::size_t skip, std::size_t count) {
+        for (std::span<std::byte> target = store_->window(segment).subspan(skip, count); !target.empty();) {
+            while (from_offset >= source.size()) {
+                from_offset -= source.size();
+                source = *next++;
+            }
+            const std::size_t part = std::min(target.size(), source.size() - from_offset);
+            std::memmove(target.data(), source.data() + from_offset, part);
+            target = target.subspan(part);
+            from_offset += part;
+        }
+    });
+    return {};
+}
+
+Status Packet::for_each_writable(detail::FunctionRef<void(std::span<std::byte>)> visit) {
+    if (const Error error = why_not_writable(0, size_); error != Error::none) return error;
+    for_each_part(0, size_, [&](const Segment& segment, std::size_t, std::size_t) {
+        visit(store_->window(segment));
+    });
+    return {};
+}
+
+Result<Packet> Packet::clone(Place place, std::size_t headroom, Holder holder) const {
+    if (!has_segments()) return Packet{};
+    Result<Packet> copy = static_cast<Store*>(store_)->allocate(place, size_, headroom, holder);
+    if (copy) (void)copy->copy_in(0, *this, 0, size_);
+    return copy;
+}
+
+Status Packet::replace_with_copy(Place place, Holder holder) {
+    // Headers still fit afterwards, but a long-consumed start is not worth keeping.
+    const std::size_t room = std::min({headroom(), headroom::transport, store_->buffer_size()});
+    Result<Packet> copy = clone(place, room, holder);
+    if (!copy) return copy.error();
+    *this = std::move(*copy);
+    return {};
+}
+
+Status Packet::coalesce(Holder holder) {
+    return segment_count() <= 1 ? Status{} : replace_with_copy(Place::heap, holder);
+}
+
+Status Packet::unshare(Place place, Holder holder) {
+    for (detail::SegmentId id = head_; id != detail::no_segment; id = store_->at(id).next) {
+        if (store_->why_not_writable(store_->at(id)) != Error::none) return replace_with_copy(place, holder);
+    }
+    return {};
+}
+
+}  // namespace pbufkit

@@ -1,0 +1,70 @@
+#include "pbufkit/pbuf/store.hpp"
+
+namespace pbufkit {
+namespace {
+
+/// The kind keeps these bytes from ever being written.
+Store::External over_constant(std::span<const std::byte> bytes) {
+    return {.buffer = {const_cast<std::byte*>(bytes.data()), bytes.size()}, .length = bytes.size()};
+}
+
+}  // namespace
+
+Result<Packet> Store::allocate_chain(std::size_t length, std::size_t headroom, Holder holder) {
+    const std::size_t size = buffer_size();
+    if (headroom > size || length > detail::max_region_size) return Error::bad_size;
+    std::size_t begin = std::min(aligned(headroom), size);
+    if (const Status enough = buffers().require(detail::divide_up(begin + length, size)); !enough) {
+        return enough.error();
+    }
+    std::size_t left = length;
+    const auto take_next = [&] {
+        const std::size_t part = std::min(left, size - begin);
+        left -= part;
+        return take_buffer(std::exchange(begin, 0), part, holder);
+    };
+    const detail::SegmentId head = take_next();
+    for (detail::SegmentId last = head; left != 0; last = at(last).next) at(last).next = take_next();
+    return Packet(this, head, length);
+}
+
+Result<Packet> Store::allocate(Place place, std::size_t length, std::size_t headroom, Holder holder) {
+    return place == Place::pool ? allocate_pool(length, headroom, holder)
+                                : allocate_heap(length, headroom, holder);
+}
+
+Result<Packet> Store::copy_of(std::span<const std::byte> bytes, Place place, std::size_t headroom,
+                              Holder holder) {
+    Result<Packet> packet = allocate(place, bytes.size(), headroom, holder);
+    if (packet) (void)packet->copy_in(0, bytes);
+    return packet;
+}
+
+Result<Packet> Store::refer_to(const External& external, detail::Kind kind, Holder holder) {
+    const std::size_t capacity = external.buffer.size();
+    if (capacity > detail::max_segment_size) return Error::bad_size;
+    if (external.headroom > capacity || external.length > capacity - external.headroom) return Error::no_room;
+    const detail::Segment segment{.next = detail::no_segment,
+                                  .backing = detail::no_segment,
+                                  .begin = detail::u16(external.headroom),
+                                  .length = detail::u16(external.length),
+                                  .capacity = detail::u16(capacity),
+                                  .references = 1,
+                                  .kind = kind};
+    return wrap(make_reference({segment, external.buffer.data(), external.release, external.context}, holder),
+                external.length);
+}
+
+Result<Packet> Store::reference(std::span<const std::byte> bytes, Holder holder) {
+    return refer_to(over_constant(bytes), detail::Kind::read_only, holder);
+}
+
+Result<Packet> Store::borrow(std::span<const std::byte> bytes, Holder holder) {
+    return refer_to(over_constant(bytes), detail::Kind::borrowed, holder);
+}
+
+Result<Packet> Store::adopt(const External& external, Holder holder) {
+    return refer_to(external, detail::Kind::external, holder);
+}
+
+}  // namespace pbufkit

@@ -1,0 +1,73 @@
+#include "pbufkit/pbuf/detail/sum.hpp"
+
+#include "pbufkit/pbuf/detail/vector_sum.hpp"
+
+namespace pbufkit::detail {
+namespace {
+
+/// A machine word at a time, in two chains so that one addition need not wait for the last.
+std::uint16_t sum_portable(std::span<const std::byte> bytes) {
+    using Word = std::size_t;
+    struct Chain {
+        Word sum = 0;
+        Word carries = 0;
+
+        void add(const std::byte* at) {
+            const Word word = load_word<Word>(at);
+            sum += word;
+            carries += sum < word ? 1 : 0;
+        }
+        [[nodiscard]] std::uint64_t total() const { return std::uint64_t{fold(sum)} + carries; }
+    };
+
+    Chain even;
+    Chain odd;
+    const std::byte* at = bytes.data();
+    std::size_t left = bytes.size();
+    for (; left >= 4 * sizeof(Word); at += 4 * sizeof(Word), left -= 4 * sizeof(Word)) {
+        even.add(at);
+        odd.add(at + sizeof(Word));
+        even.add(at + 2 * sizeof(Word));
+        odd.add(at + 3 * sizeof(Word));
+    }
+    return fold(even.total() + odd.total() + sum_short(at, left));
+}
+
+}  // namespace
+
+#if defined(__x86_64__)
+
+namespace {
+
+[[gnu::target("avx2")]] std::uint16_t sum_avx2(std::span<const std::byte> bytes) { return vector_sum<32>(bytes); }
+
+[[gnu::target("avx512f")]] std::uint16_t sum_avx512(std::span<const std::byte> bytes) {
+    return vector_sum<64>(bytes);
+}
+
+}  // namespace
+
+bool is_supported(SumKernel kernel) {
+    if (kernel == SumKernel::avx512) return static_cast<bool>(__builtin_cpu_supports("avx512f"));
+    return kernel == SumKernel::portable || static_cast<bool>(__builtin_cpu_supports("avx2"));
+}
+
+std::uint16_t sum_with(SumKernel kernel, std::span<const std::byte> bytes) {
+    if (kernel == SumKernel::avx512) return sum_avx512(bytes);
+    return kernel == SumKernel::avx2 ? sum_avx2(bytes) : sum_portable(bytes);
+}
+
+#else
+
+bool is_supported(SumKernel kernel) { return kernel == SumKernel::portable; }
+
+std::uint16_t sum_with(SumKernel /*kernel*/, std::span<const std::byte> bytes) { return sum_portable(bytes); }
+
+#endif
+
+std::uint16_t sum_long(std::span<const std::byte> bytes) {
+    if (is_supported(SumKernel::avx512)) return sum_with(SumKernel::avx512, bytes);
+    return sum_with(is_supported(SumKernel::avx2) ? SumKernel::avx2 : SumKernel::portable, bytes);
+}
+
+}  // namespace pbufkit::detail
