@@ -40,6 +40,10 @@ Status Pool::allocate_all(std::span<std::byte*> slots) {
     return enough;
 }
 
+void Pool::preview(detail::FunctionRef<bool(std::byte*)> visit) const {
+    for (Link index = head_; index != end_of_list && visit(slots_ + index * stride_);) index = links_[index];
+}
+
 Status Pool::refuse(const void* slot) {
     if (slot == nullptr) return {};
     Error kind = Error::foreign_pointer;

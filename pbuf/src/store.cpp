@@ -28,6 +28,17 @@ Result<Packet> Store::allocate_chain(std::size_t length, std::size_t headroom, H
     return Packet(this, head, length);
 }
 
+std::size_t Store::preview_pool(std::span<std::span<std::byte>> buffers) {
+    std::size_t count = 0;
+    if (buffers.empty()) return count;
+    pool().preview([&](std::byte* slot) {
+        buffers[count] = {slot + aligned(sizeof(detail::Segment)), buffer_size()};
+        detail::unpoison(buffers[count].data(), buffer_size());
+        return ++count < buffers.size();
+    });
+    return count;
+}
+
 Result<Packet> Store::allocate(Place place, std::size_t length, std::size_t headroom, Holder holder) {
     return place == Place::pool ? allocate_pool(length, headroom, holder)
                                 : allocate_heap(length, headroom, holder);

@@ -39,10 +39,10 @@ std::uint16_t sum_portable(std::span<const std::byte> bytes) {
 
 namespace {
 
-[[gnu::target("avx2")]] std::uint16_t sum_avx2(std::span<const std::byte> bytes) { return vector_sum<32>(bytes); }
+[[gnu::target("avx2")]] std::uint16_t sum_avx2(std::span<const std::byte> bytes) { return vector_sum<Lanes256>(bytes); }
 
 [[gnu::target("avx512f")]] std::uint16_t sum_avx512(std::span<const std::byte> bytes) {
-    return vector_sum<64>(bytes);
+    return vector_sum<Lanes512>(bytes);
 }
 
 }  // namespace

@@ -68,6 +68,9 @@ public:
     /// Fills all of `slots`, or takes nothing and counts one failure.
     Status allocate_all(std::span<std::byte*> slots);
 
+    /// Shows the slots that the next allocations will give, in order, until `visit` returns false.
+    void preview(detail::FunctionRef<bool(std::byte* slot)> visit) const;
+
     Status free(void* slot) {
         if (!holds(slot)) [[unlikely]] {
             return refuse(slot);

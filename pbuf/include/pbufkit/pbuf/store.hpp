@@ -46,6 +46,11 @@ public:
         return Packet(this, take_buffer(aligned(headroom), length, holder), length);
     }
 
+    /// For a driver that learns a frame's length only by reading it. Fills `buffers` with the payload areas that
+    /// the next `allocate_pool(length)` will chain, and says how many there are. Read into them, then allocate,
+    /// with no other use of the store between: only the buffers that were filled are ever counted.
+    std::size_t preview_pool(std::span<std::span<std::byte>> buffers);
+
     /// One heap block of at most 65,535 bytes with its headroom. lwIP's `PBUF_RAM`.
     Result<Packet> allocate_heap(std::size_t length, std::size_t headroom = headroom::raw,
                                  Holder holder = Holder::application) {

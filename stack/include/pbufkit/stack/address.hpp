@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace pbufkit {
+
+struct MacAddress {
+    std::array<std::uint8_t, 6> octets{};
+
+    static constexpr MacAddress broadcast() { return {{0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF}}; }
+    /// Multicast or broadcast.
+    [[nodiscard]] constexpr bool is_group() const { return (octets[0] & 1U) != 0; }
+
+    friend bool operator==(const MacAddress&, const MacAddress&) = default;
+};
+
+struct Ipv4Address {
+    std::uint32_t value = 0;  ///< As a number: 192.0.2.1 is 0xC0000201.
+
+    static constexpr Ipv4Address of(std::uint8_t a, std::uint8_t b, std::uint8_t c, std::uint8_t d) {
+        return {std::uint32_t{a} << 24U | std::uint32_t{b} << 16U | std::uint32_t{c} << 8U | d};
+    }
+    /// Whether one station can have this address. A subnet's broadcast address cannot be told from here.
+    [[nodiscard]] constexpr bool is_unicast() const { return value != 0 && value < 0xE0000000; }
+
+    friend bool operator==(const Ipv4Address&, const Ipv4Address&) = default;
+};
+
+struct Endpoint {
+    Ipv4Address address;
+    std::uint16_t port = 0;
+
+    friend bool operator==(const Endpoint&, const Endpoint&) = default;
+};
+
+/// Binding or listening here takes every port that nobody else has.
+inline constexpr std::uint16_t any_port = 0;
+
+}  // namespace pbufkit

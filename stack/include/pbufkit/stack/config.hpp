@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "pbufkit/mem/holder.hpp"
+#include "pbufkit/stack/address.hpp"
+
+namespace pbufkit {
+
+enum class Policy : std::uint8_t {
+    fair,    ///< Queues have budgets, so receiving, acknowledging and retransmitting always find memory.
+    greedy,  ///< First come, first served, as in lwIP.
+};
+
+/// Overrides the initial sequence number of a connection, to follow a recording or to test wrap-around.
+struct SequenceSource {
+    /// `peer_initial` is 0 when this side opens the connection. No result leaves the choice to the stack.
+    std::optional<std::uint32_t> (*function)(void* context, const Flow& flow,
+                                             std::uint32_t peer_initial) = nullptr;
+    void* context = nullptr;
+};
+
+struct TcpConfig {
+    std::size_t connections = 8;  ///< `MEMP_NUM_TCP_PCB`
+    std::size_t segments = 64;    ///< `MEMP_NUM_TCP_SEG`: queued pieces, to send or out of order.
+    std::size_t listeners = 2;
+    std::uint16_t mss = 1460;  ///< The MTU may lower it.
+    std::uint16_t window = 5840;
+    std::uint32_t send_buffer = 5840;
+    SequenceSource initial_sequence{};
+};
+
+struct ReassemblyConfig {
+    std::size_t datagrams = 5;   ///< `MEMP_NUM_REASSDATA`
+    std::size_t fragments = 16;  ///< Of all datagrams together. More than the pool has buffers is never needed.
+    std::size_t max_buffers = SIZE_MAX;  ///< `IP_REASS_MAX_PBUFS`
+};
+
+struct ArpConfig {
+    std::size_t entries = 10;
+    std::size_t waiting_packets = 8;
+    /// Take each sender's hardware address from its IPv4 frames, for replays, where nobody answers ARP.
+    /// Senders outside the subnet are always learnt like this.
+    bool learn_from_frames = false;
+};
+
+struct StackConfig {
+    MacAddress mac{};
+    Ipv4Address address{};
+    std::uint8_t prefix_length = 24;
+    Ipv4Address gateway{};  ///< None if 0.
+    std::uint16_t mtu = 1500;  ///< At least 68.
+    Policy policy = Policy::fair;
+    std::uint64_t seed = 0;  ///< Keys initial sequence numbers. On a real network, give a random one.
+    std::size_t udp_bindings = 4;
+    ArpConfig arp{};
+    ReassemblyConfig reassembly{};
+    TcpConfig tcp{};
+};
+
+}  // namespace pbufkit

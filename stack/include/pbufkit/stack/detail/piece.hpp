@@ -1,0 +1,50 @@
+#pragma once
+
+#include <new>
+
+#include "pbufkit/mem/detail/carver.hpp"
+#include "pbufkit/mem/detail/observed_pool.hpp"
+#include "pbufkit/pbuf/packet.hpp"
+
+namespace pbufkit::detail {
+
+/// An observed pool of one type.
+template <class T>
+class ObjectPool : public ObservedPool {
+public:
+    static constexpr std::size_t storage_size(std::size_t count) { return Pool::storage_size(config(count)); }
+
+    ObjectPool(Carver& storage, std::size_t count, Resource resource, Observer* observer)
+        : ObservedPool(storage.bytes(storage_size(count)), config(count), resource, observer) {}
+
+    /// Null, and one failure, if the pool is empty.
+    template <class... Args>
+    T* make(Holder holder, Args&&... args) {
+        return require(1) ? new (take(holder)) T(std::forward<Args>(args)...) : nullptr;
+    }
+
+    void destroy(T* object) {
+        object->~T();
+        give(object);
+    }
+
+    [[nodiscard]] std::size_t available() const { return pool().available(); }
+
+private:
+    static constexpr Pool::Config config(std::size_t count) { return {sizeof(T), count, alignof(T)}; }
+};
+
+/// Part of a datagram or byte stream, in a list by rising position.
+struct Piece {
+    Packet data;
+    Piece* next = nullptr;
+    std::uint32_t position = 0;
+    Charge charge;  ///< As paid, so that exactly this is refunded.
+
+    [[nodiscard]] std::uint32_t end() const { return position + u32(data.size()); }
+};
+
+/// Unlinks and frees the piece that `link` points to, refunds it, and gives its data.
+Packet take_piece(Piece*& link, ObjectPool<Piece>& pool, Budget& budget);
+
+}  // namespace pbufkit::detail

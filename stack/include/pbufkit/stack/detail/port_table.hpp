@@ -1,0 +1,56 @@
+#pragma once
+
+#include "pbufkit/mem/detail/carver.hpp"
+#include "pbufkit/mem/result.hpp"
+#include "pbufkit/stack/address.hpp"
+
+namespace pbufkit::detail {
+
+/// Who listens on which port.
+template <class Handler>
+class PortTable {
+public:
+    static constexpr std::size_t storage_size(std::size_t count) { return Carver::array_size<Entry>(count); }
+
+    PortTable(Carver& storage, std::size_t count) : entries_(storage.array<Entry>(count)) {}
+
+    Status add(std::uint16_t port, Handler& handler) {
+        Entry* vacant = nullptr;
+        for (Entry& entry : entries_) {
+            if (entry.handler == nullptr) {
+                if (vacant == nullptr) vacant = &entry;
+            } else if (entry.port == port) {
+                return Error::port_in_use;
+            }
+        }
+        if (vacant == nullptr) return Error::pool_empty;
+        *vacant = {&handler, port};
+        return {};
+    }
+
+    void remove(std::uint16_t port) {
+        for (Entry& entry : entries_) {
+            if (entry.port == port) entry = {};
+        }
+    }
+
+    [[nodiscard]] Handler* find(std::uint16_t port) const {
+        Handler* fallback = nullptr;
+        for (const Entry& entry : entries_) {
+            if (entry.handler == nullptr) continue;
+            if (entry.port == port) return entry.handler;
+            if (entry.port == any_port) fallback = entry.handler;
+        }
+        return fallback;
+    }
+
+private:
+    struct Entry {
+        Handler* handler = nullptr;
+        std::uint16_t port = 0;
+    };
+
+    std::span<Entry> entries_;
+};
+
+}  // namespace pbufkit::detail

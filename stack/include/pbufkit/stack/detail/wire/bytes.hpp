@@ -1,0 +1,35 @@
+// Each header is a plain struct with `parse`, which checks lengths once, and `write`.
+#pragma once
+
+#include <cstring>
+#include <optional>
+#include <span>
+
+#include "pbufkit/stack/address.hpp"
+
+namespace pbufkit::detail::wire {
+
+using Bytes = std::span<const std::byte>;
+
+inline std::uint8_t get8(const std::byte* at) { return std::to_integer<std::uint8_t>(*at); }
+inline std::uint16_t get16(const std::byte* at) { return static_cast<std::uint16_t>(get8(at) << 8U | get8(at + 1)); }
+inline std::uint32_t get32(const std::byte* at) { return std::uint32_t{get16(at)} << 16U | get16(at + 2); }
+
+inline MacAddress get_mac(const std::byte* at) {
+    MacAddress mac;
+    std::memcpy(mac.octets.data(), at, mac.octets.size());
+    return mac;
+}
+
+inline void put8(std::byte* at, std::size_t value) { *at = static_cast<std::byte>(value); }
+inline void put16(std::byte* at, std::size_t value) {
+    put8(at, value >> 8U);
+    put8(at + 1, value);
+}
+inline void put32(std::byte* at, std::uint32_t value) {
+    put16(at, value >> 16U);
+    put16(at + 2, value);
+}
+inline void put_mac(std::byte* at, const MacAddress& mac) { std::memcpy(at, mac.octets.data(), mac.octets.size()); }
+
+}  // namespace pbufkit::detail::wire

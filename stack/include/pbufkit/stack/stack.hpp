@@ -1,0 +1,84 @@
+// Ethernet, ARP, IPv4, ICMP, UDP and TCP, with no I/O, clock or memory of its own.
+#pragma once
+
+#include "pbufkit/stack/config.hpp"
+#include "pbufkit/stack/detail/reassembly.hpp"
+#include "pbufkit/stack/link.hpp"
+#include "pbufkit/stack/tcp.hpp"
+#include "pbufkit/stack/udp.hpp"
+
+namespace pbufkit {
+
+class Stack : detail::Pinned {
+public:
+    using Config = StackConfig;
+
+    static constexpr std::size_t storage_size(const Config& config) {
+        return detail::Arp::storage_size(config.arp) + detail::Reassembly::storage_size(config.reassembly) +
+               detail::PortTable<UdpHandler>::storage_size(config.udp_bindings) +
+               detail::TcpState::storage_size(config.tcp);
+    }
+
+    /// Budgets are set from the pool buffers that are free now, so let the driver fill its ring first.
+    /// A table for which `storage` has no room has capacity 0.
+    Stack(Store& store, Link& link, std::span<std::byte> storage, const Config& config)
+        : Stack(store, link, detail::Carver(storage), config) {}
+    /// Frees everything, without sending or calling handlers.
+    ~Stack();
+
+    /// Handles one Ethernet frame, after any timers that are due.
+    Verdict input(Packet&& frame, Time now, Verified verified = {});
+
+    /// Sets the time and runs the timers that are due. Call it before `udp()` or `tcp()` outside a handler.
+    void advance(Time now) {
+        context_.now = now;
+        if (next_deadline() <= now) run_timers();
+    }
+    /// When `advance` next has work, or `never`.
+    [[nodiscard]] Time next_deadline() const {
+        return std::min(std::min(arp_.next_deadline(), reassembly_.next_deadline()),
+                        tcp_.state_.table.next_deadline());
+    }
+
+    /// For the driver, when the pool is too low for a frame: under `Policy::fair`, throws away what peers can
+    /// send again until `buffers` are free. Says whether they are.
+    bool reclaim(std::size_t buffers);
+
+    /// Resets every connection and empties every queue.
+    void shut_down();
+
+    Udp& udp() { return udp_; }
+    Tcp& tcp() { return tcp_; }
+    [[nodiscard]] Store& store() const { return context_.store; }
+    [[nodiscard]] Time now() const { return context_.now; }
+
+    /// Give this to any `PacketQueue` in which you keep received packets, so it cannot make the stack deaf.
+    Budget& budget() { return context_.budget; }
+    /// Evicts what peers can send again until `budget()` has room for `packet`. If not, that is a failure.
+    Status make_room_for(const Packet& packet);
+
+    [[nodiscard]] std::size_t count(Verdict verdict) const { return verdicts_[static_cast<std::size_t>(verdict)]; }
+    [[nodiscard]] std::size_t count(Eviction eviction) const {
+        return context_.evicted[static_cast<std::size_t>(eviction)];
+    }
+
+private:
+    friend struct detail::Context;
+
+    Stack(Store& store, Link& link, detail::Carver&& storage, const Config& config);
+
+    Verdict input_ethernet(Packet& frame, Verified verified);
+    Verdict input_ipv4(Packet& packet, const detail::wire::EthernetHeader& frame, Verified verified);
+    Verdict deliver(Packet& payload, const detail::Arrival& arrival);
+    void run_timers();
+    bool evict_for(Holder claimant);
+
+    detail::Context context_;
+    detail::Arp arp_;
+    detail::Reassembly reassembly_;
+    Udp udp_;
+    Tcp tcp_;
+    std::array<std::size_t, detail::verdict_count> verdicts_{};
+};
+
+}  // namespace pbufkit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "pbufkit/stack/detail/tcp_state.hpp"
+#include "pbufkit/stack/tcp_connection.hpp"
+
+namespace pbufkit {
+
+/// A stack's TCP. Get it from `Stack::tcp()`. A handler must outlive its listener and its connections.
+class Tcp : detail::Pinned {
+public:
+    Status listen(std::uint16_t port, TcpHandler& handler) { return state_.listeners.add(port, handler); }
+    /// Connections that have begun go on.
+    void stop_listening(std::uint16_t port) { state_.listeners.remove(port); }
+
+    /// Starts the handshake. `on_connected` or `on_closed` follows.
+    Result<TcpConnection*> connect(Endpoint to, TcpHandler& handler);
+
+private:
+    friend class Stack;
+
+    Tcp(detail::Context& context, detail::Arp& arp, detail::Carver& storage) : state_(context, arp, storage) {}
+
+    detail::TcpState state_;
+};
+
+}  // namespace pbufkit

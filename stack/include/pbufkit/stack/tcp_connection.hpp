@@ -1,0 +1,63 @@
+#pragma once
+
+#include "pbufkit/pbuf/packet.hpp"
+#include "pbufkit/stack/address.hpp"
+#include "pbufkit/stack/time.hpp"
+
+namespace pbufkit {
+
+/// One connection. The stack owns it; it is valid until its handler's `on_closed` returns.
+class TcpConnection : detail::Pinned {
+public:
+    /// The bytes that have arrived and not been consumed.
+    [[nodiscard]] const Packet& received() const;
+    /// Releases the first `count` bytes of `received()`, or all if there are fewer, which opens the window.
+    void consume(std::size_t count);
+    /// Whether the peer has sent its last byte.
+    [[nodiscard]] bool peer_closed() const;
+
+    /// Copies as much as there is room for, and says how much. With no room it fails as `would_block`.
+    /// After either kind of shortfall, `on_writable` says when to try again.
+    Result<std::size_t> send(std::span<const std::byte> bytes);
+    Result<std::size_t> send(const Packet& bytes);
+
+    /// Ends this direction once everything queued has been sent. Receiving goes on.
+    void close();
+    /// Resets the connection and throws its queues away.
+    void abort();
+
+    /// Turns Nagle's algorithm off, so that small writes leave at once.
+    void set_no_delay(bool no_delay);
+    /// Asks for one `on_wake` after `delay`, in place of any that is pending.
+    void wake_after(Time delay);
+    [[nodiscard]] bool wake_pending() const;
+
+    [[nodiscard]] Endpoint remote() const;
+    [[nodiscard]] std::uint16_t local_port() const;
+
+    void* user_data = nullptr;  ///< Yours.
+
+protected:
+    TcpConnection() = default;
+    ~TcpConnection() = default;
+};
+
+/// Override what you need. Segments that a handler's calls cause leave after it returns.
+class TcpHandler {
+public:
+    virtual void on_connected(TcpConnection& /*connection*/) {}
+    /// More bytes have arrived, or the peer has closed. Under `Policy::fair`, new bytes that you leave
+    /// unconsumed are kept only if the budget allows. Otherwise they are not acknowledged, vanish from
+    /// `received()`, and come again. Bytes that were there before always stay.
+    virtual void on_readable(TcpConnection& /*connection*/) {}
+    virtual void on_writable(TcpConnection& /*connection*/) {}
+    virtual void on_wake(TcpConnection& /*connection*/) {}
+    /// The last call for every connection that `on_connected` or `connect` gave you. `reason` is `none` once
+    /// both sides have closed and everything received has been consumed.
+    virtual void on_closed(TcpConnection& /*connection*/, Error /*reason*/) {}
+
+protected:
+    ~TcpHandler() = default;
+};
+
+}  // namespace pbufkit

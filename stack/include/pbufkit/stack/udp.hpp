@@ -1,0 +1,44 @@
+#pragma once
+
+#include "pbufkit/stack/detail/arp.hpp"
+#include "pbufkit/stack/detail/port_table.hpp"
+
+namespace pbufkit {
+
+class UdpHandler {
+public:
+    /// `payload` is in the buffers in which it arrived, with its headers as headroom. Move it to keep it.
+    /// Returning a failure counts the frame as dropped for want of memory.
+    virtual Status on_datagram(Packet&& payload, Endpoint from, std::uint16_t local_port) = 0;
+
+protected:
+    ~UdpHandler() = default;
+};
+
+/// A stack's UDP. Get it from `Stack::udp()`.
+class Udp : detail::Pinned {
+public:
+    static constexpr std::size_t max_payload = 65507;
+
+    /// The handler must outlive the binding.
+    Status bind(std::uint16_t port, UdpHandler& handler) { return ports_.add(port, handler); }
+    void unbind(std::uint16_t port) { ports_.remove(port); }
+
+    /// Headers go into the payload's headroom if it has `headroom::transport`, else into a new segment.
+    /// A datagram that cannot be sent is lost, as on the wire: the payload is taken either way.
+    Status send(Packet&& payload, Endpoint to, std::uint16_t local_port);
+
+private:
+    friend class Stack;
+
+    Udp(detail::Context& context, detail::Arp& arp, detail::Carver& storage)
+        : context_(context), arp_(arp), ports_(storage, context.config.udp_bindings) {}
+
+    Verdict input(Packet&& datagram, const detail::Arrival& arrival);
+
+    detail::Context& context_;
+    detail::Arp& arp_;
+    detail::PortTable<UdpHandler> ports_;
+};
+
+}  // namespace pbufkit

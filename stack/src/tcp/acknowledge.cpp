@@ -1,0 +1,143 @@
+#include "tcp_internal.hpp"
+
+namespace pbufkit::detail::tcp {
+namespace {
+
+constexpr unsigned tick_shift = 10;  // Round trips are kept in 32 bits, and shifting needs no division.
+constexpr Time initial_timeout = 1s;
+constexpr Time longest_timeout = 60s;
+/// RFC 6298 asks for a floor of a second. Like most stacks we use 200 ms, which still outlasts a delayed ACK.
+constexpr Time least_margin = 200ms;
+constexpr std::uint8_t duplicates_for_loss = 3;
+constexpr std::uint32_t largest_window = UINT16_MAX;
+
+Time from_ticks(std::uint32_t ticks) { return Time{std::int64_t{ticks} << tick_shift}; }
+
+void sample_round_trip(Tcb& tcb, Sequence acknowledged) {
+    RoundTrip& rtt = tcb.rtt;
+    if (rtt.timed_at == never || before(acknowledged, rtt.timed_until)) return;
+    const Time elapsed = std::min(now(tcb) - std::exchange(rtt.timed_at, never), longest_timeout);
+    const auto sample = static_cast<std::uint32_t>(elapsed.count() >> tick_shift) + 1;
+    if (rtt.smoothed == 0) {
+        rtt.smoothed = sample;
+        rtt.variation = sample / 2;
+    } else {
+        const std::uint32_t error = std::max(sample, rtt.smoothed) - std::min(sample, rtt.smoothed);
+        rtt.variation = (3 * rtt.variation + error) / 4;
+        rtt.smoothed = (7 * rtt.smoothed + sample) / 8;
+    }
+    rtt.backoff = 0;
+}
+
+void note_loss(Tcb& tcb) {
+    tcb.congestion.threshold = std::max((tcb.snd.max - tcb.snd.una) / 2, 2U * tcb.snd.mss);
+    tcb.congestion.recover = tcb.snd.max;
+    tcb.rtt.timed_at = never;  // Karn's rule.
+}
+
+void on_duplicate_ack(Tcb& tcb) {
+    Congestion& congestion = tcb.congestion;
+    if (congestion.recovering) {
+        congestion.window = std::min(congestion.window + tcb.snd.mss, largest_window);
+    } else if (congestion.duplicate_acks < duplicates_for_loss &&
+               ++congestion.duplicate_acks == duplicates_for_loss && !before(tcb.snd.una, congestion.recover)) {
+        note_loss(tcb);
+        congestion.window = congestion.threshold + duplicates_for_loss * std::uint32_t{tcb.snd.mss};
+        congestion.recovering = congestion.resend_first = true;
+    }
+}
+
+void open_congestion_window(Tcb& tcb, std::uint32_t acked) {
+    Congestion& congestion = tcb.congestion;
+    const std::uint32_t mss = tcb.snd.mss;
+    congestion.duplicate_acks = 0;
+    if (congestion.recovering && before(tcb.snd.una, congestion.recover)) {  // The next hole.
+        congestion.window = congestion.window - std::min(congestion.window, acked) + mss;
+        congestion.resend_first = true;
+    } else if (std::exchange(congestion.recovering, false)) {
+        congestion.window = congestion.threshold;
+    } else if (congestion.window < congestion.threshold) {
+        congestion.window += std::min(acked, mss);
+    } else {
+        congestion.window += std::max(mss * mss / congestion.window, std::uint32_t{1});
+    }
+    congestion.window = std::min(congestion.window, largest_window);
+    // Left behind for 2 GB, it would seem to lie ahead.
+    congestion.recover = wire::later_of(congestion.recover, tcb.snd.una);
+}
+
+void on_fin_acknowledged(Tcb& tcb) {
+    if (tcb.phase == Phase::fin_wait_1) set_phase(tcb, Phase::fin_wait_2);
+    if (tcb.phase == Phase::closing) set_phase(tcb, Phase::time_wait);
+    if (tcb.phase == Phase::last_ack) set_phase(tcb, Phase::closed);
+}
+
+void on_new_ack(Tcb& tcb, Sequence acknowledged) {
+    Sender& snd = tcb.snd;
+    const std::uint32_t acked = acknowledged - snd.una;
+    sample_round_trip(tcb, acknowledged);
+    dequeue(tcb, std::min(acked, snd.queued));
+    snd.una = acknowledged;
+    snd.nxt = wire::later_of(snd.nxt, acknowledged);
+    open_congestion_window(tcb, acked);
+    tcb.timers.retransmit = never;  // Output starts it again if anything is left.
+    tcb.timers.retries = 0;
+    tcb.timers.progress = now(tcb);
+    if (snd.closed && acknowledged == snd.end + 1) on_fin_acknowledged(tcb);
+}
+
+void update_send_window(Tcb& tcb, const TcpHeader& header) {
+    Sender& snd = tcb.snd;
+    if (snd.wnd == 0 && header.window != 0) {  // Probing is over, and what the shut window cut off goes again.
+        tcb.timers.retransmit = never;
+        tcb.rtt.backoff = 0;
+    }
+    if (header.window == 0) tcb.timers.retries = 0;  // A peer that answers may keep it shut (RFC 9293).
+    snd.wnd = header.window;
+    snd.max_wnd = std::max(snd.max_wnd, header.window);
+    snd.wl1 = header.sequence;
+}
+
+}  // namespace
+
+void start_congestion_control(Tcb& tcb) {
+    const std::uint32_t mss = tcb.snd.mss;
+    const bool syn_was_lost = tcb.timers.retries != 0;
+    tcb.congestion.window = syn_was_lost ? mss : std::min(4 * mss, std::max(2 * mss, std::uint32_t{4380}));
+    sample_round_trip(tcb, tcb.snd.max);
+}
+
+void process_ack(Tcb& tcb, const Incoming& segment) {
+    const TcpHeader& header = segment.header;
+    Sender& snd = tcb.snd;
+    if (before(header.acknowledgment, snd.una)) return;
+    const bool is_new = header.acknowledgment != snd.una;
+    const bool widened = header.window > snd.wnd;
+    if (is_new) {
+        on_new_ack(tcb, header.acknowledgment);
+    } else if (snd.una != snd.max && segment.data.empty() && !header.has(flag::fin) && header.window == snd.wnd &&
+               snd.wnd != 0) {
+        on_duplicate_ack(tcb);
+    }
+    // A segment that repeats data is older than `wl1`, yet if it opens the window that can only be news.
+    if (is_new || widened || !before(header.sequence, snd.wl1)) update_send_window(tcb, header);
+    if (is_new || widened) offer_room(tcb);
+}
+
+void note_timeout(Tcb& tcb) {
+    if (tcb.timers.retries == 0) note_loss(tcb);
+    tcb.rtt.timed_at = never;
+    tcb.congestion.window = tcb.snd.mss;
+    tcb.congestion.duplicate_acks = 0;
+    tcb.congestion.recovering = false;
+}
+
+Time retransmission_timeout(const Tcb& tcb) {
+    const RoundTrip& rtt = tcb.rtt;
+    const Time base = rtt.smoothed == 0
+                          ? initial_timeout
+                          : from_ticks(rtt.smoothed) + std::max(least_margin, 4 * from_ticks(rtt.variation));
+    return std::min(Time{base.count() << rtt.backoff}, longest_timeout);
+}
+
+}  // namespace pbufkit::detail::tcp

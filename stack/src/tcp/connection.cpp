@@ -1,0 +1,84 @@
+// The public calls.
+#include "pbufkit/pbuf/cursor.hpp"
+#include "pbufkit/stack/tcp.hpp"
+#include "tcp_internal.hpp"
+
+namespace pbufkit {
+namespace {
+
+using detail::Phase;
+using detail::Tcb;
+
+Tcb& tcb_of(TcpConnection* connection) { return static_cast<Tcb&>(*connection); }
+const Tcb& tcb_of(const TcpConnection* connection) { return static_cast<const Tcb&>(*connection); }
+
+Result<std::size_t> write(Tcb& tcb, std::size_t size, detail::tcp::Fill fill) {
+    if (!detail::tcp::is_open(tcb) || tcb.snd.closed) return Error::not_connected;
+    if (size == 0) return size;
+    const std::size_t taken = detail::tcp::enqueue(tcb, size, fill);
+    detail::tcp::settle(tcb);
+    if (taken == 0) return Error::would_block;
+    return taken;
+}
+
+}  // namespace
+
+Result<TcpConnection*> Tcp::connect(Endpoint to, TcpHandler& handler) {
+    const Result<Tcb*> tcb = detail::tcp::connect(state_, to, handler);
+    if (!tcb) return tcb.error();
+    return static_cast<TcpConnection*>(*tcb);
+}
+
+const Packet& TcpConnection::received() const { return tcb_of(this).rcv.unread; }
+
+void TcpConnection::consume(std::size_t count) {
+    detail::tcp::consume(tcb_of(this), count);
+    detail::tcp::settle(tcb_of(this));
+}
+
+bool TcpConnection::peer_closed() const { return tcb_of(this).rcv.closed; }
+
+Result<std::size_t> TcpConnection::send(std::span<const std::byte> bytes) {
+    return write(tcb_of(this), bytes.size(), [&bytes](std::span<std::byte> room) {
+        std::memcpy(room.data(), bytes.data(), room.size());
+        bytes = bytes.subspan(room.size());
+    });
+}
+
+Result<std::size_t> TcpConnection::send(const Packet& bytes) {
+    Reader reader(bytes);
+    return write(tcb_of(this), bytes.size(), [&reader](std::span<std::byte> room) { (void)reader.read(room); });
+}
+
+void TcpConnection::close() {
+    Tcb& tcb = tcb_of(this);
+    if (tcb.phase < Phase::established) return abort();
+    if (tcb.phase != Phase::established && tcb.phase != Phase::close_wait) return;
+    tcb.snd.closed = true;
+    tcb.snd.blocked = false;
+    detail::tcp::set_phase(tcb, tcb.phase == Phase::established ? Phase::fin_wait_1 : Phase::last_ack);
+    detail::tcp::settle(tcb);
+}
+
+void TcpConnection::abort() { detail::tcp::abort(tcb_of(this), Error::aborted); }
+
+void TcpConnection::set_no_delay(bool no_delay) {
+    tcb_of(this).snd.no_delay = no_delay;
+    detail::tcp::settle(tcb_of(this));
+}
+
+void TcpConnection::wake_after(Time delay) {
+    Tcb& tcb = tcb_of(this);
+    tcb.timers.wake = detail::tcp::now(tcb) + std::clamp(delay, Time{1}, never / 2);
+    detail::tcp::settle(tcb);
+}
+
+bool TcpConnection::wake_pending() const { return tcb_of(this).timers.wake != never; }
+
+Endpoint TcpConnection::remote() const {
+    return {{tcb_of(this).flow.remote_address}, tcb_of(this).flow.remote_port};
+}
+
+std::uint16_t TcpConnection::local_port() const { return tcb_of(this).flow.local_port; }
+
+}  // namespace pbufkit

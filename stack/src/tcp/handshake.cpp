@@ -1,0 +1,159 @@
+#include "tcp_internal.hpp"
+
+namespace pbufkit::detail::tcp {
+namespace {
+
+constexpr std::uint16_t default_mss = 536;
+constexpr std::uint16_t smallest_mss = 28;  // What the smallest MTU leaves.
+constexpr std::uint16_t first_local_port = 49152;
+constexpr std::uint16_t local_ports = 16384;
+constexpr Time cookie_lifetime = 60s;
+
+std::uint16_t peer_mss_of(const TcpHeader& syn) {
+    return syn.mss == 0 ? default_mss : std::max(syn.mss, smallest_mss);
+}
+
+Tcb* open(TcpState& tcp, const Flow& flow, TcpHandler& handler, Sequence initial) {
+    Tcb* tcb = tcp.table.add(tcp, flow, handler);
+    if (tcb == nullptr) return nullptr;
+    tcb->snd.una = tcb->snd.nxt = tcb->snd.max = tcb->congestion.recover = initial;
+    tcb->snd.end = initial + 1;
+    tcb->timers.heard = tcp.context.now;
+    return tcb;
+}
+
+void accept_syn(Tcb& tcb, Sequence peer_initial, std::uint16_t peer_mss) {
+    tcb.rcv.nxt = tcb.rcv.edge = peer_initial + 1;
+    tcb.snd.mss = std::min(peer_mss, tcb.tcp.mss);
+    set_phase(tcb, Phase::syn_received);
+}
+
+void send_cookie(TcpState& tcp, const Incoming& syn, Sequence initial) {
+    tcp.cookies_until = tcp.context.now + cookie_lifetime;
+    send_segment(tcp, syn.flow,
+                 {.sequence = initial,
+                  .acknowledgment = syn.header.sequence + 1,
+                  .flags = flag::syn | flag::ack,
+                  .window = opening_window(tcp),
+                  .mss = tcp.mss},
+                 {});
+}
+
+Verdict answer_syn(TcpState& tcp, const Incoming& syn, TcpHandler& listener) {
+    const std::uint16_t peer_mss = peer_mss_of(syn.header);
+    const Sequence initial = initial_sequence(tcp, syn.flow, syn.header.sequence, peer_mss);
+    if (tcp.table.full() && !recycle_time_wait(tcp) && tcp.context.is_fair()) {
+        if (tcp.half_open != 0) {  // One of them will make way if this peer turns out to be real.
+            send_cookie(tcp, syn, initial);
+            return Verdict::handled;
+        }
+        probe_longest_silent(tcp);
+    }
+    Tcb* tcb = open(tcp, syn.flow, listener, initial);
+    if (tcb == nullptr) return Verdict::no_memory;
+    accept_syn(*tcb, syn.header.sequence, peer_mss);
+    settle(*tcb);
+    return Verdict::handled;
+}
+
+Verdict redeem_cookie(TcpState& tcp, Incoming& segment, TcpHandler& listener) {
+    const Sequence peer_initial = segment.header.sequence - 1;
+    const Sequence initial = segment.header.acknowledgment - 1;
+    const std::optional<std::uint16_t> peer_mss = check_cookie(tcp, segment.flow, peer_initial, initial);
+    if (!peer_mss) {
+        // It may have overtaken the first segment of a good connection, which a reset would kill.
+        if (segment.data.empty()) answer_with_reset(tcp, segment);
+        return Verdict::tcp_no_connection;
+    }
+    make_way(tcp);
+    Tcb* tcb = open(tcp, segment.flow, listener, initial);
+    if (tcb == nullptr) return Verdict::no_memory;
+    accept_syn(*tcb, peer_initial, *peer_mss);
+    tcb->snd.nxt = tcb->snd.max = initial + 1;
+    tcb->rcv.max_offered = opening_window(tcp);
+    tcb->rcv.edge += tcb->rcv.max_offered;
+    return process(*tcb, segment);
+}
+
+}  // namespace
+
+Result<Tcb*> connect(TcpState& tcp, Endpoint to, TcpHandler& handler) {
+    const Context& context = tcp.context;
+    const bool reachable = context.is_on_link(to.address) || context.config.gateway.is_unicast();
+    if (!reachable || !to.address.is_unicast() || context.is_broadcast(to.address) || to.port == 0) {
+        return Error::no_route;
+    }
+    Flow flow{to.address.value, to.port, 0, wire::protocol::tcp};
+    const std::array<std::uint32_t, 2> peer{to.address.value, to.port};
+    const std::uint32_t start = keyed_hash(context.config.seed, peer);  // RFC 6056, algorithm 3.
+    for (unsigned tries = 0; flow.local_port == 0 || tcp.table.find(flow) != nullptr; ++tries) {
+        if (tries == local_ports) return Error::port_in_use;
+        flow.local_port = u16(first_local_port + (start + tcp.opened++) % local_ports);
+    }
+    make_way(tcp);
+    // The clock term of RFC 6528 keeps a reused port's numbers ahead of its last connection's.
+    const Sequence clock = tcp.config.initial_sequence.function != nullptr
+                               ? 0
+                               : static_cast<Sequence>(context.now.count() >> 12U);
+    Tcb* tcb = open(tcp, flow, handler, initial_sequence(tcp, flow, 0, 0) + clock);
+    if (tcb == nullptr) return Error::pool_empty;
+    tcb->known_to_handler = true;
+    settle(*tcb);
+    return tcb;
+}
+
+Verdict input_without_connection(TcpState& tcp, Incoming& segment) {
+    const TcpHeader& header = segment.header;
+    if (header.has(flag::rst)) return Verdict::tcp_no_connection;
+    TcpHandler* listener = tcp.listeners.find(segment.flow.local_port);
+    if (listener != nullptr) {
+        if (!header.has(flag::ack)) {
+            return header.has(flag::syn) ? answer_syn(tcp, segment, *listener) : Verdict::tcp_no_connection;
+        }
+        if (!header.has(flag::syn) && tcp.context.now < tcp.cookies_until) {
+            return redeem_cookie(tcp, segment, *listener);
+        }
+    }
+    answer_with_reset(tcp, segment);
+    return listener != nullptr ? Verdict::tcp_no_connection : Verdict::port_closed;
+}
+
+Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment) {
+    const TcpHeader& header = segment.header;
+    if (header.has(flag::ack) && header.acknowledgment != tcb.snd.una + 1) {
+        if (!header.has(flag::rst)) answer_with_reset(tcb.tcp, segment);
+        return Verdict::tcp_unexpected;
+    }
+    if (header.has(flag::rst) && header.has(flag::ack)) {
+        terminate(tcb, Error::connection_reset);
+        return Verdict::handled;
+    }
+    if (header.has(flag::rst) || !header.has(flag::syn)) return Verdict::tcp_unexpected;
+
+    accept_syn(tcb, header.sequence, peer_mss_of(header));
+    if (header.has(flag::ack)) {
+        tcb.rcv.ack_now = true;
+        tcb.snd.nxt = tcb.snd.max = header.acknowledgment;
+        establish(tcb, header);
+    } else {
+        tcb.snd.nxt = tcb.snd.una;  // Both ends opened at once: our SYN goes again, with an ACK.
+        tcb.rtt.timed_at = never;
+    }
+    return Verdict::handled;
+}
+
+void establish(Tcb& tcb, const TcpHeader& header) {
+    start_congestion_control(tcb);
+    tcb.snd.una = tcb.snd.nxt = header.acknowledgment;
+    tcb.snd.wl1 = header.sequence;
+    tcb.snd.wnd = tcb.snd.max_wnd = header.window;
+    tcb.timers.retransmit = never;
+    tcb.timers.retries = 0;
+    set_phase(tcb, Phase::established);
+    note_heard(tcb);
+    mark_active(tcb);
+    tcb.known_to_handler = true;
+    tcb.handler->on_connected(tcb);
+}
+
+}  // namespace pbufkit::detail::tcp

@@ -1,0 +1,119 @@
+// The checks of RFC 9293, section 3.10.7.4, with those that RFC 5961 adds.
+#include "tcp_internal.hpp"
+
+namespace pbufkit::detail::tcp {
+namespace {
+
+constexpr Time challenge_interval = 50ms;
+
+/// Tells the peer where we stand. Limited in rate, or two stacks that disagree would do so for ever.
+void challenge(Tcb& tcb) {
+    if (now(tcb) < tcb.timers.next_challenge) return;
+    tcb.timers.next_challenge = now(tcb) + challenge_interval;
+    tcb.rcv.ack_now = true;
+}
+
+/// Judged by the configured window, not the advertised one: while that is small or shut, the peer's ACKs must
+/// still get through, and they are what frees memory.
+bool is_in_window(const Tcb& tcb, const Incoming& segment) {
+    const Sequence begin = segment.header.sequence;
+    const Sequence end = begin + u32(segment.data.size()) + (segment.header.has(flag::fin) ? 1 : 0);
+    return !before(end, tcb.rcv.nxt) && !after(begin, tcb.rcv.nxt + tcb.tcp.config.window);
+}
+
+Verdict process_reset(Tcb& tcb, const Incoming& segment) {
+    if (tcb.phase == Phase::time_wait) return Verdict::tcp_unexpected;  // RFC 1337
+    if (segment.header.sequence == tcb.rcv.nxt) {
+        terminate(tcb, Error::connection_reset);
+        return Verdict::handled;
+    }
+    if (is_in_window(tcb, segment)) challenge(tcb);
+    return Verdict::tcp_out_of_window;
+}
+
+Verdict process_syn(Tcb& tcb, const TcpHeader& header) {
+    if (tcb.phase == Phase::syn_received && header.sequence + 1 == tcb.rcv.nxt) {
+        if (header.has(flag::ack) && header.acknowledgment == tcb.snd.una + 1) {
+            tcb.rcv.ack_now = true;  // The end of a simultaneous open.
+            establish(tcb, header);
+        } else {
+            tcb.snd.nxt = tcb.snd.una;  // Our answer was lost.
+            tcb.rtt.timed_at = never;
+        }
+        return Verdict::handled;
+    }
+    challenge(tcb);
+    return Verdict::tcp_unexpected;
+}
+
+Verdict process_synchronized(Tcb& tcb, Incoming& segment) {
+    const TcpHeader& header = segment.header;
+    if (header.has(flag::rst)) return process_reset(tcb, segment);
+    if (header.has(flag::syn)) return process_syn(tcb, header);
+    if (!is_in_window(tcb, segment)) {
+        if (segment.data.empty()) challenge(tcb);
+        tcb.rcv.ack_now |= !segment.data.empty();
+        return Verdict::tcp_out_of_window;
+    }
+    if (!header.has(flag::ack)) return Verdict::tcp_unexpected;
+
+    if (tcb.phase == Phase::syn_received) {
+        if (header.acknowledgment != tcb.snd.una + 1 || header.acknowledgment != tcb.snd.max) {
+            answer_with_reset(tcb.tcp, segment);
+            return Verdict::tcp_ack_of_unsent;
+        }
+        establish(tcb, header);
+    } else if (after(header.acknowledgment, tcb.snd.max)) {
+        challenge(tcb);
+        return Verdict::tcp_ack_of_unsent;
+    } else if (before(header.acknowledgment, tcb.snd.una - std::max<std::uint32_t>(tcb.snd.max_wnd, 1))) {
+        challenge(tcb);
+        return Verdict::tcp_out_of_window;
+    } else {
+        note_heard(tcb);
+        process_ack(tcb, segment);
+    }
+    return tcb.phase == Phase::closed ? Verdict::handled : receive(tcb, segment);
+}
+
+/// A peer may reuse its port while we are still in TIME_WAIT, if its numbers have moved on.
+bool reopens(const Tcb& tcb, const TcpHeader& header) {
+    return tcb.phase == Phase::time_wait && header.has(flag::syn) && !header.has(flag::ack | flag::rst) &&
+           after(header.sequence, tcb.rcv.nxt);
+}
+
+}  // namespace
+
+Verdict process(Tcb& tcb, Incoming& segment) {
+    tcb.busy = true;
+    const Verdict verdict =
+        tcb.phase == Phase::syn_sent ? input_while_syn_sent(tcb, segment) : process_synchronized(tcb, segment);
+    tcb.busy = false;
+    segment.data = {};  // A reply may need the buffer.
+    settle(tcb);
+    return verdict;
+}
+
+Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival) {
+    if (arrival.ip.destination != tcp.context.config.address) return Verdict::not_for_us;
+    std::array<std::byte, TcpHeader::max_size> scratch;
+    const std::optional<TcpHeader> header = TcpHeader::parse(peek(segment, scratch));
+    if (!header || !arrival.ip.source.is_unicast()) return Verdict::malformed;
+    if (!arrival.checksum_verified && arrival.ip.pseudo_header(segment.size()).add(segment).value() != 0) {
+        return Verdict::bad_checksum;
+    }
+    (void)segment.drop_front(header->size);
+    Incoming incoming{{arrival.ip.source.value, header->source_port, header->destination_port, wire::protocol::tcp},
+                      *header,
+                      std::move(segment)};
+    if (incoming.data.empty()) incoming.data = {};
+
+    Tcb* tcb = tcp.table.find(incoming.flow);
+    if (tcb != nullptr && reopens(*tcb, *header)) {
+        set_phase(*tcb, Phase::closed);
+        settle(*std::exchange(tcb, nullptr));
+    }
+    return tcb != nullptr ? process(*tcb, incoming) : input_without_connection(tcp, incoming);
+}
+
+}  // namespace pbufkit::detail::tcp

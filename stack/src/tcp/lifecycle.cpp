@@ -1,0 +1,167 @@
+#include "tcp_internal.hpp"
+
+namespace pbufkit::detail::tcp {
+namespace {
+
+constexpr Time time_wait_duration = 120s;
+constexpr Time keepalive_idle = 60s;
+constexpr Time keepalive_interval = 5s;
+constexpr std::uint8_t max_probes = 8;  // With 5% loss each way, one live peer in 10^8 misses them all.
+constexpr std::uint8_t max_syn_retries = 4;
+constexpr std::uint8_t max_retries = 12;
+constexpr std::uint8_t max_backoff = 9;
+
+void mark_quiet(Tcb& tcb) {
+    if (std::exchange(tcb.timers.quiet, never) != never) --tcb.tcp.active;
+}
+
+Time next_deadline(const TcpTimers& timers) {
+    return std::min({timers.retransmit, timers.delayed_ack, timers.retry, timers.lifetime, timers.wake, timers.quiet});
+}
+
+void give_up(Tcb& tcb) {
+    if (is_open(tcb)) {
+        tcb.tcp.context.count(Eviction::silent_connection);
+        send_reset(tcb);
+    }
+    terminate(tcb, Error::timed_out);
+}
+
+void on_retransmit_timer(Tcb& tcb) {
+    const bool opening = tcb.phase < Phase::established;
+    if (tcb.timers.retries == (opening ? max_syn_retries : max_retries)) return give_up(tcb);
+    tcb.snd.nxt = tcb.snd.una;
+    if (!opening && tcb.snd.wnd == 0 && tcb.snd.queued != 0) {
+        tcb.rtt.timed_at = never;
+        send_probe(tcb);
+    } else {
+        note_timeout(tcb);
+    }
+    ++tcb.timers.retries;
+    if (tcb.rtt.backoff < max_backoff) ++tcb.rtt.backoff;
+}
+
+void on_lifetime_timer(Tcb& tcb) {
+    TcpTimers& timers = tcb.timers;
+    if (tcb.phase == Phase::time_wait) return set_phase(tcb, Phase::closed);
+    if (timers.probes++ == max_probes) return give_up(tcb);
+    send_probe(tcb);
+    const Time round_trip = Time{retransmission_timeout(tcb).count() >> (tcb.rtt.backoff + 1)};
+    timers.lifetime = now(tcb) + (timers.urgent_probes ? std::max<Time>(round_trip, 100ms) : keepalive_interval);
+}
+
+void run_due_timers(Tcb& tcb) {
+    TcpTimers& timers = tcb.timers;
+    const auto expires = [&](Time& deadline) {
+        return deadline <= now(tcb) && std::exchange(deadline, never) != never;
+    };
+    if (timers.quiet <= now(tcb)) mark_quiet(tcb);
+    if (expires(timers.delayed_ack)) tcb.rcv.ack_now = true;
+    if (expires(timers.retransmit)) on_retransmit_timer(tcb);
+    if (expires(timers.lifetime)) on_lifetime_timer(tcb);
+    if (expires(timers.retry)) offer_room(tcb);
+    if (expires(timers.wake) && tcb.handler != nullptr) tcb.handler->on_wake(tcb);
+}
+
+/// Data that was acknowledged stays readable after an orderly close, so the handler hears of that last.
+void tell_handler_if_over(Tcb& tcb) {
+    if (tcb.handler == nullptr || tcb.phase < Phase::time_wait || !tcb.rcv.unread.empty()) return;
+    TcpHandler* handler = std::exchange(tcb.handler, nullptr);
+    tcb.timers.wake = never;
+    tcb.busy = true;
+    if (tcb.known_to_handler) handler->on_closed(tcb, tcb.ending);
+    tcb.busy = false;
+}
+
+}  // namespace
+
+void set_phase(Tcb& tcb, Phase phase) {
+    TcpState& tcp = tcb.tcp;
+    if (tcb.phase == Phase::syn_received) --tcp.half_open;
+    if (phase == Phase::syn_received) ++tcp.half_open;
+    tcb.phase = phase;
+    if (phase == Phase::established) tcp.table.hold(tcb, Holder::tcp_connection);
+    if (phase == Phase::time_wait) tcp.table.hold(tcb, Holder::tcp_time_wait);
+    if (phase < Phase::time_wait) return;
+    mark_quiet(tcb);
+    TcpTimers& timers = tcb.timers;
+    timers.retransmit = timers.delayed_ack = timers.retry = never;
+    timers.lifetime = phase == Phase::time_wait ? now(tcb) + time_wait_duration : never;
+}
+
+void note_heard(Tcb& tcb) {
+    TcpTimers& timers = tcb.timers;
+    timers.heard = now(tcb);
+    timers.probes = 0;
+    timers.urgent_probes = false;
+    if (is_fair(tcb) && is_open(tcb)) timers.lifetime = now(tcb) + keepalive_idle;
+}
+
+void start_probing(Tcb& tcb) {
+    tcb.timers.urgent_probes = true;
+    tcb.timers.lifetime = now(tcb);
+    tcb.tcp.table.schedule(tcb, std::min(tcb.timers.queued_for, now(tcb)));
+}
+
+void retry_soon(Tcb& tcb) {
+    tcb.timers.retry = std::min<Time>(tcb.timers.retry, now(tcb) + (is_fair(tcb) ? 10ms : 250ms));
+}
+
+void offer_room(Tcb& tcb) {
+    if (is_open(tcb) && std::exchange(tcb.snd.blocked, false)) tcb.handler->on_writable(tcb);
+}
+
+void terminate(Tcb& tcb, Error reason) {
+    if (tcb.phase < Phase::time_wait) tcb.ending = reason;
+    set_phase(tcb, Phase::closed);
+    dequeue(tcb, tcb.snd.queued);
+    clear_receive_queues(tcb);
+}
+
+void abort(Tcb& tcb, Error reason) {
+    const bool peer_knows_us = tcb.phase != Phase::syn_sent && tcb.phase < Phase::time_wait;
+    if (peer_knows_us) send_reset(tcb);
+    terminate(tcb, reason);
+    settle(tcb);
+}
+
+void settle(Tcb& tcb) {
+    if (tcb.busy) return;
+    if (tcb.phase != Phase::closed) output(tcb);
+    tell_handler_if_over(tcb);
+    if (tcb.phase == Phase::closed && tcb.handler == nullptr) return tcb.tcp.table.remove(tcb);
+    // Most events only put deadlines off. Leaving the earlier key costs one idle wake-up, not a sift each time.
+    if (const Time deadline = next_deadline(tcb.timers); deadline < tcb.timers.queued_for) {
+        tcb.tcp.table.schedule(tcb, deadline);
+    }
+}
+
+void run_timers(TcpState& tcp) {
+    while (tcp.table.next_deadline() <= tcp.context.now) {
+        Tcb& tcb = tcp.table.next_due();
+        const Time deadline = next_deadline(tcb.timers);
+        tcp.table.schedule(tcb, deadline > tcp.context.now ? deadline : never);
+        if (deadline > tcp.context.now) continue;
+        tcb.busy = true;
+        run_due_timers(tcb);
+        tcb.busy = false;
+        settle(tcb);
+    }
+}
+
+void abort_all(TcpState& tcp) {
+    // Bounded, in case a handler answers each end with a new connection.
+    for (std::size_t left = tcp.table.all().size(); left != 0 && !tcp.table.all().empty(); --left) {
+        abort(*tcp.table.all().back(), Error::aborted);
+    }
+}
+
+void forget_all(TcpState& tcp) {
+    while (!tcp.table.all().empty()) {
+        Tcb& tcb = *tcp.table.all().back();
+        terminate(tcb, Error::aborted);
+        tcp.table.remove(tcb);
+    }
+}
+
+}  // namespace pbufkit::detail::tcp

@@ -1,0 +1,164 @@
+#include "tcp_internal.hpp"
+
+namespace pbufkit::detail::tcp {
+namespace {
+
+/// Sends with the current acknowledgment and window, and notes that they have been told.
+bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet&& data) {
+    Receiver& rcv = tcb.rcv;
+    const bool acknowledges = tcb.phase != Phase::syn_sent;
+    const bool is_syn = (flags & flag::syn) != 0;
+    const TcpHeader header{.sequence = sequence,
+                           .acknowledgment = acknowledges ? rcv.nxt : 0,
+                           .flags = u8(flags | (acknowledges ? flag::ack : 0U)),
+                           .window = is_syn && rcv.max_offered == 0 ? opening_window(tcb.tcp)
+                                     : is_syn                      ? rcv.max_offered
+                                                                   : window_to_offer(tcb),
+                           .mss = is_syn ? tcb.tcp.mss : std::uint16_t{0}};
+    if (!send_segment(tcb.tcp, tcb.flow, header, std::move(data))) {
+        retry_soon(tcb);
+        return false;
+    }
+    rcv.edge = rcv.nxt + header.window;
+    rcv.max_offered = std::max(rcv.max_offered, header.window);
+    rcv.ack_now = false;
+    tcb.timers.delayed_ack = never;
+    return true;
+}
+
+/// A segment with no data must lie inside the peer's window, or the peer ignores what it acknowledges.
+Sequence control_sequence(const Sender& snd) {
+    return snd.una + std::min<std::uint32_t>(snd.max - snd.una, snd.wnd);
+}
+
+/// Sends up to `length` queued bytes, and the FIN if they are the last. Gives the sequence numbers used.
+std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length) {
+    Result<Packet> data = slice_queue(tcb, from, length);
+    if (!data) {
+        retry_soon(tcb);
+        return 0;
+    }
+    length = u32(data->size());
+    const bool is_last = from + length == tcb.snd.end;
+    const bool fin = is_last && tcb.snd.closed;
+    const std::uint8_t flags = u8((is_last && length != 0 ? flag::psh : 0U) | (fin ? flag::fin : 0U));
+    return send_from(tcb, from, flags, std::move(*data)) ? length + (fin ? 1 : 0) : 0;
+}
+
+void advance_sender(Tcb& tcb, std::uint32_t count) {
+    Sender& snd = tcb.snd;
+    if (snd.una == snd.max) tcb.timers.retransmit = never;  // It was timing a shut window.
+    if (snd.nxt == snd.max && tcb.rtt.timed_at == never) {
+        tcb.rtt.timed_at = now(tcb);
+        tcb.rtt.timed_until = snd.nxt + count;
+    }
+    snd.nxt += count;
+    snd.max = wire::later_of(snd.max, snd.nxt);
+}
+
+/// The length of the next segment, or nothing if it should wait: RFC 9293, sections 3.7.4 and 3.8.6.2.1.
+std::optional<std::uint32_t> next_length(const Tcb& tcb) {
+    const Sender& snd = tcb.snd;
+    if (after(snd.nxt, snd.end)) return std::nullopt;
+    const std::uint32_t pending = snd.end - snd.nxt;
+    if (pending == 0) return snd.closed ? std::optional<std::uint32_t>{0} : std::nullopt;
+
+    const Congestion& congestion = tcb.congestion;
+    const std::uint32_t limited_transmit =  // RFC 3042
+        congestion.recovering ? 0 : std::min<std::uint32_t>(congestion.duplicate_acks, 2) * snd.mss;
+    const std::uint32_t window = std::min<std::uint32_t>(snd.wnd, congestion.window + limited_transmit);
+    const std::uint32_t length = std::min({pending, ahead(snd.nxt, snd.una + window), std::uint32_t{snd.mss}});
+    const bool idle = snd.nxt == snd.una;
+    if (length == 0) return std::nullopt;
+    // A lone segment would wait out the peer's delayed ACK while the writer waits for its memory. Two do not.
+    if (is_fair(tcb) && snd.blocked && snd.max == snd.una && length == pending) return length - length / 2;
+    const bool cannot_grow = length == pending && (snd.no_delay || snd.blocked || snd.closed);
+    const bool worth_it = length == snd.mss || idle || cannot_grow || before(snd.nxt, snd.max) ||
+                          length >= snd.max_wnd / 2U;
+    return worth_it ? std::optional{length} : std::nullopt;
+}
+
+void send_queued(Tcb& tcb) {
+    Sender& snd = tcb.snd;
+    if (std::exchange(tcb.congestion.resend_first, false) && snd.una != snd.max) {
+        send_data(tcb, snd.una, std::min({snd.max - snd.una, snd.queued, std::uint32_t{snd.mss}}));
+    }
+    while (const std::optional<std::uint32_t> length = next_length(tcb)) {
+        const std::uint32_t sent = send_data(tcb, snd.nxt, *length);
+        if (sent == 0) break;
+        advance_sender(tcb, sent);
+    }
+}
+
+/// A window update is worth a segment of its own when it doubles the window, or lets a waiting peer go on.
+bool has_window_news(const Tcb& tcb) {
+    if (!is_open(tcb) || tcb.rcv.closed) return false;
+    const std::uint32_t promised = ahead(tcb.rcv.nxt, tcb.rcv.edge);
+    if (promised > tcb.tcp.config.window / 2U) return false;
+    const std::uint32_t offer = window_to_offer(tcb);
+    return offer > promised && (offer >= 2 * promised || promised < peer_send_unit(tcb));
+}
+
+}  // namespace
+
+bool send_segment(TcpState& tcp, const Flow& flow, TcpHeader header, Packet&& data) {
+    Packet segment = std::move(data);
+    header.source_port = flow.local_port;
+    header.destination_port = flow.remote_port;
+    std::byte* bytes = tcp.context.prepend_header(segment, header.written_size(), headroom::ip);
+    if (bytes == nullptr) return false;
+    header.write(bytes);
+    const Route route{{flow.remote_address}, wire::protocol::tcp};
+    wire::put16(bytes + TcpHeader::checksum_offset,
+                pseudo_header(tcp.context, route, segment.size()).add(segment).value());
+    segment.hold(Holder::stack, flow);
+    (void)tcp.arp.send(std::move(segment), route);  // From here on a failure is a loss like any other.
+    return true;
+}
+
+void output(Tcb& tcb) {
+    Sender& snd = tcb.snd;
+    if (tcb.phase < Phase::established) {
+        if (snd.nxt == snd.una && send_from(tcb, snd.una, flag::syn, {})) advance_sender(tcb, 1);
+    } else {
+        send_queued(tcb);
+    }
+    if (tcb.rcv.ack_now || has_window_news(tcb)) {
+        send_from(tcb, tcb.phase < Phase::established ? snd.max : control_sequence(snd), 0, {});
+    }
+    const bool waits_for_peer = snd.una != snd.max || (snd.queued != 0 && snd.wnd == 0);
+    if (!waits_for_peer) {
+        tcb.timers.retransmit = never;
+    } else if (tcb.timers.retransmit == never) {
+        tcb.timers.retransmit = now(tcb) + retransmission_timeout(tcb);
+    }
+}
+
+/// Repeats the last byte that the peer acknowledged, which any TCP answers with an ACK and its window.
+/// Linux answers an empty probe only twice a second.
+void send_probe(Tcb& tcb) {
+    Packet byte;
+    std::byte* room = tcb.tcp.context.prepend_header(byte, 1, 0);
+    if (room == nullptr) return;
+    *room = tcb.snd.last_acked;
+    send_from(tcb, tcb.snd.una - 1, 0, std::move(byte));
+}
+
+void send_reset(Tcb& tcb) {
+    const Sequence sequence = tcb.phase < Phase::established ? tcb.snd.max : control_sequence(tcb.snd);
+    send_segment(tcb.tcp, tcb.flow,
+                 {.sequence = sequence, .acknowledgment = tcb.rcv.nxt, .flags = flag::rst | flag::ack}, {});
+}
+
+void answer_with_reset(TcpState& tcp, const Incoming& segment) {
+    const TcpHeader& theirs = segment.header;
+    TcpHeader reset{.sequence = theirs.acknowledgment, .flags = flag::rst};
+    if (!theirs.has(flag::ack)) {
+        const std::uint32_t controls = (theirs.has(flag::syn) ? 1U : 0U) + (theirs.has(flag::fin) ? 1U : 0U);
+        reset = {.acknowledgment = theirs.sequence + u32(segment.data.size()) + controls,
+                 .flags = flag::rst | flag::ack};
+    }
+    send_segment(tcp, segment.flow, reset, {});
+}
+
+}  // namespace pbufkit::detail::tcp

@@ -1,0 +1,195 @@
+#include "tcp_internal.hpp"
+
+namespace pbufkit::detail::tcp {
+namespace {
+
+constexpr Time ack_delay = 40ms;
+
+/// Brings the charge into line with `unread`, which has shrunk or been found room for.
+void recharge(Tcb& tcb) {
+    Receiver& rcv = tcb.rcv;
+    if (rcv.unread.empty()) rcv.unread = {};
+    TcpState& tcp = tcb.tcp;
+    const Charge charge = tcp.context.price(rcv.unread);
+    tcp.context.budget.refund(rcv.charge);
+    (void)tcp.context.budget.try_charge(charge);
+    tcp.unread_buffers += charge.buffers - rcv.charge.buffers;
+    rcv.charge = charge;
+}
+
+/// Keeps as much of `fresh` as the budget allows, and says how many bytes that left over.
+std::size_t keep_unread(Tcb& tcb, Packet&& fresh) {
+    Packet& unread = tcb.rcv.unread;
+    Context& context = tcb.tcp.context;
+    const std::size_t offered = fresh.size();
+    if (offered <= unread.tailroom()) {  // Packed, a run of small segments pins one buffer, not one each.
+        (void)fresh.copy_out(0, *unread.extend(offered));
+        return 0;
+    }
+    while (!fresh.empty()) {
+        const Charge charge = fresh.charge();
+        if (may_keep_unread(tcb, charge) && context.make_room(charge, Holder::tcp_unread)) break;
+        if (fresh.size() == offered) context.report(charge, Shortage::over_budget);
+        (void)fresh.truncate(fresh.size() - std::min(fresh.size(), context.store.buffer_size()));
+    }
+    const std::size_t refused = offered - fresh.size();
+    if (!fresh.empty()) (void)unread.append(std::move(fresh));
+    recharge(tcb);
+    return refused;
+}
+
+/// The handler sees new bytes before they are paid for, so one that reads at once needs no budget at all.
+/// What it leaves and the budget refuses has not been acknowledged yet, and can still be taken back.
+Verdict deliver(Tcb& tcb, Packet&& data) {
+    Receiver& rcv = tcb.rcv;
+    const std::size_t size = data.size();
+    if (rcv.unread.empty() && tcb.snd.queued == 0) tcb.timers.progress = now(tcb);
+    data.hold(Holder::tcp_unread, tcb.flow);
+    (void)rcv.unread.append(std::move(data));
+    rcv.nxt += u32(size);
+    mark_active(tcb);
+    rcv.delivering = true;
+    tcb.handler->on_readable(tcb);
+    rcv.delivering = false;
+    if (!is_fair(tcb) || rcv.unread.empty()) {
+        recharge(tcb);
+        return Verdict::handled;
+    }
+
+    Packet fresh = *rcv.unread.split(rcv.unread.size() - std::min(size, rcv.unread.size()));
+    recharge(tcb);
+    const std::size_t refused = keep_unread(tcb, std::move(fresh));
+    if (refused == 0) return Verdict::handled;
+    rcv.nxt -= u32(refused);
+    rcv.ack_now = true;
+    const bool holds_nothing = rcv.unread.empty() && tcb.snd.queued == 0 && !tcb.snd.blocked;
+    relieve(tcb, holds_nothing && refused == size ? Need::any_receive_room : Need::more);
+    return Verdict::no_memory;
+}
+
+Packet take_out_of_order(Tcb& tcb, Piece*& link) {
+    tcb.tcp.out_of_order_buffers -= link->charge.buffers;
+    return take_piece(link, tcb.tcp.pieces, tcb.tcp.context.budget);
+}
+
+/// Pieces never overlap: the new one is cut to the gap in which it starts.
+Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
+    TcpState& tcp = tcb.tcp;
+    Piece** link = &tcb.rcv.out_of_order;
+    for (; *link != nullptr && !after((*link)->position, position); link = &(*link)->next) {
+        const std::uint32_t known = ahead(position, (*link)->end());
+        if (known >= data.size()) return Verdict::handled;
+        (void)data.drop_front(known);
+        position += known;
+    }
+    if (*link != nullptr) (void)data.truncate(std::min<std::size_t>(data.size(), (*link)->position - position));
+
+    const Charge charge = tcp.context.price(data);
+    if (!may_keep_out_of_order(tcb, charge) || !tcp.context.make_room(charge, Holder::tcp_out_of_order)) {
+        tcp.context.report(charge, Shortage::over_budget);
+        return Verdict::no_memory;
+    }
+    Piece* piece = tcp.pieces.make(Holder::tcp_out_of_order);
+    if (piece == nullptr) return Verdict::no_memory;
+    (void)tcp.context.budget.try_charge(charge);
+    tcp.out_of_order_buffers += charge.buffers;
+    data.hold(Holder::tcp_out_of_order, tcb.flow);
+    *piece = {std::move(data), *link, position, charge};
+    *link = piece;
+    return Verdict::handled;
+}
+
+/// Adds the waiting pieces that now follow on.
+void close_gap(Tcb& tcb, Packet& data) {
+    Piece*& first = tcb.rcv.out_of_order;
+    while (first != nullptr && !after(first->position, tcb.rcv.nxt + u32(data.size()))) {
+        const std::uint32_t known = tcb.rcv.nxt + u32(data.size()) - first->position;
+        Packet piece = take_out_of_order(tcb, first);
+        if (known < piece.size() && piece.drop_front(known)) (void)data.append(std::move(piece));
+    }
+}
+
+Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
+    Receiver& rcv = tcb.rcv;
+    const std::size_t size = data.size();
+    const std::uint32_t old = ahead(position, rcv.nxt);
+    const Sequence limit = rcv.fin_seen ? rcv.fin : rcv.nxt + tcb.tcp.config.window - u32(rcv.unread.size());
+    (void)data.truncate(std::min<std::size_t>(size, ahead(position, limit)));
+    if (old >= data.size()) {
+        rcv.ack_now = true;
+        return old >= size ? Verdict::handled : Verdict::tcp_out_of_window;
+    }
+    (void)data.drop_front(old);
+
+    // RFC 5681: at once for anything unusual, and otherwise for every second segment.
+    const bool in_order = position + old == rcv.nxt;
+    rcv.ack_now |= !in_order || data.size() != size || rcv.out_of_order != nullptr ||
+                   tcb.timers.delayed_ack != never;
+    if (!in_order) return keep_out_of_order(tcb, position, std::move(data));
+    tcb.timers.delayed_ack = now(tcb) + ack_delay;
+    close_gap(tcb, data);
+    return deliver(tcb, std::move(data));
+}
+
+void receive_fin(Tcb& tcb) {
+    ++tcb.rcv.nxt;
+    tcb.rcv.closed = true;
+    while (tcb.rcv.out_of_order != nullptr) take_out_of_order(tcb, tcb.rcv.out_of_order);
+    if (tcb.phase == Phase::established) set_phase(tcb, Phase::close_wait);
+    if (tcb.phase == Phase::fin_wait_1) set_phase(tcb, Phase::closing);
+    if (tcb.phase == Phase::fin_wait_2) set_phase(tcb, Phase::time_wait);
+    tcb.rcv.ack_now = true;
+    tcb.handler->on_readable(tcb);
+}
+
+}  // namespace
+
+Verdict receive(Tcb& tcb, Incoming& segment) {
+    Receiver& rcv = tcb.rcv;
+    const bool has_fin = segment.header.has(flag::fin);
+    rcv.ack_now |= has_fin || (rcv.closed && !segment.data.empty());
+    if (rcv.closed) return Verdict::handled;
+
+    const Sequence end = segment.header.sequence + u32(segment.data.size());
+    const bool had_data = !segment.data.empty();
+    const Verdict verdict = had_data ? receive_data(tcb, segment.header.sequence, segment.data) : Verdict::handled;
+    if (has_fin && !rcv.fin_seen && end - rcv.nxt <= tcb.tcp.config.window - rcv.unread.size()) {
+        rcv.fin_seen = true;
+        rcv.fin = end;
+    }
+    if (rcv.fin_seen && rcv.fin == rcv.nxt && is_open(tcb)) receive_fin(tcb);
+    return verdict;
+}
+
+void consume(Tcb& tcb, std::size_t count) {
+    Receiver& rcv = tcb.rcv;
+    if (count == 0) return;
+    (void)rcv.unread.drop_front(std::min(count, rcv.unread.size()));
+    tcb.timers.progress = now(tcb);
+    if (!rcv.delivering) recharge(tcb);
+}
+
+void clear_receive_queues(Tcb& tcb) {
+    while (tcb.rcv.out_of_order != nullptr) take_out_of_order(tcb, tcb.rcv.out_of_order);
+    tcb.rcv.unread = {};
+    recharge(tcb);
+}
+
+/// Takes the piece that is furthest from use, from the connection that has waited longest.
+bool evict_out_of_order(TcpState& tcp) {
+    if (tcp.out_of_order_buffers == 0) return false;
+    Tcb* victim = nullptr;
+    for (Tcb* tcb : tcp.table.all()) {
+        if (tcb->rcv.out_of_order == nullptr) continue;
+        if (victim == nullptr || tcb->timers.progress < victim->timers.progress) victim = tcb;
+    }
+    if (victim == nullptr) return false;
+    Piece** last = &victim->rcv.out_of_order;
+    while ((*last)->next != nullptr) last = &(*last)->next;
+    tcp.context.report(Resource::pbuf_pool, Shortage::evicted);
+    tcp.context.count(Eviction::out_of_order_pressure);
+    take_out_of_order(*victim, *last);
+    return true;
+}
+
+}  // namespace pbufkit::detail::tcp

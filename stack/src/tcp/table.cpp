@@ -1,0 +1,79 @@
+#include "tcp_internal.hpp"
+
+namespace pbufkit::detail {
+
+TcpState::TcpState(Context& shared, Arp& neighbours, Carver& storage)
+    : context(shared),
+      config(shared.config.tcp),
+      arp(neighbours),
+      table(storage, config.connections, shared.store.observer(), tcp::keyed_hash(shared.config.seed, {})),
+      pieces(storage, config.segments, Resource::tcp_seg, shared.store.observer()),
+      listeners(storage, config.listeners),
+      mss(u16(std::clamp<std::size_t>(
+          config.mss, 1, shared.config.mtu - wire::Ipv4Header::min_size - wire::TcpHeader::min_size))) {}
+
+TcpTable::TcpTable(Carver& storage, std::size_t count, Observer* observer, std::uint32_t seed)
+    : pool_(storage, count, Resource::tcp_pcb, observer),
+      buckets_(storage.array<Tcb*>(std::bit_ceil(count))),
+      queue_(storage.array<Tcb*>(count)),
+      seed_(seed) {}
+
+Tcb*& TcpTable::bucket(const Flow& flow) const {
+    constexpr std::uint32_t golden_ratio = 0x9E3779B1;
+    const std::uint32_t ports = std::uint32_t{flow.local_port} << 16U | flow.remote_port;
+    const std::uint32_t mixed = ((flow.remote_address ^ seed_) * golden_ratio + ports) * golden_ratio;
+    return buckets_[static_cast<std::size_t>(std::uint64_t{mixed} * buckets_.size() >> 32U)];
+}
+
+Tcb* TcpTable::add(TcpState& tcp, const Flow& flow, TcpHandler& handler) {
+    if (buckets_.empty() || queue_.empty()) return nullptr;
+    Tcb* tcb = pool_.make(Holder::tcp_half_open, tcp, flow, handler);
+    if (tcb == nullptr) return nullptr;
+    tcb->next_in_bucket = std::exchange(bucket(flow), tcb);
+    place(*tcb, size_++);
+    return tcb;
+}
+
+void TcpTable::remove(Tcb& tcb) {
+    Tcb** link = &bucket(tcb.flow);
+    while (*link != &tcb) link = &(*link)->next_in_bucket;
+    *link = tcb.next_in_bucket;
+    if (Tcb& last = *queue_[--size_]; &last != &tcb) {
+        place(last, tcb.timers.queue_index);
+        sift(last);
+    }
+    pool_.destroy(&tcb);
+}
+
+Tcb* TcpTable::find(const Flow& flow) const {
+    Tcb* tcb = size_ == 0 ? nullptr : bucket(flow);
+    while (tcb != nullptr && (tcb->flow != flow || tcb->phase == Phase::closed)) tcb = tcb->next_in_bucket;
+    return tcb;
+}
+
+void TcpTable::schedule(Tcb& tcb, Time deadline) {
+    tcb.timers.queued_for = deadline;
+    sift(tcb);
+}
+
+void TcpTable::place(Tcb& tcb, std::size_t index) {
+    queue_[index] = &tcb;
+    tcb.timers.queue_index = u32(index);
+}
+
+void TcpTable::sift(Tcb& tcb) {
+    const auto due = [this](std::size_t at) { return queue_[at]->timers.queued_for; };
+    const Time key = tcb.timers.queued_for;
+    std::size_t index = tcb.timers.queue_index;
+    for (; index != 0 && key < due((index - 1) / 2); index = (index - 1) / 2) {
+        place(*queue_[(index - 1) / 2], index);
+    }
+    for (std::size_t child = 2 * index + 1; child < size_; child = 2 * index + 1) {
+        if (child + 1 < size_ && due(child + 1) < due(child)) ++child;
+        if (key <= due(child)) break;
+        place(*queue_[child], std::exchange(index, child));
+    }
+    place(tcb, index);
+}
+
+}  // namespace pbufkit::detail

@@ -1,0 +1,103 @@
+// How TCP's files call one another. Each section is one file.
+#pragma once
+
+#include "pbufkit/stack/detail/tcp_state.hpp"
+
+namespace pbufkit::detail::tcp {
+
+using wire::after;
+using wire::ahead;
+using wire::before;
+using wire::TcpHeader;
+namespace flag = wire::tcp_flag;
+
+/// A segment that has passed its checksum.
+struct Incoming {
+    Flow flow;
+    TcpHeader header;
+    Packet data;
+};
+
+inline Time now(const Tcb& tcb) { return tcb.tcp.context.now; }
+inline bool is_fair(const Tcb& tcb) { return tcb.tcp.context.is_fair(); }
+inline bool is_open(const Tcb& tcb) { return tcb.phase >= Phase::established && tcb.phase < Phase::time_wait; }
+
+// ---- input.cpp: segments for a connection that exists
+Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival);
+Verdict process(Tcb& tcb, Incoming& segment);
+
+// ---- handshake.cpp: opening, and segments for a connection that does not exist
+Result<Tcb*> connect(TcpState& tcp, Endpoint to, TcpHandler& handler);
+Verdict input_without_connection(TcpState& tcp, Incoming& segment);
+Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment);
+void establish(Tcb& tcb, const TcpHeader& header);
+
+// ---- cookie.cpp: initial sequence numbers
+Sequence initial_sequence(const TcpState& tcp, const Flow& flow, Sequence peer_initial, std::uint16_t peer_mss);
+/// The peer's segment size, if `ours` is a number that this stack chose lately for that SYN.
+std::optional<std::uint16_t> check_cookie(const TcpState& tcp, const Flow& flow, Sequence peer_initial,
+                                          Sequence ours);
+std::uint32_t keyed_hash(std::uint64_t key, std::span<const std::uint32_t> words);
+
+// ---- acknowledge.cpp: what an ACK means for the sender
+void start_congestion_control(Tcb& tcb);
+void process_ack(Tcb& tcb, const Incoming& segment);
+void note_timeout(Tcb& tcb);
+Time retransmission_timeout(const Tcb& tcb);
+
+// ---- receive.cpp: data and FIN
+Verdict receive(Tcb& tcb, Incoming& segment);
+void consume(Tcb& tcb, std::size_t count);
+void clear_receive_queues(Tcb& tcb);
+bool evict_out_of_order(TcpState& tcp);
+
+// ---- send_queue.cpp: bytes from the write until their acknowledgment
+using Fill = FunctionRef<void(std::span<std::byte> room)>;
+std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill);
+void dequeue(Tcb& tcb, std::uint32_t count);
+Result<Packet> slice_queue(Tcb& tcb, Sequence from, std::uint32_t length);
+
+// ---- output.cpp
+void output(Tcb& tcb);
+void send_probe(Tcb& tcb);
+void send_reset(Tcb& tcb);
+void answer_with_reset(TcpState& tcp, const Incoming& segment);
+bool send_segment(TcpState& tcp, const Flow& flow, TcpHeader header, Packet&& data);
+
+// ---- rations.cpp: how much of the memory one connection may have
+std::uint16_t opening_window(const TcpState& tcp);
+std::uint16_t window_to_offer(const Tcb& tcb);
+/// A peer with full segments to send waits, rather than send into a window smaller than this.
+std::uint32_t peer_send_unit(const Tcb& tcb);
+/// The capacity that the next block of the send queue may have; 0 if there may be none.
+std::size_t send_block_allowance(const Tcb& tcb);
+bool may_keep_unread(const Tcb& tcb, const Charge& charge);
+bool may_keep_out_of_order(const Tcb& tcb, const Charge& charge);
+void mark_active(Tcb& tcb);
+/// What every connection can queue, whatever the others hold.
+inline constexpr std::size_t guaranteed_bytes = 96;
+
+// ---- relief.cpp: getting memory and table entries back from peers that do not use them
+enum class Need : std::uint8_t { more, any_send_room, any_receive_room };
+void relieve(Tcb& needy, Need need);
+bool recycle_time_wait(TcpState& tcp);
+/// Frees a table entry for a peer that has proved itself, if that can be done at once.
+void make_way(TcpState& tcp);
+void probe_longest_silent(TcpState& tcp);
+
+// ---- lifecycle.cpp: phases, timers and the end
+void set_phase(Tcb& tcb, Phase phase);
+void note_heard(Tcb& tcb);
+void start_probing(Tcb& tcb);
+void retry_soon(Tcb& tcb);
+void offer_room(Tcb& tcb);
+/// Ends the connection without a word to the peer. `settle` tells the handler.
+void terminate(Tcb& tcb, Error reason);
+void abort(Tcb& tcb, Error reason);
+/// Follows every change: sends what is due, sets timers, and frees a block that has ended. Unless `tcb.busy`.
+void settle(Tcb& tcb);
+void run_timers(TcpState& tcp);
+void abort_all(TcpState& tcp);
+void forget_all(TcpState& tcp);
+
+}  // namespace pbufkit::detail::tcp
