@@ -1,0 +1,53 @@
+// A packet's segments as a Boost.Asio ConstBufferSequence. This is the only installed header that needs Boost.
+#pragma once
+
+#include <utility>  // Boost 1.74's Asio uses std::exchange without including it.
+
+#include <boost/asio/buffer.hpp>
+
+#include "pbufkit/pbuf/packet.hpp"
+
+namespace pbufkit {
+
+/// The packet must outlive the operation. Asio's `write_some` takes only the first 64 buffers and its `write`
+/// makes several calls, so where one call is one frame, `coalesce` longer chains first.
+class BufferSequence {
+public:
+    using value_type = boost::asio::const_buffer;
+
+    /// Asio demands that it go backwards too, which walks the chain again.
+    class const_iterator {
+    public:
+        using iterator_category = std::bidirectional_iterator_tag;
+        using value_type = boost::asio::const_buffer;
+        using difference_type = std::ptrdiff_t;
+        using pointer = void;
+        using reference = value_type;
+
+        const_iterator() = default;
+        const_iterator(Packet::Iterator first, Packet::Iterator at) : first_(first), at_(at) {}
+
+        value_type operator*() const { return {(*at_).data(), (*at_).size()}; }
+        const_iterator& operator++() { return *this = {first_, std::next(at_)}; }
+        const_iterator& operator--() { return *this = {first_, std::next(first_, std::distance(first_, at_) - 1)}; }
+        const_iterator operator++(int) { return std::exchange(*this, std::next(*this)); }
+        const_iterator operator--(int) { return std::exchange(*this, std::prev(*this)); }
+        bool operator==(const const_iterator& other) const { return at_ == other.at_; }
+
+    private:
+        Packet::Iterator first_;
+        Packet::Iterator at_;
+    };
+
+    explicit BufferSequence(const Packet& packet) : first_(packet.begin()), end_(packet.end()) {}
+    explicit BufferSequence(Packet&&) = delete;
+
+    [[nodiscard]] const_iterator begin() const { return {first_, first_}; }
+    [[nodiscard]] const_iterator end() const { return {first_, end_}; }
+
+private:
+    Packet::Iterator first_;
+    Packet::Iterator end_;
+};
+
+}  // namespace pbufkit

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdio>
+
+#include "pbufkit/netif/detail/record.hpp"
+
+namespace pbufkit::netif {
+
+/// Reads pcapng, including what libpcap refuses: interfaces that differ in link type or snap length, and
+/// sections that differ in byte order.
+class PcapngReader {
+public:
+    explicit PcapngReader(std::FILE* file) : file_(file) {}
+
+    /// Throws `std::runtime_error`, saying what is wrong, at a block that cannot be right.
+    ReadResult next(Record& record);
+
+private:
+    struct Interface {
+        std::uint16_t link_type = 0;
+        std::uint32_t snap_length = 0;
+        std::uint8_t resolution = 6;
+        std::int64_t offset_seconds = 0;
+    };
+
+    template <class T>
+    [[nodiscard]] T get(std::size_t offset) const;
+    bool read_into_block(std::size_t offset, std::size_t size);
+    bool read_rest_of_block(std::uint32_t type);
+    void add_interface();
+    [[nodiscard]] const Interface& interface(std::size_t id) const;
+    [[nodiscard]] Bytes packet_bytes(std::size_t offset, std::size_t size) const;
+    Record timed_packet(std::size_t interface_id);
+    [[nodiscard]] Record simple_packet() const;
+
+    std::FILE* file_;
+    std::vector<std::byte> block_;
+    std::size_t block_size_ = 0;
+    std::vector<Interface> interfaces_;
+    bool in_section_ = false;
+    bool swapped_ = false;
+    Time last_time_{};
+};
+
+}  // namespace pbufkit::netif

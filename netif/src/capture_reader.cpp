@@ -1,0 +1,166 @@
+#include "pbufkit/netif/detail/capture_reader.hpp"
+
+#include <fcntl.h>
+#include <pcap/pcap.h>
+#include <stdio_ext.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "pbufkit/netif/detail/failure.hpp"
+
+namespace pbufkit::netif {
+namespace {
+
+constexpr std::size_t buffer_size = std::size_t{128} << 10;
+constexpr int pcapng_first_byte = 0x0A;
+
+[[noreturn]] void fail_to_read(const std::string& name, int number = errno) {
+    throw Failure("cannot read " + name + ": " + describe_errno(number),
+                  "Name a pcap or pcapng file that you may read, or - for standard input");
+}
+
+Descriptor spool(int source, const std::string& name) {
+    Descriptor copy = make_temporary_file();
+    std::vector<char> chunk(buffer_size);
+    while (const ssize_t count = read(source, chunk.data(), chunk.size())) {
+        if (count < 0) fail_to_read(name);
+        if (write(copy.get(), chunk.data(), static_cast<std::size_t>(count)) != count) {
+            throw Failure("there is no room for a temporary copy of " + name,
+                          "Set TMPDIR to a folder with more space, or name a file");
+        }
+    }
+    return copy;
+}
+
+/// libpcap gives this system's DLT_ numbers, which differ from the file's for a few old types.
+std::uint16_t link_type_of(pcap* handle) {
+    const int type = pcap_datalink(handle);
+    return type == DLT_RAW ? link_type::raw : static_cast<std::uint16_t>(type);
+}
+
+}  // namespace
+
+std::string link_type::name(std::uint16_t type) {
+    const char* known = pcap_datalink_val_to_name(type);
+    return known != nullptr ? known : std::to_string(type);
+}
+
+CaptureFile::CaptureFile(const std::string& path)
+    : name_(path == "-" ? "standard input" : path),
+      file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    struct stat status {};
+    if (file_.get() < 0 || fstat(file_.get(), &status) != 0) fail_to_read(name_);
+    if (S_ISCHR(status.st_mode)) {
+        throw Failure(name_ + " is a terminal or device, not a capture", "Name a file, or pipe a capture in");
+    }
+    if (path == "-" || !S_ISREG(status.st_mode)) file_ = spool(file_.get(), name_);
+    size_ = static_cast<std::uint64_t>(lseek(file_.get(), 0, SEEK_END));
+}
+
+/// zlib's reader, which passes plain files through, as a `FILE`.
+struct CaptureReader::Stream {
+    explicit Stream(int descriptor)  // Opening it anew gives this pass a position of its own.
+        : file(gzopen(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), "rbe")) {}
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+    ~Stream() { gzclose(file); }
+
+    static ssize_t read(void* self, char* to, std::size_t size) {
+        return gzread(static_cast<Stream*>(self)->file, to, static_cast<unsigned>(std::min(size, buffer_size)));
+    }
+
+    [[nodiscard]] int error() const {
+        int code = Z_OK;
+        gzerror(file, &code);
+        return code;
+    }
+
+    gzFile file;
+    std::vector<char> buffer = std::vector<char>(buffer_size);
+};
+
+CaptureReader::CaptureReader(const CaptureFile& file)
+    : file_(file), stream_(std::make_unique<Stream>(file.file_.get())) {
+    if (stream_->file == nullptr) fail_to_read(file.name());
+    unpacked_.reset(fopencookie(stream_.get(), "r", {Stream::read, nullptr, nullptr, nullptr}));
+    (void)std::setvbuf(unpacked_.get(), stream_->buffer.data(), _IOFBF, stream_->buffer.size());
+    __fsetlocking(unpacked_.get(), FSETLOCKING_BYCALLER);
+
+    const int first = std::ungetc(std::getc(unpacked_.get()), unpacked_.get());
+    if (first == EOF) fail(file.size() == 0 ? "it is empty" : "its gzip data is damaged");
+    if (first == pcapng_first_byte) {
+        pcapng_.emplace(unpacked_.get());
+        return;
+    }
+    std::array<char, PCAP_ERRBUF_SIZE> message{};
+    classic_.reset(
+        pcap_fopen_offline_with_tstamp_precision(unpacked_.get(), PCAP_TSTAMP_PRECISION_NANO, message.data()));
+    if (!classic_) fail(message.data());
+    [[maybe_unused]] const std::FILE* now_libpcaps = unpacked_.release();
+    classic_link_type_ = link_type_of(classic_.get());
+}
+
+CaptureReader::~CaptureReader() = default;
+
+void CaptureReader::fail(const std::string& cause) const {
+    if (records_ == 0) {
+        throw Failure(file_.name() + " is not a capture that can be read: " + cause,
+                      "Save it from Wireshark or tcpdump as pcap or pcapng");
+    }
+    throw Failure(file_.name() + " is damaged after frame " + std::to_string(records_) + ": " + cause,
+                  "Keep the good part with: editcap -r IN OUT 1-" + std::to_string(records_));
+}
+
+ReadResult CaptureReader::next_classic(Record& record) {
+    pcap_pkthdr* header = nullptr;
+    const u_char* bytes = nullptr;
+    const int result = pcap_next_ex(classic_.get(), &header, &bytes);
+    if (result == PCAP_ERROR_BREAK) return ReadResult::end;
+    if (result != 1) {
+        if (std::feof(pcap_file(classic_.get())) != 0) return ReadResult::cut_off;
+        throw std::runtime_error(pcap_geterr(classic_.get()));
+    }
+    // The file's seconds are unsigned, but libpcap gives those after January 2038 as negative.
+    const std::chrono::seconds seconds{static_cast<std::uint32_t>(header->ts.tv_sec)};
+    record = {seconds + Time{std::max<Time::rep>(header->ts.tv_usec, 0)},
+              {reinterpret_cast<const std::byte*>(bytes), header->caplen},
+              header->len,
+              classic_link_type_};
+    return ReadResult::record;
+}
+
+bool CaptureReader::next(Record& record) {
+    if (ended_) return false;
+    ReadResult result = ReadResult::end;
+    std::string damage;
+    try {
+        result = pcapng_ ? pcapng_->next(record) : next_classic(record);
+    } catch (const std::runtime_error& error) {
+        damage = error.what();
+    }
+    if (result == ReadResult::record) {
+        ++records_;
+        return true;
+    }
+    ended_ = true;
+    const int unpacking = stream_->error();
+    if (unpacking == Z_ERRNO) fail_to_read(file_.name(), EIO);
+    if (unpacking != Z_OK && unpacking != Z_BUF_ERROR) fail("its gzip data is damaged");
+    if (!damage.empty()) fail(damage);
+    cut_off_ = result == ReadResult::cut_off || unpacking == Z_BUF_ERROR;
+    return false;
+}
+
+bool CaptureReader::next_or_stop(Record& record) noexcept {
+    try {
+        return next(record);
+    } catch (const Failure&) {
+        return false;
+    }
+}
+
+double CaptureReader::fraction_read() const {
+    return static_cast<double>(gzoffset(stream_->file)) / static_cast<double>(file_.size());
+}
+
+}  // namespace pbufkit::netif

@@ -1,0 +1,110 @@
+#include "pbufkit/netif/detail/capture_writer.hpp"
+
+#include <pcap/pcap.h>
+
+#include "pbufkit/netif/detail/failure.hpp"
+
+namespace pbufkit::netif {
+namespace {
+
+constexpr int snap_length = 262144;
+
+File create(const std::string& path) {
+    File file(std::fopen(path.c_str(), "wbe"));
+    if (!file) throw write_failure(path);
+    return file;
+}
+
+}  // namespace
+
+void CaptureWriter::DumperCloser::operator()(pcap_dumper* dumper) const { pcap_dump_close(dumper); }
+
+CaptureWriter::CaptureWriter(const std::string& path)
+    : path_(path),
+      format_(pcap_open_dead_with_tstamp_precision(DLT_EN10MB, snap_length, PCAP_TSTAMP_PRECISION_NANO)),
+      dumper_(pcap_dump_fopen(format_.get(), create(path).release())) {
+    if (!dumper_) throw write_failure(path);
+}
+
+void CaptureWriter::write(Time time, Bytes frame) noexcept {
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+    const auto size = static_cast<bpf_u_int32>(frame.size());
+    const pcap_pkthdr header{{seconds.count(), (time - seconds).count()}, size, size};
+    pcap_dump(reinterpret_cast<u_char*>(dumper_.get()), &header, reinterpret_cast<const u_char*>(frame.data()));
+    // pcap_dump reports nothing, and a later flush can succeed although this write lost data.
+    if (error_ == 0 && std::ferror(pcap_dump_file(dumper_.get())) != 0) error_ = errno;
+}
+
+void CaptureWriter::check() const {
+    if (error_ != 0) throw write_failure(path_, error_);
+}
+
+void CaptureWriter::finish() {
+    if (pcap_dump_flush(dumper_.get()) != 0 && error_ == 0) error_ = errno;
+    check();
+}
+
+template <class T>
+void PcapngWriter::put(T value) {
+    const auto bytes = std::bit_cast<std::array<std::byte, sizeof(T)>>(value);
+    body_.insert(body_.end(), bytes.begin(), bytes.end());
+}
+
+void PcapngWriter::put_padded(Bytes bytes) {
+    body_.insert(body_.end(), bytes.begin(), bytes.end());
+    body_.resize(detail::align_up(body_.size(), 4));
+}
+
+/// Writes a block's only option, and the mark that ends the options.
+void PcapngWriter::put_option(std::uint16_t code, Bytes value) {
+    put(code);
+    put(detail::u16(value.size()));
+    put_padded(value);
+    put(std::uint32_t{0});
+}
+
+void PcapngWriter::write_block(std::uint32_t type) {
+    const std::array<std::uint32_t, 2> start{type, detail::u32(body_.size() + 12)};
+    put(start[1]);
+    if (std::fwrite(start.data(), sizeof start, 1, file_.get()) != 1 ||
+        std::fwrite(body_.data(), body_.size(), 1, file_.get()) != 1) {
+        throw write_failure(path_);
+    }
+    body_.clear();
+}
+
+PcapngWriter::PcapngWriter(const std::string& path) : path_(path), file_(create(path)) {
+    put(std::uint32_t{0x1A2B3C4D});
+    put(std::array<std::uint16_t, 2>{1, 0});  // The version.
+    put(std::int64_t{-1});                    // The section's length is not stated.
+    write_block(0x0A0D0D0A);
+}
+
+std::uint32_t PcapngWriter::interface_for(std::uint16_t link_type) {
+    const auto [entry, is_new] = interfaces_.try_emplace(link_type, detail::u32(interfaces_.size()));
+    if (is_new) {
+        constexpr std::uint16_t resolution_option = 9;
+        constexpr std::array nanoseconds{std::byte{9}};
+        put(std::array<std::uint16_t, 2>{link_type, 0});
+        put(std::uint32_t{0});  // No snap length.
+        put_option(resolution_option, nanoseconds);
+        write_block(1);
+    }
+    return entry->second;
+}
+
+void PcapngWriter::write(const Record& record, std::string_view comment) {
+    constexpr std::uint16_t comment_option = 1;
+    const auto stamp = static_cast<std::uint64_t>(record.time.count());
+    put(std::array{interface_for(record.link_type), detail::u32(stamp >> 32U), detail::u32(stamp),
+                   detail::u32(record.bytes.size()), record.length});
+    put_padded(record.bytes);
+    put_option(comment_option, std::as_bytes(std::span(comment)));
+    write_block(6);
+}
+
+void PcapngWriter::finish() {
+    if (std::fflush(file_.get()) != 0) throw write_failure(path_);
+}
+
+}  // namespace pbufkit::netif
