@@ -56,11 +56,15 @@ void Ledger::relabel(std::size_t slot, Holder holder, const Flow& flow) {
     if (flow != Flow{}) block.flow = flow;
 }
 
+void Ledger::for_each(FunctionRef<void(const TrackedBlock&)> visit) const {
+    for (const Entry& entry : entries_) {
+        if (entry.live) visit(entry.block);
+    }
+}
+
 std::vector<TrackedBlock> Ledger::blocks() const {
     std::vector<TrackedBlock> blocks;
-    for (const Entry& entry : entries_) {
-        if (entry.live) blocks.push_back(entry.block);
-    }
+    for_each([&blocks](const TrackedBlock& block) { blocks.push_back(block); });
     return blocks;
 }
 

@@ -29,6 +29,9 @@ public:
     [[nodiscard]] std::size_t held(Resource resource, Holder holder) const {
         return ledger(resource).by_holder()[static_cast<std::size_t>(holder)];
     }
+    void for_each(Resource resource, detail::FunctionRef<void(const TrackedBlock&)> visit) const {
+        ledger(resource).for_each(visit);
+    }
     [[nodiscard]] std::vector<TrackedBlock> blocks(Resource resource) const {
         return ledger(resource).blocks();
     }

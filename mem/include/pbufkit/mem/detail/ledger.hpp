@@ -4,6 +4,7 @@
 #include <chrono>
 #include <vector>
 
+#include "pbufkit/mem/detail/function_ref.hpp"
 #include "pbufkit/mem/observer.hpp"
 
 namespace pbufkit {
@@ -37,6 +38,7 @@ public:
     [[nodiscard]] std::size_t used() const { return used_; }
     [[nodiscard]] std::size_t peak() const { return peak_; }
     [[nodiscard]] const ByHolder& by_holder() const { return by_holder_; }
+    void for_each(FunctionRef<void(const TrackedBlock&)> visit) const;
     [[nodiscard]] std::vector<TrackedBlock> blocks() const;
     [[nodiscard]] std::vector<TrackedBlock> blocks_at_peak() const;
 

@@ -1,0 +1,100 @@
+// Each command's options, as they were typed, and its entry point. These return the exit status.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace pbufkit::app {
+
+namespace status {
+inline constexpr int done = 0;
+inline constexpr int memory_ran_out = 1;
+inline constexpr int failed = 2;
+}  // namespace status
+
+/// Only those that were given, by name without dashes.
+using Flags = std::map<std::string, std::string>;
+
+struct DeviceOptions {
+    Flags settings;
+    std::string lwipopts;
+    std::vector<std::string> include_folders;
+    std::vector<std::string> definitions;
+};
+
+struct OutputOptions {
+    std::string json;
+    std::string csv;
+    std::string html;
+    bool fail_on_drop = false;
+
+    [[nodiscard]] bool needs_timeline() const { return !csv.empty() || !html.empty(); }
+};
+
+/// A capture or a scenario.
+struct TrafficOptions {
+    std::string capture;
+    Flags capture_flags;
+    bool promiscuous = false;
+    bool strict_checksums = false;
+    Flags scenario_flags;
+};
+
+struct EchoOptions {
+    DeviceOptions device;
+    OutputOptions output;
+    std::string tap = "pbuf0";
+    std::string host_ip;
+    std::string interface;
+    std::string duration;
+    std::string record;
+    bool strict_checksums = false;
+    std::vector<std::string> command;
+};
+
+struct ReplayOptions {
+    DeviceOptions device;
+    OutputOptions output;
+    TrafficOptions traffic;
+    std::string out;
+    std::string annotate;
+};
+
+struct ExhaustOptions {
+    DeviceOptions device;
+    OutputOptions output;
+    TrafficOptions traffic;
+    std::vector<std::string> sweeps;
+};
+
+struct HeapOptions {
+    DeviceOptions device;
+    OutputOptions output;
+    std::string script;
+};
+
+struct OptionsOptions {
+    DeviceOptions device;
+    OutputOptions output;
+};
+
+struct SizeOptions {
+    DeviceOptions device;
+    OutputOptions output;
+    TrafficOptions traffic;
+    std::string writes = "copy";
+    std::string connections = "0";
+};
+
+int run(const EchoOptions& options);
+int run(const ReplayOptions& options);
+int run(const ExhaustOptions& options);
+int run(const HeapOptions& options);
+int run(const OptionsOptions& options);
+int run(const SizeOptions& options);
+
+/// Parses the arguments and runs the command that they name.
+int run_command_line(int count, const char* const* arguments);
+
+}  // namespace pbufkit::app

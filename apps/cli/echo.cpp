@@ -1,0 +1,101 @@
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "cli/child_process.hpp"
+#include "cli/publish.hpp"
+#include "pbufkit/netif/detail/host_network.hpp"
+#include "report/terminal.hpp"
+#include "sim/live_server.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+/// By default the kernel's end is the first address of the device's subnet that is not the device's.
+Subnet host_subnet(const EchoOptions& options, const Settings& settings) {
+    const Ipv4Address device = settings.station().address;
+    Subnet host = settings.ip.value_or(Subnet{});
+    host.address.value = (device.value & detail::u32(~std::uint64_t{0} << (32U - host.prefix))) + 1;
+    if (host.address == device) ++host.address.value;
+    if (!options.host_ip.empty()) host = parse_subnet("--host-ip", options.host_ip);
+    if (host.address == device) throw Failure("--host-ip is the device's own address", "Give the kernel's end another one");
+    return host;
+}
+
+std::unique_ptr<netif::Port> open_port(const EchoOptions& options, const Settings& settings) {
+    if (options.interface.empty()) {
+        const Subnet host = host_subnet(options, settings);
+        if (!options.command.empty()) netif::enter_private_network();
+        return netif::open_tap({options.tap, settings.mtu, host.address, host.prefix, !options.host_ip.empty()});
+    }
+    if (!options.command.empty()) {
+        throw Failure("a command runs in a private network, where " + options.interface + " is not", "Leave out --interface, or the command");
+    }
+    return netif::open_interface(options.interface);
+}
+
+class EchoCommand {
+public:
+    EchoCommand(const EchoOptions& options, const Settings& settings) : options_(options), settings_(settings) {}
+
+    Report serve() {
+        const LiveOptions live{
+            .duration = options_.duration.empty() ? never : parse_time("--duration", options_.duration, std::chrono::hours{24 * 365}),
+            .recording = options_.record,
+            .keeps_timeline = options_.output.needs_timeline(),
+            .strict_checksums = options_.strict_checksums,
+            .on_tick = [this](EchoServer& server, Time now) { draw(server, now); },
+            .on_signal = [this](int number) { return number != SIGCHLD || (child_ && child_->has_ended()); }};
+        const std::unique_ptr<netif::Port> port = open_port(options_, settings_);
+        LiveServer server(loop_, *port, settings_, live);
+        start_client(port->name());
+        Report report = server.run();
+        status_.show("");
+        if (child_ && child_->has_ended()) command_status_ = child_->stop();
+        child_.reset();
+        return report;
+    }
+
+    /// A command that we ended ourselves has not failed.
+    [[nodiscard]] int command_status() const { return command_status_; }
+
+private:
+    void start_client(const std::string& port_name) {
+        const OutputOptions& output = options_.output;
+        if (!options_.command.empty()) {
+            child_.emplace(options_.command, output.json == "-" || output.csv == "-" || output.html == "-");
+            return;
+        }
+        fmt::print(stderr, "Serving ping, UDP echo and TCP echo at {}, {}, on {}. Ctrl-C ends it.\n", format(settings_.station().address),
+                   settings_.port == any_port ? "any port" : fmt::format("port {}", settings_.port), printable(port_name));
+    }
+
+    void draw(EchoServer& server, Time now) {
+        if (status_.is_visible() && !child_) status_.show(view_.draw(server, now));
+    }
+
+    const EchoOptions& options_;
+    const Settings& settings_;
+    netif::EventLoop loop_;
+    StatusArea status_;
+    LiveView view_;
+    std::optional<ChildProcess> child_;
+    int command_status_ = 0;
+};
+
+}  // namespace
+
+int run(const EchoOptions& options) {
+    Setup setup = make_setup(options.device, Settings::live());
+    setup.settings.validate();
+    check_outputs(options.output, {options.record}, setup.input_files);
+    if (!options.record.empty()) {
+        setup.rerun.input = shell_quote(options.record);
+        setup.rerun.settings.insert({{"service-time", "0"}, {"link-rate", "0"}});
+    }
+    EchoCommand command(options, setup.settings);
+    const int status = publish(options.output, command.serve(), setup);
+    return command.command_status() != 0 ? command.command_status() : status;
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,20 @@
+#include "cli/publish.hpp"
+#include "lwip/rules.hpp"
+#include "report/data.hpp"
+
+namespace pbufkit::app {
+
+int run(const OptionsOptions& options) {
+    if (options.device.lwipopts.empty()) throw Failure("no file was given", "Name your lwipopts.h");
+    const lwip::Options file = lwip::read_options(options_file(options.device));
+    std::vector<std::string> inputs = file.included_files;
+    inputs.push_back(file.source);
+    check_outputs(options.output, {}, inputs);
+
+    std::vector<lwip::Problem> problems = lwip::check_rules(file);
+    const bool breaks_a_rule = !problems.empty() && problems.front().severity == lwip::Severity::error;
+    problems.insert(problems.begin(), file.doubts.begin(), file.doubts.end());
+    return publish(options.output, {options_page(file, problems), [&] { return to_json(file, problems); }, [&] { return to_csv(file); }, breaks_a_rule});
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,80 @@
+#include "cli/publish.hpp"
+
+#include <filesystem>
+
+#include "report/data.hpp"
+#include "report/terminal.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Through links too, and for files that are not there yet. Devices such as /dev/null may be named twice.
+bool is_same_file(const std::string& a, const std::string& b) {
+    std::error_code ignored;
+    if (fs::exists(a, ignored)) return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
+    return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
+}
+
+void check_writable(const std::string& path) {
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) throw netif::write_failure(path, EISDIR);
+    const fs::path target = fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
+    if (access(target.c_str(), W_OK) != 0) throw netif::write_failure(path);
+}
+
+void write_all(const std::string& path, const std::string& text) {
+    const netif::File file(path == "-" ? nullptr : std::fopen(path.c_str(), "we"));
+    std::FILE* stream = path == "-" ? stdout : file.get();
+    if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0) {
+        throw netif::write_failure(path == "-" ? "standard output" : path);
+    }
+}
+
+}  // namespace
+
+void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures, const std::vector<std::string>& inputs) {
+    std::vector<std::string> paths{output.json, output.csv, output.html};
+    if (std::count(paths.begin(), paths.end(), "-") > 1 || std::count(captures.begin(), captures.end(), "-") != 0) {
+        throw Failure("only one of --json, --csv and --html can go to standard output", "Name a file for the rest");
+    }
+    paths.insert(paths.end(), captures.begin(), captures.end());
+    std::erase_if(paths, [](const std::string& path) { return path.empty() || path == "-"; });
+    for (auto path = paths.begin(); path != paths.end(); ++path) {
+        for (const std::string& input : inputs) {
+            if (is_same_file(input == "-" ? "/dev/stdin" : input, *path)) throw Failure(*path + " is an input, and would be overwritten", "Name another file to write");
+        }
+        if (std::any_of(paths.begin(), path, [&](const std::string& other) { return is_same_file(other, *path); })) {
+            throw Failure(*path + " is named for two outputs", "Give each its own file");
+        }
+        check_writable(*path);
+    }
+}
+
+int publish(const OutputOptions& output, const Outcome& outcome) {
+    for (const std::string& warning : outcome.page.warnings) (void)std::fprintf(stderr, "warning: %s\n", printable(warning).c_str());
+    std::string error = outcome.error;
+    const auto write = [&error](const std::string& path, const std::function<std::string()>& render) {
+        if (!path.empty()) keep_first_failure(error, [&] { write_all(path, render()); });
+    };
+    const bool prints_text = output.json != "-" && output.csv != "-" && output.html != "-";
+    write(output.json, outcome.json);
+    write(output.csv, outcome.csv);
+    write(output.html, [&] { return render_html(outcome.page); });
+    write(prints_text ? "-" : "", [&] { return render_text(outcome.page, wants_colour(STDOUT_FILENO)); });
+    if (!error.empty()) throw std::runtime_error(error);
+    return output.fail_on_drop && outcome.ran_out ? status::memory_ran_out : status::done;
+}
+
+void prepend(const std::vector<std::string>& earlier, std::vector<std::string>& warnings) {
+    warnings.insert(warnings.begin(), earlier.begin(), earlier.end());
+}
+
+int publish(const OutputOptions& output, Report report, const Setup& setup) {
+    prepend(setup.warnings, report.warnings);
+    return publish(output, {run_page(report, setup.rerun), [&] { return to_json(report); }, [&] { return to_csv(report); },
+                            report.memory.first_failure.has_value(), report.error});
+}
+
+}  // namespace pbufkit::app

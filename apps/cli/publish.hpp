@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "cli/setup.hpp"
+
+namespace pbufkit::app {
+
+/// Before any work: refuses outputs that could not be written, or would overwrite an input or each other.
+/// `captures` are the outputs that are capture files; empty names are ignored.
+void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures, const std::vector<std::string>& inputs);
+
+struct Outcome {
+    Page page;
+    std::function<std::string()> json;
+    std::function<std::string()> csv;
+    bool ran_out = false;
+    std::string error{};  ///< Why the run ended early, if it did.
+};
+
+/// Writes every output that it can, and then throws the first error, if there was one. Gives the exit status.
+int publish(const OutputOptions& output, const Outcome& outcome);
+/// The same, for `echo` and `replay`.
+int publish(const OutputOptions& output, Report report, const Setup& setup);
+
+void prepend(const std::vector<std::string>& earlier, std::vector<std::string>& warnings);
+
+}  // namespace pbufkit::app

@@ -1,0 +1,106 @@
+#include "cli/setup.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace pbufkit::app {
+namespace {
+
+void read_lwipopts(const DeviceOptions& options, Setup& setup) {
+    Settings given;
+    for (const auto& [flag, value] : options.settings) given.set(flag, value);
+    lwip::Options& file = setup.lwip.emplace(lwip::read_options(options_file(options)));
+    for (const auto& [option, flag] : lwip::option_flags) {
+        if (options.settings.contains(std::string(flag))) file.set(option, given.*find_numeric_setting(flag)->member, fmt::format("--{}", flag));
+    }
+    setup.warnings = lwip::apply_options(file, setup.settings);
+    setup.input_files = file.included_files;
+    setup.input_files.push_back(options.lwipopts);
+    setup.rerun.settings["lwipopts"] = options.lwipopts;
+    for (const std::string& folder : options.include_folders) setup.rerun.preprocessor_flags += " -I " + shell_quote(folder);
+    for (const std::string& macro : options.definitions) setup.rerun.preprocessor_flags += " -D " + shell_quote(macro);
+}
+
+double parse_speed(const std::string& text) {
+    double speed = 0;
+    const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), speed);
+    if (error == std::errc{} && *rest == '\0' && speed >= 1e-6 && speed <= 1e9) return speed;
+    throw Failure("--speed '" + text + "' is not understood", "Give a factor above 0, such as 0.5 or 10");
+}
+
+Scenario make_scenario(const Flags& flags) {
+    Scenario scenario;
+    scenario.name = lower_case(flags.at("scenario"));
+    if (std::count(scenario_names.begin(), scenario_names.end(), scenario.name) == 0) {
+        throw Failure("--scenario '" + scenario.name + "' is unknown", fmt::format("Choose from {}", fmt::join(scenario_names, ", ")));
+    }
+    for (const auto& [name, text] : flags) {
+        const std::string flag = "--" + name;
+        if (name == "clients") scenario.clients = parse(flag, text, Unit::count, 1, max_clients);
+        if (name == "loss") scenario.wire.loss = parse_chance(flag, text);
+        if (name == "duplicate") scenario.wire.duplicate = parse_chance(flag, text);
+        if (name == "reorder") scenario.wire.reorder = parse_chance(flag, text);
+        if (name == "delay") scenario.wire.delay = parse_time(flag, text, std::chrono::seconds{10});
+        if (name == "seed") scenario.seed = parse(flag, text, Unit::count, 0, std::uint64_t{1} << 53U);
+        if (name == "duration") scenario.time_limit = parse_time(flag, text, std::chrono::hours{1});
+    }
+    return scenario;
+}
+
+}  // namespace
+
+lwip::OptionsFile options_file(const DeviceOptions& options) { return {options.lwipopts, options.include_folders, options.definitions}; }
+
+Setup make_setup(const DeviceOptions& options, const Settings& defaults) {
+    Setup setup;
+    setup.settings = defaults;
+    setup.rerun.settings = options.settings;
+    if (!options.lwipopts.empty()) {
+        read_lwipopts(options, setup);
+    } else if (!options.include_folders.empty() || !options.definitions.empty()) {
+        throw Failure("-I and -D are for reading an lwipopts.h", "Add --lwipopts FILE");
+    }
+    if (options.settings.contains("size-classes")) setup.settings.heap = HeapKind::size_class;
+    for (const auto& [flag, value] : options.settings) setup.settings.set(flag, value);
+    return setup;
+}
+
+CaptureInput open_capture(const TrafficOptions& options, Role role, Setup& setup) {
+    if (options.capture.empty()) throw Failure("no capture was given", "Name a pcap or pcapng file");
+    CaptureInput input{{}, netif::FrameFilter(), 1, 1, options.promiscuous, options.strict_checksums};
+    for (const auto& [name, text] : options.capture_flags) {
+        if (name == "filter") input.filter = netif::FrameFilter(text);
+        if (name == "speed") input.speed = parse_speed(text);
+        if (name == "loop") input.loops = parse("--loop", text, Unit::count, 1, 1'000'000);
+        setup.rerun.settings[name] = text;
+    }
+    input.file = std::make_shared<netif::CaptureFile>(options.capture);
+    setup.input_files.push_back(options.capture);
+    const bool looks_like_flag = options.capture.size() > 1 && options.capture.starts_with('-');
+    setup.rerun.input = shell_quote((looks_like_flag ? "./" : "") + options.capture) + (options.promiscuous ? " --promiscuous" : "") +
+                        (options.strict_checksums ? " --strict-checksums" : "");
+    find_device(input, role, setup.settings);
+    if (!setup.settings.ip) setup.warnings.emplace_back("No IPv4 station was found in the first 10,000 frames. If there is one, give --ip.");
+    return input;
+}
+
+Runner make_runner(const TrafficOptions& options, Setup& setup) {
+    if (!options.scenario_flags.contains("scenario")) {
+        if (!options.scenario_flags.empty()) throw Failure("--" + options.scenario_flags.begin()->first + " is for scenarios", "Add --scenario NAME, or leave it out");
+        if (options.capture.empty()) throw Failure("there is no traffic to run", "Name a capture file, or give --scenario NAME");
+        return [input = open_capture(options, Role::echo_server, setup)](const Settings& settings, const RunOutputs& outputs) {
+            return replay(input, settings, outputs);
+        };
+    }
+    if (!options.capture.empty() || !options.capture_flags.empty()) {
+        throw Failure("--scenario takes the place of a capture and its flags", "Give one or the other");
+    }
+    const Scenario scenario = make_scenario(options.scenario_flags);
+    setup.rerun.settings.insert(options.scenario_flags.begin(), options.scenario_flags.end());
+    setup.rerun.settings.erase("scenario");
+    setup.rerun.input = "--scenario " + scenario.name;
+    return [scenario](const Settings& settings, const RunOutputs& outputs) { return run_scenario(scenario, settings, outputs); };
+}
+
+}  // namespace pbufkit::app

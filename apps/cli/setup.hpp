@@ -1,0 +1,33 @@
+// From what was typed to what a run needs.
+#pragma once
+
+#include "cli/commands.hpp"
+#include "lwip/options.hpp"
+#include "report/pages.hpp"
+#include "sim/find_device.hpp"
+#include "sim/scenario.hpp"
+
+namespace pbufkit::app {
+
+struct Setup {
+    Settings settings;
+    std::optional<lwip::Options> lwip;  ///< With the flags' values in place of the file's.
+    std::vector<std::string> input_files;
+    std::vector<std::string> warnings;
+    Rerun rerun;
+};
+
+lwip::OptionsFile options_file(const DeviceOptions& options);
+
+/// Flags override `--lwipopts`, which overrides `defaults`.
+Setup make_setup(const DeviceOptions& options, const Settings& defaults = {});
+
+/// Opens the capture, and finds the device's addresses in it.
+CaptureInput open_capture(const TrafficOptions& options, Role role, Setup& setup);
+
+using Runner = std::function<Report(const Settings&, const RunOutputs&)>;
+
+/// Runs the capture or the scenario that the options name. Several threads may call it at once.
+Runner make_runner(const TrafficOptions& options, Setup& setup);
+
+}  // namespace pbufkit::app

@@ -1,0 +1,21 @@
+// What lwIP 2.2 assumes for the options that bear on memory.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace pbufkit::app::lwip {
+
+struct Default {
+    std::string_view name;
+    std::string_view expression;
+    bool is_main = false;  ///< Shown even when the user's file leaves it alone.
+};
+
+std::span<const Default> defaults();
+
+/// A header to follow the user's: the defaults, and the macros of lwIP's that such files use.
+std::string defaults_header();
+
+}  // namespace pbufkit::app::lwip

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "lwip/model_memory.hpp"
+#include "sim/replay.hpp"
+
+namespace pbufkit::app::lwip {
+
+/// What lwIP held during a capture.
+struct Followed {
+    Peaks floor;
+    Peaks estimate;
+    Peaks cautious;
+    Peaks ceiling;
+    Report report;  ///< Of the estimate.
+    std::uint64_t ipv6_frames = 0;
+    std::size_t older_connections = 0;
+    std::size_t largest_reassembled = 0;  ///< In pool buffers.
+    bool overran_options = false;         ///< The device had more in flight than `TCP_SND_BUF` allows.
+};
+
+/// Follows the capture in both directions and makes the allocations that lwIP made. It reads lengths, flags and
+/// sequence numbers; it guesses nothing from ports or payload.
+Followed follow(const CaptureInput& input, const Settings& settings, const Options& options, const Target& target,
+                const RunOutputs& outputs);
+
+}  // namespace pbufkit::app::lwip

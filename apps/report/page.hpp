@@ -1,0 +1,44 @@
+// A report as words and tables. The terminal and the HTML file show the same page.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace pbufkit::app {
+
+using Row = std::vector<std::string>;
+
+struct Table {
+    Row heading{};
+    std::string_view alignment{};  ///< 'l' or 'r' for each column.
+    std::vector<Row> rows{};
+};
+
+/// All strings but `svg` are plain text, which the renderers make safe.
+struct Section {
+    std::string title;
+    std::vector<std::string> lines{};
+    Table table{};
+    std::vector<std::string> verbatim{};  ///< Shown in a fixed-width font.
+    std::string svg{};                    ///< In HTML it takes the place of `verbatim`.
+};
+
+struct Page {
+    std::string title;
+    bool is_good = true;
+    std::string verdict{};
+    std::vector<std::string> explanation{};
+    std::vector<Section> sections{};
+    std::vector<std::string> warnings{};  ///< On a terminal these go to standard error.
+    std::string next_command{};
+};
+
+/// Control characters, which a terminal would obey, become '?'.
+std::string printable(std::string_view text);
+
+std::string render_text(const Page& page, bool uses_colour);
+/// One file that needs no network.
+std::string render_html(const Page& page);
+std::string escape_html(std::string_view text);
+
+}  // namespace pbufkit::app

@@ -1,0 +1,29 @@
+// Each command's result as a page.
+#pragma once
+
+#include <map>
+
+#include "lwip/advice.hpp"
+#include "report/page.hpp"
+#include "sim/heap_script.hpp"
+#include "sim/sweep.hpp"
+
+namespace pbufkit::app {
+
+/// What the user ran, for suggesting what to run next.
+struct Rerun {
+    std::string input{};  ///< Already quoted for a shell. Empty if the run cannot be repeated.
+    std::map<std::string, std::string> settings{};
+    std::string preprocessor_flags{};  ///< Quoted, each after a space.
+
+    /// `changes` replace settings of the same name; an empty value takes one away.
+    [[nodiscard]] std::string command(std::string_view verb, const std::map<std::string, std::string>& changes = {}) const;
+};
+
+Page run_page(const Report& report, const Rerun& rerun);
+Page sweep_page(const SweepReport& sweep, const Rerun& rerun);
+Page heap_page(const HeapReport& report);
+Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems);
+Page size_page(const lwip::Advice& advice, const Rerun& rerun);
+
+}  // namespace pbufkit::app

@@ -1,0 +1,17 @@
+// Parts that several pages share.
+#pragma once
+
+#include "report/page.hpp"
+#include "sim/report.hpp"
+
+namespace pbufkit::app {
+
+/// Who held one resource at one moment.
+Section snapshot_section(std::string_view moment, const Snapshot& snapshot);
+/// One sentence on the largest holder; empty if nothing was held.
+std::string largest_holder(const Snapshot& snapshot);
+Section frames_section(const FrameCounts& frames);
+/// The settings that were assumed, as flags. `swept` ones are left out.
+Section settings_section(const Settings& settings, const std::vector<std::string>& swept = {});
+
+}  // namespace pbufkit::app

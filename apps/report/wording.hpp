@@ -1,0 +1,21 @@
+// The words for resources, holders and flows.
+#pragma once
+
+#include "sim/report.hpp"
+
+namespace pbufkit::app {
+
+struct ResourceWords {
+    std::string_view phrase;  ///< "the pbuf pool"
+    std::string_view unit;    ///< "buffer"
+    std::string_view flag;    ///< That sets its capacity, without dashes.
+};
+
+const ResourceWords& words_for(Resource resource);
+/// What the holder keeps, such as "frames waiting for the processor".
+std::string_view describe(Holder holder);
+std::string describe(const Flow& flow);
+/// In bit/s, to three digits.
+std::string describe_rate(double rate);
+
+}  // namespace pbufkit::app

@@ -1,0 +1,39 @@
+#include "sim/annotator.hpp"
+
+#include <fmt/format.h>
+
+namespace pbufkit::app {
+
+void Annotator::settle(std::uint64_t number, const char* kind, const char* reason) {
+    if (number - written_ > pending_.size()) return;  // It belongs to a later pass.
+    Outcome& outcome = pending_[number - written_ - 1];
+    outcome.kind = kind;
+    outcome.reason = reason;
+}
+
+void Annotator::end_record(const Recorder& recorder) {
+    pool_size_ = recorder.capacity(Resource::pbuf_pool);
+    heap_size_ = recorder.capacity(Resource::heap);
+    pending_.back().buffers = recorder.used(Resource::pbuf_pool);
+    pending_.back().heap_bytes = recorder.used(Resource::heap);
+    write_settled();
+}
+
+void Annotator::write_settled() {
+    netif::Record record;
+    for (; !pending_.empty() && pending_.front().kind != nullptr && reader_.next(record); ++written_) {
+        const Outcome& outcome = pending_.front();
+        fmt::memory_buffer comment;
+        fmt::format_to(fmt::appender(comment), "{}{}; pool {}/{}; heap {}/{}", outcome.kind, outcome.reason,
+                       outcome.buffers, pool_size_, outcome.heap_bytes, heap_size_);
+        writer_.write(record, {comment.data(), comment.size()});
+        pending_.pop_front();
+    }
+}
+
+void Annotator::finish() {
+    write_settled();
+    writer_.finish();
+}
+
+}  // namespace pbufkit::app

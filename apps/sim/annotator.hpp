@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+
+#include "pbufkit/netif/detail/capture_reader.hpp"
+#include "pbufkit/netif/detail/capture_writer.hpp"
+#include "sim/recorder.hpp"
+
+namespace pbufkit::app {
+
+/// Writes the capture again with a comment on each record. Verdicts come late and out of order, so it keeps
+/// only them and reads the records a second time, behind the main pass.
+class Annotator {
+public:
+    Annotator(const netif::CaptureFile& capture, const std::string& path) : reader_(capture), writer_(path) {}
+
+    /// Record numbers count up from 1 with each call.
+    void begin_record() { pending_.emplace_back(); }
+    /// `kind` and `reason` must outlive the annotator.
+    void settle(std::uint64_t number, const char* kind, const char* reason);
+    /// Notes what is in use now that the record has arrived, and writes those that are settled.
+    void end_record(const Recorder& recorder);
+    void finish();
+
+private:
+    struct Outcome {
+        const char* kind = nullptr;
+        const char* reason = nullptr;
+        std::size_t buffers = 0;
+        std::size_t heap_bytes = 0;
+    };
+
+    void write_settled();
+
+    netif::CaptureReader reader_;
+    netif::PcapngWriter writer_;
+    std::deque<Outcome> pending_;
+    std::uint64_t written_ = 0;
+    std::size_t pool_size_ = 0;
+    std::size_t heap_size_ = 0;
+};
+
+}  // namespace pbufkit::app

@@ -1,0 +1,137 @@
+#include "sim/echo_server.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+constexpr Time shortest_jam = std::chrono::seconds{1};
+
+}  // namespace
+
+EchoServer::EchoServer(const Settings& settings, const ServerOptions& options, netif::DeviceListener& listener)
+    : settings_(settings),
+      options_(options),
+      station_(settings.station()),
+      listener_(listener),
+      recorder_(options.keeps_timeline),
+      cutter_(settings.mtu),
+      machine_(settings, options.stack, *this, &recorder_),
+      udp_slots_(settings.app_delay == 0 ? 0 : settings.pool_size),
+      udp_echo_(machine_.stack(), as_time(settings.app_delay), udp_slots_),
+      tcp_echo_(as_time(settings.app_delay)) {
+    recorder_.set_hole_finder([this] { return machine_.heap().largest_hole(); });
+    recorder_.set_capacity(Resource::heap, machine_.heap().stats().capacity);
+    recorder_.set_capacity(Resource::pbuf_pool, settings.pool_size);
+    recorder_.set_capacity(Resource::descriptors, settings.descriptor_count());
+    recorder_.set_capacity(Resource::references, store().reference_pool().stats().capacity);
+    recorder_.set_capacity(Resource::tcp_pcb, settings.tcp_connections);
+    recorder_.set_capacity(Resource::tcp_seg, settings.tcp_segments);
+    recorder_.set_capacity(Resource::reassdata, settings.reassembly_datagrams);
+    recorder_.set_capacity(Resource::fragments, settings.reassembly_buffers == 0
+                                                    ? settings.pool_size
+                                                    : std::min(settings.pool_size, settings.reassembly_buffers));
+    (void)machine_.stack().udp().bind(settings.port, udp_echo_);  // The tables are empty.
+    (void)machine_.stack().tcp().listen(settings.port, tcp_echo_);
+}
+
+void EchoServer::step(Time now) {
+    now_ = now;
+    recorder_.set_clock(now);
+    machine_.device().advance(now);
+    if (udp_echo_.next_deadline() <= now) udp_echo_.advance();
+}
+
+void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number) {
+    netif::FrameNote note{.number = number, .flow = headers.flow(), .verified = {.transport = frame.truncated}};
+    recorder_.set_frame(number, note.flow);
+    if (!options_.undoes_offloads) return machine_.device().receive(frame, note);
+
+    const Verified unfinished = netif::unfinished_checksums(frame, headers);
+    if (unfinished.ip_header || unfinished.transport) {
+        tally_.count_unfinished_checksum();
+        if (!options_.strict_checksums) note.verified = {unfinished.ip_header, unfinished.transport || frame.truncated};
+    }
+    const std::size_t pieces = cutter_.count(frame, headers);
+    if (pieces == 0) return machine_.device().receive(frame, note);
+
+    tally_.count_cut();
+    note.pieces = detail::u32(pieces);
+    note.verified.transport |= !(options_.strict_checksums && unfinished.transport);
+    for (std::size_t i = 0; i < pieces; ++i) {
+        run_until(now_);
+        recorder_.set_frame(number, note.flow);
+        machine_.device().receive(cutter_.piece(frame, headers, i), note);
+    }
+}
+
+void EchoServer::offer(const netif::Frame& frame) {
+    const std::uint64_t number = tally_.count_read(frame.length);
+    const netif::Headers headers(frame);
+    if (const std::optional<Skip> skip = reason_to_skip(headers)) return tally_.count_skip(*skip);
+    receive(frame, headers, number);
+}
+
+void EchoServer::on_hand_over(const netif::FrameNote& note) { recorder_.set_frame(note.number, note.flow); }
+
+void EchoServer::watch_for_jam(Verdict verdict) {
+    const bool pool_is_held = recorder_.used(Resource::pbuf_pool) != 0;
+    if (verdict != Verdict::no_buffer || !pool_is_held) {
+        deaf_since_ = never;
+        return;
+    }
+    deaf_since_ = std::min(deaf_since_, now_);
+    const Time duration = now_ - deaf_since_;
+    if (duration < shortest_jam) return;
+    if (!jam_) jam_ = {duration, recorder_.snapshot(Resource::pbuf_pool)};
+    jam_->duration = std::max(jam_->duration, duration);
+}
+
+void EchoServer::on_verdict(const netif::FrameNote& note, Verdict verdict) {
+    if (verdict == Verdict::no_buffer || deaf_since_ != never) watch_for_jam(verdict);
+    if (const std::optional<Verdict> whole = tally_.count_verdict(note, verdict)) listener_.on_verdict(note, *whole);
+}
+
+void EchoServer::on_sent(const Packet& frame, Time now) {
+    tally_.count_sent();
+    listener_.on_sent(frame, now);
+}
+
+void EchoServer::drain() {
+    while (machine_.device().has_frames_waiting() || udp_echo_.next_deadline() != never) run_until(next_event());
+}
+
+void EchoServer::add_evictions(Report& report) {
+    for (std::size_t i = 0; i < detail::eviction_count; ++i) {
+        const auto eviction = static_cast<Eviction>(i);
+        const std::uint64_t count =
+            machine_.stack().count(eviction) + (eviction == Eviction::reply_unsent ? machine_.device().unsent() : 0);
+        if (count != 0) report.frames.evicted[name(eviction)] = count;
+        if (eviction <= Eviction::stalled_connection) report.lost += count;
+    }
+}
+
+Report EchoServer::finish(bool runs_out_timers) {
+    drain();
+    Report report;
+    report.duration = now_;
+    recorder_.end_timeline();
+    // With no peer to answer, every timer gives up after a bounded number of tries, except the one that waits
+    // for memory.
+    const Time last_call = now_ + std::chrono::minutes{10};
+    while (runs_out_timers && next_event() < last_call) run_until(next_event());
+    machine_.stack().shut_down();
+    drain();
+    machine_.stack().shut_down();  // The resets may have waited for ARP.
+    machine_.device().stop();
+
+    report.settings = settings_;
+    report.frames = tally_.counts();
+    report.lost = tally_.of(Verdict::no_buffer) + tally_.of(Verdict::no_memory);
+    add_evictions(report);
+    report.memory = recorder_.finish();
+    report.memory.heap = machine_.heap().stats();
+    report.jam = jam_;
+    report.warnings = tally_.warnings();
+    return report;
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "pbufkit/netif/detail/offload.hpp"
+#include "pbufkit/stack/echo.hpp"
+#include "sim/frame_tally.hpp"
+#include "sim/machine.hpp"
+#include "sim/recorder.hpp"
+
+namespace pbufkit::app {
+
+struct ServerOptions {
+    StackExtras stack{};
+    bool keeps_timeline = false;
+    bool promiscuous = false;
+    bool undoes_offloads = false;
+    bool strict_checksums = false;
+};
+
+/// Device model, stack and echo services, watched. The live server, replays and scenarios differ only in where
+/// frames come from, where they go and what the clock is.
+class EchoServer final : private netif::DeviceListener {
+public:
+    /// `listener` hears of each frame sent, and of each record's verdict.
+    EchoServer(const Settings& settings, const ServerOptions& options, netif::DeviceListener& listener);
+
+    [[nodiscard]] Time next_event() const { return std::min(machine_.device().next_event(), udp_echo_.next_deadline()); }
+    /// Does all the work that is due at or before `now`.
+    void run_until(Time now) {
+        for (Time next = next_event(); next <= now; next = next_event()) step(std::max(next, now_));
+        if (now > now_) step(now);
+    }
+
+    /// Why the device would never see this frame, if it would not.
+    [[nodiscard]] std::optional<Skip> reason_to_skip(const netif::Headers& headers) const {
+        if (headers.is_from(station_)) return Skip::from_device;
+        if (!options_.promiscuous && !headers.is_for(station_)) return Skip::other_station;
+        return std::nullopt;
+    }
+    /// A record that has been counted as read arrives, at the time of the last `run_until`.
+    void receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number);
+    /// Counts a frame, and skips or receives it.
+    void offer(const netif::Frame& frame);
+
+    /// Serves the frames that wait. With `runs_out_timers` the stack's timers then run out, too. Then it closes
+    /// every connection, and what is still allocated has leaked.
+    Report finish(bool runs_out_timers);
+
+    [[nodiscard]] bool serves(std::uint16_t port) const { return settings_.port == any_port || settings_.port == port; }
+    FrameTally& tally() { return tally_; }
+    Recorder& recorder() { return recorder_; }
+    Store& store() { return machine_.store(); }
+
+private:
+    void step(Time now);
+    void drain();
+    void watch_for_jam(Verdict verdict);
+    void add_evictions(Report& report);
+    void on_hand_over(const netif::FrameNote& note) override;
+    void on_verdict(const netif::FrameNote& note, Verdict verdict) override;
+    void on_sent(const Packet& frame, Time now) override;
+
+    Settings settings_;
+    ServerOptions options_;
+    netif::Station station_;
+    netif::DeviceListener& listener_;
+    FrameTally tally_;
+    Recorder recorder_;
+    netif::FrameCutter cutter_;
+    Machine machine_;
+    std::vector<UdpEcho::Slot> udp_slots_;
+    UdpEcho udp_echo_;
+    TcpEcho tcp_echo_;
+    Time now_{};
+    Time deaf_since_ = never;
+    std::optional<Jam> jam_;
+};
+
+}  // namespace pbufkit::app

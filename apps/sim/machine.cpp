@@ -1,0 +1,47 @@
+#include "sim/machine.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+Store::Config store_config(const Settings& settings) {
+    // Each block of the libc heap needs a record and is at least a descriptor, so the cap is met first.
+    const std::size_t records = settings.heap == HeapKind::libc ? settings.heap_size / sizeof(detail::Segment) + 1 : 0;
+    return {settings.pool_size, settings.pool_bufsize, settings.descriptor_count(), records, settings.align};
+}
+
+Stack::Config stack_config(const Settings& settings, const StackExtras& extras) {
+    return {.mac = settings.station().mac,
+            .address = settings.station().address,
+            .prefix_length = settings.ip.value_or(Subnet{}).prefix,
+            .mtu = detail::u16(settings.mtu),
+            .policy = settings.policy,
+            .seed = extras.seed,
+            .udp_bindings = extras.udp_bindings,
+            .arp = {.entries = 64, .waiting_packets = 16, .learn_from_frames = extras.learn_neighbours},
+            .reassembly = {.datagrams = settings.reassembly_datagrams,
+                           .fragments = settings.pool_size,
+                           .max_buffers = settings.reassembly_buffers == 0 ? SIZE_MAX : settings.reassembly_buffers},
+            .tcp = {.connections = settings.tcp_connections,
+                    .segments = settings.tcp_segments,
+                    .mss = detail::u16(settings.mss),
+                    .window = detail::u16(settings.tcp_window),
+                    .send_buffer = detail::u32(settings.tcp_send_buffer),
+                    .initial_sequence = extras.initial_sequence}};
+}
+
+}  // namespace
+
+Machine::Machine(const Settings& settings, const StackExtras& extras, netif::DeviceListener& listener,
+                 Observer* observer)
+    : Machine(settings, store_config(settings), stack_config(settings, extras), listener, observer) {}
+
+Machine::Machine(const Settings& settings, const Store::Config& store, const Stack::Config& stack,
+                 netif::DeviceListener& listener, Observer* observer)
+    : heap_(settings),
+      store_(heap_.ref(), store_storage_.allocate(Store::storage_size(store)), store, observer),
+      device_(store_, settings.device(), listener),
+      stack_(store_, device_, stack_storage_.allocate(Stack::storage_size(stack)), stack) {
+    device_.attach(stack_);
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "sim/any_heap.hpp"
+
+namespace pbufkit::app {
+
+/// What a run decides about a stack, beyond the user's settings.
+struct StackExtras {
+    bool learn_neighbours = false;
+    std::uint64_t seed = 0;
+    SequenceSource initial_sequence{};
+    std::size_t udp_bindings = 1;
+};
+
+/// One board: its memory, its network device and its stack.
+class Machine {
+public:
+    Machine(const Settings& settings, const StackExtras& extras, netif::DeviceListener& listener, Observer* observer);
+
+    [[nodiscard]] const AnyHeap& heap() const { return heap_; }
+    Store& store() { return store_; }
+    netif::Device& device() { return device_; }
+    [[nodiscard]] const netif::Device& device() const { return device_; }
+    Stack& stack() { return stack_; }
+
+private:
+    Machine(const Settings& settings, const Store::Config& store, const Stack::Config& stack,
+            netif::DeviceListener& listener, Observer* observer);
+
+    Storage store_storage_;
+    Storage stack_storage_;
+    AnyHeap heap_;
+    Store store_;
+    netif::Device device_;
+    Stack stack_;
+};
+
+}  // namespace pbufkit::app

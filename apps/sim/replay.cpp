@@ -1,0 +1,125 @@
+#include "sim/replay.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/annotator.hpp"
+#include "sim/echo_server.hpp"
+#include "sim/sequence_scout.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+namespace wire = netif::wire;
+
+class Replay final : private netif::DeviceListener {
+public:
+    Replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs)
+        : input_(input),
+          scout_(input, settings.station()),
+          server_(settings,
+                  {.stack = {.learn_neighbours = true, .initial_sequence = {find_initial_sequence, this}},
+                   .keeps_timeline = outputs.keeps_timeline,
+                   .promiscuous = input.promiscuous,
+                   .undoes_offloads = true,
+                   .strict_checksums = input.strict_checksums},
+                  *this),
+          source_(input, settings.station(), server_.tally(), outputs.progress) {
+        if (!outputs.replies.empty()) replies_.emplace(outputs.replies);
+        if (!outputs.annotated.empty()) annotator_.emplace(*input.file, outputs.annotated);
+    }
+
+    Report run() {
+        std::string error;
+        keep_first_failure(error, [this] {
+            for (CaptureSource::Arrival arrival; source_.next(arrival);) feed(arrival);
+        });
+        Report report = server_.finish(true);
+        keep_first_failure(error, [this] {
+            if (replies_) replies_->finish();
+            if (annotator_) annotator_->finish();
+        });
+        report.source = input_.file->name();
+        report.error = error;
+        source_.add_warnings(report.warnings);
+        if (refused_tcp_ != 0) {
+            report.warnings.push_back(fmt::format(
+                "Refused {} of conversations that an echo server cannot take part in. To see what lwIP held for "
+                "them, use: pbufkit size CAPTURE --lwipopts FILE",
+                plural(refused_tcp_, "TCP frame")));
+        }
+        return report;
+    }
+
+private:
+    static std::optional<std::uint32_t> find_initial_sequence(void* self, const Flow& flow, std::uint32_t peer) {
+        auto* replay = static_cast<Replay*>(self);
+        return replay->scout_.find(flow, peer, replay->source_);
+    }
+
+    void feed(const CaptureSource::Arrival& arrival) {
+        server_.run_until(arrival.time);
+        const bool annotates = annotator_ && source_.pass() == 0;
+        if (annotates) annotator_->begin_record();
+        const std::optional<Skip> skip = arrival.skipped ? arrival.skipped : skip_or_receive(arrival);
+        if (annotates && skip) annotator_->settle(arrival.number, "skipped: ", name(*skip));
+        if (annotates) annotator_->end_record(server_.recorder());
+        if (replies_) replies_->check();
+    }
+
+    std::optional<Skip> skip_or_receive(const CaptureSource::Arrival& arrival) {
+        const netif::Headers headers(arrival.frame);
+        std::optional<Skip> skip = server_.reason_to_skip(headers);
+        if (!skip && headers.tcp && has_diverged(headers)) skip = Skip::diverged;
+        if (skip) {
+            server_.tally().count_skip(*skip);
+        } else {
+            server_.receive(arrival.frame, headers, arrival.number);
+        }
+        return skip;
+    }
+
+    bool has_diverged(const netif::Headers& headers) {
+        bool* diverged = diverged_.find(headers.flow());
+        if (headers.tcp->has(wire::tcp_flag::syn) && server_.serves(headers.tcp->destination_port)) {
+            diverged_.put(headers.flow(), false);
+            return false;
+        }
+        return diverged != nullptr && *diverged;
+    }
+
+    void on_verdict(const netif::FrameNote& note, Verdict verdict) override {
+        if (annotator_) {
+            annotator_->settle(note.number, verdict == Verdict::handled ? "" : "dropped: ", name(verdict));
+        }
+        if (note.flow.protocol != wire::protocol::tcp) return;
+        bool* diverged = diverged_.find(note.flow);
+        if (diverged == nullptr) {
+            if (verdict == Verdict::port_closed || verdict == Verdict::tcp_no_connection) ++refused_tcp_;
+        } else if (verdict == Verdict::no_buffer || verdict == Verdict::tcp_ack_of_unsent ||
+                   verdict == Verdict::tcp_no_connection) {
+            *diverged = true;
+        }
+    }
+
+    void on_sent(const Packet& frame, Time now) override {
+        if (replies_) replies_->write(source_.epoch() + std::min(now, never - source_.epoch()), netif::flatten(frame, flat_));
+    }
+
+    const CaptureInput& input_;
+    SequenceScout scout_;
+    EchoServer server_;
+    CaptureSource source_;
+    FlowCache<bool> diverged_;  // Has an entry for each connection that the capture opens to the service.
+    std::optional<netif::CaptureWriter> replies_;
+    std::optional<Annotator> annotator_;
+    std::vector<std::byte> flat_;
+    std::uint64_t refused_tcp_ = 0;
+};
+
+}  // namespace
+
+Report replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs) {
+    return Replay(input, settings, outputs).run();
+}
+
+}  // namespace pbufkit::app

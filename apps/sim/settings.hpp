@@ -1,0 +1,83 @@
+// The device under study: its memory, its TCP and its timing.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "pbufkit/mem/size_class_heap.hpp"
+#include "pbufkit/netif/detail/device.hpp"
+#include "sim/units.hpp"
+
+namespace pbufkit::app {
+
+enum class HeapKind : std::uint8_t { first_fit, tlsf, size_class, libc };
+
+struct Settings {
+    static constexpr std::uint64_t automatic = UINT64_MAX;
+
+    HeapKind heap = HeapKind::first_fit;
+    Policy policy = Policy::fair;
+    std::vector<SizeClass> size_classes;  ///< Empty: `heap_size` is shared out.
+    std::uint64_t heap_size = 16000;
+    std::uint64_t align = 4;
+    std::uint64_t pool_size = 16;
+    std::uint64_t pool_bufsize = 1536;
+    std::uint64_t descriptors = automatic;
+    std::uint64_t reassembly_datagrams = 5;
+    std::uint64_t reassembly_buffers = 0;
+    std::uint64_t tcp_connections = 8;
+    std::uint64_t tcp_segments = 64;
+    std::uint64_t mss = 1460;
+    std::uint64_t tcp_window = 5840;
+    std::uint64_t tcp_send_buffer = 5840;
+    std::uint64_t service_time = 50'000;
+    std::uint64_t link_rate = 100'000'000;
+    std::uint64_t rx_ring = 0;
+    std::uint64_t app_delay = 0;
+    std::uint64_t mtu = 1500;
+    std::uint16_t port = 7;
+    std::optional<Subnet> ip;
+    std::optional<MacAddress> mac;
+
+    /// The defaults of `echo`, where real time passes and need not be modelled.
+    static Settings live() {
+        Settings settings;
+        settings.service_time = settings.link_rate = 0;
+        return settings;
+    }
+
+    /// Sets the setting with that flag name, without its dashes, from text.
+    void set(std::string_view name, const std::string& text);
+    /// Checks what depends on more than one setting.
+    void validate() const;
+
+    [[nodiscard]] std::uint64_t descriptor_count() const {
+        return descriptors == automatic ? 2 * pool_size + tcp_segments : descriptors;
+    }
+    /// What the heap and the pool buffers take on a 32-bit target.
+    [[nodiscard]] std::uint64_t buffer_ram() const;
+    [[nodiscard]] netif::DeviceConfig device() const { return {as_time(service_time), link_rate, rx_ring, mtu}; }
+    /// The given addresses, or else those of `echo`.
+    [[nodiscard]] netif::Station station() const;
+};
+
+enum class SettingGroup : std::uint8_t { heap, memory, tcp, device };
+
+/// One table drives the flags, the sweeps and the reports.
+struct NumericSetting {
+    std::string_view name;
+    SettingGroup group;
+    std::uint64_t Settings::*member;
+    Unit unit;
+    std::uint64_t least;
+    std::uint64_t most;
+    std::string_view help;
+};
+
+std::span<const NumericSetting> numeric_settings();
+const NumericSetting* find_numeric_setting(std::string_view name);
+
+std::string_view name(HeapKind kind);
+std::string_view name(Policy policy);
+
+}  // namespace pbufkit::app

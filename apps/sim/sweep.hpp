@@ -1,0 +1,50 @@
+// The same run over a range of one or two settings.
+#pragma once
+
+#include "sim/capture_source.hpp"
+
+namespace pbufkit::app {
+
+inline constexpr std::size_t max_sweep_points = 10'000;
+
+struct Axis {
+    std::string name;
+    std::vector<std::string> values{};  ///< As a flag takes them. Numbers rise.
+    std::vector<std::uint64_t> numbers{};  ///< Empty for a setting that is a choice.
+
+    /// "pool-size=1..64", "heap-size=2000..16000:500" or "heap=first-fit,tlsf".
+    static Axis parse(const std::string& text);
+};
+
+struct SweepPoint {
+    std::array<std::size_t, 2> place{};  ///< On each axis.
+    std::uint64_t lost = 0;
+    std::uint64_t failures = 0;
+    std::uint64_t ram = 0;
+    std::size_t pool_peak = 0;
+    HeapStats heap{};
+    double fragmentation = 0;  ///< At the heap's peak, the share of free bytes outside the largest hole.
+    std::optional<double> goodput{};
+    std::optional<Resource> first_to_fail{};
+};
+
+struct SweepReport {
+    std::string source;
+    Settings settings;
+    std::vector<Axis> axes;
+    std::vector<SweepPoint> points;  ///< The last axis runs fastest.
+    /// With one axis, the first point from which on nothing fails; with two, the lossless one of least RAM.
+    std::optional<std::size_t> best;
+    std::vector<std::string> warnings;
+    std::string error;
+
+    [[nodiscard]] const std::string& value(const SweepPoint& point, std::size_t axis) const {
+        return axes[axis].values[point.place[axis]];
+    }
+};
+
+/// Runs the points on every core, so `run` must be safe to call from several threads.
+SweepReport sweep(const std::vector<Axis>& axes, const Settings& base,
+                  const std::function<Report(const Settings&)>& run, const Progress& progress = {});
+
+}  // namespace pbufkit::app

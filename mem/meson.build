@@ -1,0 +1,25 @@
+mem_sources = files(
+  'src/arena.cpp',
+  'src/c_api.cpp',
+  'src/first_fit_heap.cpp',
+  'src/guard_list.cpp',
+  'src/names.cpp',
+  'src/pool.cpp',
+  'src/size_class_heap.cpp',
+  'src/tlsf_heap.cpp',
+)
+if not is_firmware
+  mem_sources += files('src/ledger.cpp', 'src/libc_heap.cpp', 'src/tracker.cpp')
+endif
+
+mem_lib = static_library(
+  'pbufkit-mem',
+  mem_sources,
+  include_directories: 'include',
+  dependencies: [],
+  cpp_args: core_args,
+  kwargs: library_settings,
+)
+mem_dep = declare_dependency(link_with: mem_lib, include_directories: 'include', dependencies: [])
+
+install_subdir('include/pbufkit', install_dir: get_option('includedir'))

@@ -1,0 +1,36 @@
+project(
+  'pbufkit',
+  'cpp',
+  version: '1.0.0',
+  meson_version: '>=0.61',
+  default_options: ['cpp_std=c++20', 'debug=false', 'optimization=2', 'warning_level=2', 'b_lto=true', 'b_lto_threads=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments('-Wconversion', language: 'cpp')
+
+is_firmware = host_machine.system() == 'none'
+builds_command = get_option('command').disable_auto_if(meson.is_subproject() or is_firmware).allowed()
+
+# Each layer is a library that sees only the headers of those before it, so a wrong include does not compile.
+core_args = get_option('b_lto') ? cpp.get_supported_arguments('-ffat-lto-objects') : []
+library_settings = {'install': not meson.is_subproject(), 'override_options': ['cpp_std=c++20']}
+subdir('mem')
+subdir('pbuf')
+subdir('stack')
+
+pbufkit_dep = declare_dependency(dependencies: stack_dep, include_directories: 'netif/include')
+meson.override_dependency('pbufkit', pbufkit_dep)
+install_headers('netif/include/pbufkit/netif/buffer_sequence.hpp', subdir: 'pbufkit/netif')
+if not meson.is_subproject()
+  import('pkgconfig').generate(
+    name: 'pbufkit',
+    description: 'Packet buffers in fixed memory, and a small IPv4 stack on them',
+    libraries: [stack_lib, pbuf_lib, mem_lib],
+  )
+endif
+
+if builds_command
+  subdir('netif')
+  subdir('apps')
+endif

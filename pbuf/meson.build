@@ -1,0 +1,21 @@
+pbuf_sources = files(
+  'src/cursor.cpp',
+  'src/packet_chain.cpp',
+  'src/packet_copy.cpp',
+  'src/search.cpp',
+  'src/segment_store.cpp',
+  'src/store.cpp',
+  'src/sum.cpp',
+)
+
+pbuf_lib = static_library(
+  'pbufkit-pbuf',
+  pbuf_sources,
+  include_directories: 'include',
+  dependencies: mem_dep,
+  cpp_args: core_args,
+  kwargs: library_settings,
+)
+pbuf_dep = declare_dependency(link_with: pbuf_lib, include_directories: 'include', dependencies: mem_dep)
+
+install_subdir('include/pbufkit', install_dir: get_option('includedir'))

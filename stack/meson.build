@@ -1,0 +1,35 @@
+stack_sources = files(
+  'src/arp.cpp',
+  'src/context.cpp',
+  'src/echo.cpp',
+  'src/icmp.cpp',
+  'src/ipv4_output.cpp',
+  'src/reassembly.cpp',
+  'src/stack.cpp',
+  'src/tcp/acknowledge.cpp',
+  'src/tcp/connection.cpp',
+  'src/tcp/cookie.cpp',
+  'src/tcp/handshake.cpp',
+  'src/tcp/input.cpp',
+  'src/tcp/lifecycle.cpp',
+  'src/tcp/output.cpp',
+  'src/tcp/rations.cpp',
+  'src/tcp/receive.cpp',
+  'src/tcp/relief.cpp',
+  'src/tcp/send_queue.cpp',
+  'src/tcp/table.cpp',
+  'src/udp.cpp',
+  'src/verdict.cpp',
+)
+
+stack_lib = static_library(
+  'pbufkit-stack',
+  stack_sources,
+  include_directories: 'include',
+  dependencies: pbuf_dep,
+  cpp_args: core_args,
+  kwargs: library_settings,
+)
+stack_dep = declare_dependency(link_with: stack_lib, include_directories: 'include', dependencies: pbuf_dep)
+
+install_subdir('include/pbufkit', install_dir: get_option('includedir'))
