@@ -3,7 +3,7 @@ project(
   'cpp',
   version: '1.0.0',
   meson_version: '>=0.61',
-  default_options: ['cpp_std=c++20', 'debug=false', 'optimization=2', 'warning_level=2', 'b_lto=true', 'b_lto_threads=2'],
+  default_options: ['cpp_std=c++20', 'debug=false', 'optimization=2', 'warning_level=2', 'unity=on', 'unity_size=12', 'b_lto=true', 'b_lto_threads=2'],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -33,4 +33,7 @@ endif
 if builds_command
   subdir('netif')
   subdir('apps')
+endif
+if get_option('tests') != 'none'
+  subdir('tests')
 endif

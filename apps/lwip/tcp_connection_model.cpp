@@ -19,6 +19,7 @@ Moment& ConnectionModel::add_moment(StepId step) {
     if (moments.size() == moments_remembered) moments.pop_front();
     moments.push_back(moments.empty() ? Moment{.peer_window = UINT16_MAX} : moments.back());
     moments.back().step = step;
+    moments.back().congestion_window = send_.proven_window();
     moments.back().time = last_seen_ = history_.script.now();
     return moments.back();
 }

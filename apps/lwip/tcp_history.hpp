@@ -16,6 +16,7 @@ struct Moment {
     Position acked = 0;
     Position peer_window = 0;
     Position sent = 0;  ///< The end of what it had transmitted by the end of that step.
+    Position congestion_window = 0;  ///< At least this, as its flights until then had shown.
 };
 
 struct TcpHistory {

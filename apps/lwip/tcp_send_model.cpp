@@ -5,6 +5,8 @@ namespace {
 
 /// What a second write adds to a segment that was not yet sent: a block header, a pbuf and rounding.
 constexpr std::size_t appended_pbuf = 32;
+/// A segment that follows an ACK within this time was waiting for it.
+constexpr Time prompt_reaction = std::chrono::milliseconds{3};
 /// With ACKs missing from a capture, the queue is cut off here.
 constexpr Position longest_flight = Position{1} << 18;
 
@@ -14,33 +16,50 @@ Position SendModel::segment_limit() const {
     return largest_peer_window_ < 56 ? mss_ : std::min(mss_, largest_peer_window_ / 2);
 }
 
-/// Whether lwIP would have sent the piece at that moment, had it been written by then.
-bool SendModel::could_have_sent(const Moment& moment, const Piece& piece) const {
+Position SendModel::proven_window() const {
     const Position initial_window = has_lost_ ? mss_ : std::min(4 * mss_, std::max<Position>(2 * mss_, 4380));
-    const Position window = std::min(moment.peer_window, std::max(initial_window, largest_flight_));
-    const bool nagle_allows = nagle_is_off_ || moment.acked >= piece.begin || piece.end - piece.begin >= mss_;
-    return moment.sent >= piece.begin && piece.end <= moment.acked + window && piece.end <= history_.room_until(moment) && nagle_allows;
+    return std::max(initial_window, largest_flight_);
+}
+
+/// Whether lwIP would have sent the piece at that moment, had it been written by then.
+bool SendModel::could_have_sent(const Writer& writer, const Moment& moment, const Piece& piece) const {
+    if (moment.sent < piece.begin || piece.end > moment.acked + moment.peer_window) return false;
+    if (moment.acked >= piece.begin) return true;
+    const bool nagle_allows = nagle_is_off_ || piece.end - piece.begin >= mss_;
+    return writer.trusts_windows && nagle_allows && piece.end <= history_.room_until(moment) &&
+           piece.end <= moment.acked + moment.congestion_window;
+}
+
+StepId SendModel::first_step_not_idle(const Writer& writer, const Moment& sending, const Piece& piece) const {
+    // The piece's ACK number tells only so much: it may be the effect of any recent moment with the same one.
+    const auto had_passed = [&](const Moment& moment) {
+        if (moment.step > sending.step) return false;
+        return moment.received != sending.received ||
+               (!history_.passes_data_on && history_.script.now() - moment.time > prompt_reaction);
+    };
+    const std::deque<Moment>& moments = history_.moments;
+    for (auto moment = moments.rbegin(); moment != moments.rend() && moment->step >= writer.not_before; ++moment) {
+        if (had_passed(*moment) && could_have_sent(writer, *moment, piece)) return moment->step + 1;
+    }
+    return writer.not_before;
 }
 
 /// A piece that had to wait was written as soon as it could be: after the last moment at which it would have
 /// left, once the send buffer had room, and once what it answers had come.
-const Moment& SendModel::likely_write(const Moment& sending, const Piece& piece) const {
+const Moment& SendModel::place_write(Writer& writer, const Moment& sending, const Piece& piece) const {
     const auto has_room = [&](const Moment& moment) { return history_.room_until(moment) > piece.begin; };
-    if (write_goes_on_) return history_.first_from(last_write_, sending, has_room);
-
-    // Filling the buffer to the byte is no accident, even if the capture shows the ACKs ahead of their effect.
-    const Moment& roomy = history_.first_from(last_write_, sending, has_room);
-    const bool fills_buffer = history_.room_until(roomy) - piece.begin <= 2 * mss_ && !history_.passes_data_on &&
-                              (history_.room_until(roomy) - piece.end) % mss_ == 0;
-    StepId from = last_write_;
-    for (auto moment = history_.moments.rbegin(); !fills_buffer && moment != history_.moments.rend() && moment->step >= last_write_; ++moment) {
-        if (moment->step >= sending.step || !could_have_sent(*moment, piece)) continue;
-        from = moment->step + 1;
-        break;
-    }
-    return history_.first_from(from, sending, [&](const Moment& moment) {
+    const auto can_write = [&](const Moment& moment) {
         return has_room(moment) && (!history_.passes_data_on || moment.received > piece.begin);
-    });
+    };
+    // Filling the buffer to the byte is no accident, even if the capture shows the ACKs ahead of their effect.
+    const Position room_after = history_.room_until(history_.first_from(writer.not_before, sending, has_room)) - piece.end;
+    const bool fills_buffer = !history_.passes_data_on && (room_after == 0 || room_after == mss_);
+    const StepId from = write_goes_on_ || fills_buffer ? writer.not_before : first_step_not_idle(writer, sending, piece);
+    const Moment& write = history_.first_from(from, sending, can_write);
+    // Had the next write come before a short segment left, it would have gone into that segment.
+    const bool left_short = piece.was_sent && piece.end - piece.begin < segment_limit();
+    writer.not_before = left_short ? sending.step : write.step;
+    return write;
 }
 
 const Moment& SendModel::earliest_write(const Moment& likely, const Piece& piece) const {
@@ -63,8 +82,9 @@ void SendModel::allocate(StepId step, std::uint8_t readings, const Queued& segme
 void SendModel::add_segment(const Moment& sending, const Piece& piece) {
     Script& script = history_.script;
     const Target& target = history_.target;
-    const Moment& write = likely_write(sending, piece);
-    const Moment& earliest = earliest_write(write, piece);
+    const Moment& write = place_write(likely_, sending, piece);
+    const Moment& early = place_write(cautious_, sending, piece);
+    const Moment& earliest = earliest_write(early, piece);
     const Queued& segment = queue_.emplace_back(Queued{piece.end, {script.new_block(), script.new_block(), script.new_block()}});
 
     const auto length = static_cast<std::size_t>(piece.end - piece.begin);
@@ -77,13 +97,12 @@ void SendModel::add_segment(const Moment& sending, const Piece& piece) {
     const std::size_t likely = gets_spare_room ? spacious : length;
     if (piece.was_sent) allocate(sending.step, reading::floor, segment, length);
     allocate(write.step, reading::estimate, segment, likely);
-    allocate(write.step, reading::cautious, segment, gets_spare_room || is_one_write ? likely : spacious + appended_pbuf);
+    allocate(early.step, reading::cautious, segment, gets_spare_room || is_one_write ? likely : spacious + appended_pbuf);
     allocate(earliest.step, reading::ceiling, segment, (target.oversize == 0 ? 3 * full / 2 : full) + appended_pbuf);
     for (const BlockName block : segment.blocks) {
         if (piece.was_sent) script.hold(sending.step, reading::estimate, block, Holder::tcp_unacked);
     }
 
-    last_write_ = write.step;
     last_earliest_write_ = earliest.step;
     recent_ends_.push_back(piece.end);
     if (recent_ends_.size() > target.queue_length) recent_ends_.pop_front();
@@ -92,9 +111,10 @@ void SendModel::add_segment(const Moment& sending, const Piece& piece) {
 void SendModel::note_habits(const Moment& moment, const Piece& piece, bool pushed, bool fin) {
     const bool is_short = piece.end - piece.begin < segment_limit();
     const bool had_room = piece.end < history_.room_until(moment) && piece.end < moment.acked + moment.peer_window;
-    if (piece.end > moment.received || (is_short && pushed && had_room && !has_lost_ && piece.end < moment.received && moment.acked >= piece.begin && moment.received - piece.end < mss_ - (piece.end - piece.begin))) {
-        history_.passes_data_on = false;
-    }
+    // With nothing holding it back, an application that passes data on would have sent all that had come.
+    const bool was_free = is_short && had_room && !has_lost_ && moment.acked >= piece.begin;
+    const bool kept_some = piece.end < moment.received && moment.received - piece.begin < mss_;
+    if (piece.end > moment.received || (was_free && pushed && kept_some)) history_.passes_data_on = false;
     if (is_short && had_room && !fin && !has_lost_ && moment.acked < piece.begin) nagle_is_off_ = true;
     overran_options_ |= piece.end > history_.room_until(history_.moments.back());
 }
@@ -133,7 +153,7 @@ void SendModel::on_control(const Moment& moment, Position end, std::size_t optio
     const Queued& segment = queue_.emplace_back(Queued{end, {script.new_block(), script.new_block(), 0}});
     script.allocate(moment.step, reading::all, segment.blocks[0], Resource::heap, Holder::tcp_unacked, history_.target.tcp_pbuf(option_bytes));
     script.allocate(moment.step, reading::all, segment.blocks[1], Resource::tcp_seg, Holder::tcp_unacked);
-    if (end == 0) last_write_ = last_earliest_write_ = moment.step + 1;  // Data waits for the handshake.
+    if (end == 0) likely_.not_before = cautious_.not_before = last_earliest_write_ = moment.step + 1;  // Data waits for the handshake.
 }
 
 void SendModel::release_oldest(StepId step) {

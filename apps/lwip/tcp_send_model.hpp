@@ -22,6 +22,7 @@ public:
     void close(std::optional<StepId> step);
 
     [[nodiscard]] Position sent() const { return sent_; }
+    [[nodiscard]] Position proven_window() const;
     [[nodiscard]] bool overran_options() const { return overran_options_; }
 
 private:
@@ -36,9 +37,16 @@ private:
         bool was_sent = true;
     };
 
+    /// When writes happened, in one reading.
+    struct Writer {
+        bool trusts_windows = true;  // Otherwise only a connection with nothing in flight counts as idle.
+        StepId not_before = 0;
+    };
+
     [[nodiscard]] Position segment_limit() const;
-    [[nodiscard]] bool could_have_sent(const Moment& moment, const Piece& piece) const;
-    [[nodiscard]] const Moment& likely_write(const Moment& sending, const Piece& piece) const;
+    [[nodiscard]] bool could_have_sent(const Writer& writer, const Moment& moment, const Piece& piece) const;
+    [[nodiscard]] StepId first_step_not_idle(const Writer& writer, const Moment& sending, const Piece& piece) const;
+    const Moment& place_write(Writer& writer, const Moment& sending, const Piece& piece) const;
     [[nodiscard]] const Moment& earliest_write(const Moment& likely, const Piece& piece) const;
     void allocate(StepId step, std::uint8_t readings, const Queued& segment, std::size_t capacity);
     void add_segment(const Moment& sending, const Piece& piece);
@@ -52,7 +60,8 @@ private:
     Position largest_peer_window_ = 0;
     Position largest_flight_ = 0;  // Since the last loss: the congestion window was at least this.
     Position sent_ = 0;
-    StepId last_write_ = 0;
+    Writer likely_;
+    Writer cautious_{.trusts_windows = false};
     StepId last_earliest_write_ = 0;
     bool write_goes_on_ = false;  // The last segment had no PSH, so the same write made the next.
     bool was_probing_ = false;

@@ -30,12 +30,12 @@ public:
     void end_timeline() { report_.timeline = std::exchange(timeline_, std::nullopt); }
 
     [[nodiscard]] std::size_t capacity(Resource resource) const { return report_.of(resource).peak.capacity; }
-    [[nodiscard]] std::uint64_t allocations() const { return allocations_; }
+    
     [[nodiscard]] Snapshot snapshot(Resource resource) const;
     /// What is still allocated counts as leaked.
     MemoryReport finish();
 
-    bool permit(Resource /*resource*/) override { return ++allocations_ != doomed_; }
+    bool permit(Resource /*resource*/) override { return ++report_.allocations != doomed_; }
     void on_allocate(BlockId block, std::size_t amount, Holder holder) override;
     void on_hold(BlockId block, Holder holder, const Flow& flow) override;
     void on_shortage(Resource resource, Shortage shortage) override;
@@ -49,7 +49,7 @@ private:
     std::function<std::size_t()> largest_hole_;
     Time now_{};
     std::uint64_t frame_ = 0;
-    std::uint64_t allocations_ = 0;
+    
     std::uint64_t doomed_ = 0;
 };
 

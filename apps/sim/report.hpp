@@ -48,6 +48,7 @@ struct MemoryReport {
     HeapStats heap;
     std::optional<FirstFailure> first_failure;
     std::optional<Timeline> timeline;
+    std::uint64_t allocations = 0;  ///< That were asked for.
     std::size_t leaked = 0;  ///< Blocks.
     std::string leak_report;
 

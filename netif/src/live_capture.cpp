@@ -7,7 +7,7 @@
 namespace pbufkit::netif {
 namespace {
 
-constexpr int snap_length = 65536 + 64;  // A host's joined TCP segments are this long.
+constexpr int longest_frame = 65536 + 64;  // A host's joined TCP segments are this long.
 /// In immediate mode each frame takes a slot of the snap length, so the default would hold only 30 of a burst.
 constexpr int ring_size = 64 << 20;
 
@@ -24,7 +24,7 @@ public:
         handle_.reset(pcap_create(name_.c_str(), message.data()));
         if (!handle_) fail_to_open(message.data(), PCAP_ERROR);
         pcap* handle = handle_.get();
-        pcap_set_snaplen(handle, snap_length);
+        pcap_set_snaplen(handle, longest_frame);
         pcap_set_buffer_size(handle, ring_size);
         pcap_set_promisc(handle, 1);  // The stack has a hardware address of its own.
         pcap_set_immediate_mode(handle, 1);

@@ -1,0 +1,81 @@
+#include "sim/scenario.hpp"
+
+#include <gtest/gtest.h>
+
+namespace pbufkit::app {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// PBUFKIT_RUNS asks for more than a quick check makes.
+std::uint64_t runs_or(std::uint64_t usual) {
+    const char* wanted = std::getenv("PBUFKIT_RUNS");
+    return wanted != nullptr ? std::stoull(wanted) : usual;
+}
+
+void expect_sound(const Report& report) {
+    EXPECT_EQ(report.memory.leak_report, "");
+    EXPECT_EQ(report.memory.heap.used + report.memory.heap.illegal_frees, 0U);
+    EXPECT_EQ(report.traffic.value().wrong_bytes, 0U);
+    EXPECT_TRUE(report.traffic.value().answers_at_end);
+}
+
+TEST(Scenarios, EachIsSoundOnEveryHeap) {
+    for (const std::string_view name : scenario_names) {
+        for (const char* heap : {"first-fit", "tlsf", "size-class", "libc"}) {
+            SCOPED_TRACE(std::string(name) + " on " + heap);
+            Settings settings;
+            settings.set("heap", heap);
+            const Report report = run_scenario({.name = std::string(name), .bulk_bytes = 50'000}, settings);
+            expect_sound(report);
+            const Traffic& traffic = report.traffic.value();
+            EXPECT_EQ(traffic.broken_connections, 0U);
+            const bool is_reliable = name != "udp-burst" && name != "fragments" && name != "mixed";
+            EXPECT_GE(traffic.echoed_bytes, is_reliable ? traffic.offered_bytes : 1);
+        }
+    }
+}
+
+TEST(Scenarios, ASlowReaderJamsOnlyTheGreedyPolicy) {
+    Settings settings;
+    const Report fair = run_scenario({.name = "slow-reader"}, settings);
+    EXPECT_FALSE(fair.jam);
+    EXPECT_EQ(fair.traffic.value().probes_answered, fair.traffic.value().probes);
+    settings.policy = Policy::greedy;
+    const Report greedy = run_scenario({.name = "slow-reader"}, settings);
+    EXPECT_EQ(greedy.jam.value().snapshot.holders.at(0).holder, Holder::tcp_unread);
+    EXPECT_GT(greedy.jam.value().duration, 30s);
+}
+
+TEST(Scenarios, FailingAnyOneAllocationLeavesNoLeakNoWrongByteAndAnAnswer) {
+    Scenario scenario{.name = "mixed", .wire = {500us, 0.01, 0, 0.02}, .bulk_bytes = 30'000};
+    const std::uint64_t allocations = run_scenario(scenario, {}).memory.allocations;
+    ASSERT_GT(allocations, 2000U);
+    const std::uint64_t stride = std::max<std::uint64_t>(allocations / runs_or(100), 1);
+    for (scenario.failing_allocation = 1; scenario.failing_allocation <= allocations && !HasFailure(); scenario.failing_allocation += stride) {
+        SCOPED_TRACE(scenario.failing_allocation);
+        const Report report = run_scenario(scenario, {});
+        expect_sound(report);
+        EXPECT_GE(report.memory.failures(), 1U);
+        EXPECT_EQ(report.traffic.value().broken_connections, 0U);
+    }
+}
+
+TEST(Scenarios, EveryByteCrossesAFaultyWireAndTheSequenceWrap) {
+    const SequenceSource near_the_wrap{[](void*, const Flow& flow, std::uint32_t) {
+        return std::optional<std::uint32_t>(0U - (flow.local_port + flow.remote_port) % 20'000U);
+    }};
+    for (std::uint64_t seed = 1; seed <= runs_or(100) && !HasFailure(); ++seed) {
+        SCOPED_TRACE(seed);
+        Settings settings;
+        if (seed % 3 == 0) std::tie(settings.pool_size, settings.pool_bufsize) = std::pair(96, 256);
+        if (seed % 5 == 0) settings.app_delay = 2'000'000;
+        const Scenario scenario{seed % 4 == 0 ? "tcp-chatty" : "tcp-bulk", 1 + seed % 8, {2ms, 0.05, 0.05, 0.1}, seed, 10min, 40'000, 0, near_the_wrap};
+        const Report report = run_scenario(scenario, settings);
+        expect_sound(report);
+        EXPECT_EQ(report.traffic.value().echoed_bytes, report.traffic.value().offered_bytes);
+    }
+}
+
+}  // namespace
+}  // namespace pbufkit::app

@@ -1,0 +1,36 @@
+#include "pbufkit/mem.h"
+
+#define CHECK(condition) \
+    if (!(condition)) return __LINE__
+
+static int check_heap(struct pbufkit_heap* heap) {
+    CHECK(heap != NULL);
+    char* block = pbufkit_heap_calloc(heap, 10, 10);
+    CHECK(block != NULL && block[99] == 0 && pbufkit_heap_stats(heap).used == 108);
+    CHECK(pbufkit_heap_trim(heap, block, 20) && pbufkit_heap_stats(heap).used == 28);
+    CHECK(pbufkit_heap_malloc(heap, 5000) == NULL && pbufkit_heap_stats(heap).failures == 1);
+    CHECK(pbufkit_heap_free(heap, block) && !pbufkit_heap_free(heap, block));
+    CHECK(pbufkit_heap_stats(heap).used == 0 && pbufkit_heap_stats(heap).illegal_frees == 1);
+    return 0;
+}
+
+static int check_pool(struct pbufkit_pool* pool) {
+    CHECK(pool != NULL);
+    void* slot = pbufkit_pool_malloc(pool);
+    CHECK(slot != NULL && pbufkit_pool_malloc(pool) == NULL);
+    CHECK(pbufkit_pool_free(pool, slot) && !pbufkit_pool_free(pool, slot));
+    CHECK(pbufkit_pool_stats(pool).peak == 1);
+    return 0;
+}
+
+/* Gives the line of a check that failed, or 0. */
+int check_c_interface(void) {
+    static char first_fit[PBUFKIT_HEAP_STORAGE(1600, 4)];
+    static char tlsf[PBUFKIT_HEAP_STORAGE(1600, 4)];
+    static char slots[PBUFKIT_POOL_STORAGE(30, 1, 8)];
+    CHECK(pbufkit_first_fit_init(first_fit, 1600, 1600, 4) == NULL);
+    CHECK(pbufkit_pool_init(slots, sizeof slots, 30, 1, 3) == NULL);
+    int line = check_heap(pbufkit_first_fit_init(first_fit, sizeof first_fit, 1600, 4));
+    if (line == 0) line = check_heap(pbufkit_tlsf_init(tlsf, sizeof tlsf, 1600, 4));
+    return line != 0 ? line : check_pool(pbufkit_pool_init(slots, sizeof slots, 30, 1, 8));
+}

@@ -1,0 +1,46 @@
+kind = get_option('tests')
+test_settings = {
+  'include_directories': include_directories('.'),
+  'cpp_args': '-DPBUFKIT_TEST_DATA="@0@"'.format(meson.current_source_dir() / 'data'),
+}
+
+if kind == 'unit'
+  add_languages('c', native: false)
+  gtest = dependency('gtest_main')
+  # Tests take far longer to optimise than to run.
+  quick_build = ['optimization=0', 'b_lto=false']
+  core_tests = executable(
+    'core_tests',
+    'mem/arena_test.cpp',
+    'mem/c_interface.c',
+    'mem/heap_contract_test.cpp',
+    'mem/heap_kinds_test.cpp',
+    'mem/pool_test.cpp',
+    'mem/threads_test.cpp',
+    'pbuf/checksum_test.cpp',
+    'pbuf/packet_model_test.cpp',
+    'pbuf/packet_test.cpp',
+    'stack/ip_test.cpp',
+    'stack/starvation_test.cpp',
+    'stack/tcp_test.cpp',
+    dependencies: [stack_dep, gtest, cpp.find_library('rapidcheck')],
+    override_options: quick_build,
+    kwargs: test_settings,
+  )
+  app_tests = executable(
+    'app_tests',
+    'apps/parts_test.cpp',
+    'apps/scenario_test.cpp',
+    'netif/device_test.cpp',
+    dependencies: [apps_dep, gtest],
+    override_options: quick_build,
+    kwargs: test_settings,
+  )
+  shared_module('count_mallocs', 'system/count_mallocs.c', override_options: quick_build)
+  test('core', core_tests, protocol: 'gtest', timeout: 300)
+  test('apps', app_tests, protocol: 'gtest', timeout: 300)
+elif kind == 'threads'
+  executable('thread_tests', 'mem/threads_test.cpp', dependencies: [pbuf_dep, dependency('gtest_main')], kwargs: test_settings)
+else
+  subdir(kind)
+endif
