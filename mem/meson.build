@@ -16,10 +16,9 @@ mem_lib = static_library(
   'pbufkit-mem',
   mem_sources,
   include_directories: 'include',
-  dependencies: [],
   cpp_args: core_args,
   kwargs: library_settings,
 )
-mem_dep = declare_dependency(link_with: mem_lib, include_directories: 'include', dependencies: [])
+mem_dep = declare_dependency(link_with: mem_lib, include_directories: 'include')
 
 install_subdir('include/pbufkit', install_dir: get_option('includedir'))

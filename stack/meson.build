@@ -1,7 +1,6 @@
 stack_sources = files(
   'src/arp.cpp',
   'src/context.cpp',
-  'src/echo.cpp',
   'src/icmp.cpp',
   'src/ipv4_output.cpp',
   'src/reassembly.cpp',

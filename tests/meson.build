@@ -42,5 +42,5 @@ if kind == 'unit'
 elif kind == 'threads'
   executable('thread_tests', 'mem/threads_test.cpp', dependencies: [pbuf_dep, dependency('gtest_main')], kwargs: test_settings)
 else
-  subdir(kind)
+  subdir('fuzz')
 endif

@@ -15,8 +15,7 @@ EchoServer::EchoServer(const Settings& settings, const ServerOptions& options, n
       recorder_(options.keeps_timeline),
       cutter_(settings.mtu),
       machine_(settings, options.stack, *this, &recorder_),
-      udp_slots_(settings.app_delay == 0 ? 0 : settings.pool_size),
-      udp_echo_(machine_.stack(), as_time(settings.app_delay), udp_slots_),
+      udp_echo_(machine_.stack(), as_time(settings.app_delay)),
       tcp_echo_(as_time(settings.app_delay)) {
     recorder_.set_hole_finder([this] { return machine_.heap().largest_hole(); });
     recorder_.set_capacity(Resource::heap, machine_.heap().stats().capacity);

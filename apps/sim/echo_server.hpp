@@ -1,10 +1,10 @@
 #pragma once
 
 #include "pbufkit/netif/detail/offload.hpp"
-#include "pbufkit/stack/echo.hpp"
 #include "sim/frame_tally.hpp"
 #include "sim/machine.hpp"
 #include "sim/recorder.hpp"
+#include "sim/slow_echo.hpp"
 
 namespace pbufkit::app {
 
@@ -67,9 +67,8 @@ private:
     Recorder recorder_;
     netif::FrameCutter cutter_;
     Machine machine_;
-    std::vector<UdpEcho::Slot> udp_slots_;
-    UdpEcho udp_echo_;
-    TcpEcho tcp_echo_;
+    SlowUdpEcho udp_echo_;
+    SlowTcpEcho tcp_echo_;
     Time now_{};
     Time deaf_since_ = never;
     std::optional<Jam> jam_;

@@ -20,17 +20,11 @@ namespace {
 
 using pbufkit::detail::Carver;
 
-template <class T>
-void* room_for(Carver& carver) {
-    const auto room = carver.bytes(Carver::array_size<T>(1));
-    return room.empty() ? nullptr : pbufkit::detail::align_up(room.data(), alignof(T));
-}
-
 template <class H>
 pbufkit_heap* make_heap(void* storage, size_t storage_size, const typename H::Config& config) {
     Carver carver({static_cast<std::byte*>(storage), storage_size});
-    void* handle = room_for<pbufkit_heap>(carver);
-    void* object = room_for<H>(carver);
+    void* handle = carver.room(sizeof(pbufkit_heap), alignof(pbufkit_heap));
+    void* object = carver.room(sizeof(H), alignof(H));
     if (handle == nullptr || object == nullptr) return nullptr;
     H* heap = new (object) H(carver.bytes(H::storage_size(config)), config);
     return heap->stats().capacity == 0 ? nullptr : new (handle) pbufkit_heap{*heap, &heap->stats()};
@@ -69,7 +63,7 @@ pbufkit_pool* pbufkit_pool_init(void* storage, size_t storage_size, size_t slot_
                                 size_t alignment) {
     const pbufkit::Pool::Config config{slot_size, count, alignment};
     Carver carver({static_cast<std::byte*>(storage), storage_size});
-    void* object = room_for<pbufkit_pool>(carver);
+    void* object = carver.room(sizeof(pbufkit_pool), alignof(pbufkit_pool));
     if (object == nullptr) return nullptr;
     auto* made = new (object) pbufkit_pool{{carver.bytes(pbufkit::Pool::storage_size(config)), config}};
     return made->pool.available() == 0 ? nullptr : made;

@@ -1,6 +1,7 @@
 // The members of Packet that read, write or copy payload bytes.
 #include <cstring>
 
+#include "pbufkit/pbuf/cursor.hpp"
 #include "pbufkit/pbuf/store.hpp"
 
 namespace pbufkit {
@@ -53,19 +54,10 @@ Status Packet::copy_in(std::size_t offset, const Packet& from, std::size_t from_
     if (&from == this) return Error::shared;
     if (!from.contains(from_offset, length)) return Error::out_of_range;
     if (const Error error = why_not_writable(offset, length); error != Error::none) return error;
-    Iterator next = from.begin();
-    std::span<const std::byte> source;
+    Reader source(from);
+    (void)source.skip(from_offset);
     for_each_part(offset, length, [&](const Segment& segment, std::size_t skip, std::size_t count) {
-        for (std::span<std::byte> target = store_->window(segment).subspan(skip, count); !target.empty();) {
-            while (from_offset >= source.size()) {
-                from_offset -= source.size();
-                source = *next++;
-            }
-            const std::size_t part = std::min(target.size(), source.size() - from_offset);
-            std::memmove(target.data(), source.data() + from_offset, part);
-            target = target.subspan(part);
-            from_offset += part;
-        }
+        (void)source.read(store_->window(segment).subspan(skip, count));
     });
     return {};
 }
@@ -81,7 +73,8 @@ Status Packet::for_each_writable(detail::FunctionRef<void(std::span<std::byte>)>
 Result<Packet> Packet::clone(Place place, std::size_t headroom, Holder holder) const {
     if (!has_segments()) return Packet{};
     Result<Packet> copy = static_cast<Store*>(store_)->allocate(place, size_, headroom, holder);
-    if (copy) (void)copy->copy_in(0, *this, 0, size_);
+    Reader source(*this);
+    (void)copy->for_each_writable([&source](std::span<std::byte> room) { (void)source.read(room); });
     return copy;
 }
 

@@ -7,11 +7,11 @@ SegmentStore::SegmentStore(HeapRef heap, Carver storage, const StoreConfig& conf
       alignment_(config.alignment),
       buffer_size_(u16(std::clamp<std::size_t>(aligned(config.pool_bufsize), 1, max_segment_size))),
       observer_(observer),
-      buffers_(storage.bytes(Pool::storage_size(buffer_pool(config))), buffer_pool(config),
+      buffers_(storage, buffer_pool(config),
                Resource::pbuf_pool, observer),
-      descriptors_(storage.bytes(Pool::storage_size(descriptor_pool(config))), descriptor_pool(config),
+      descriptors_(storage, descriptor_pool(config),
                    Resource::descriptors, observer),
-      references_(storage.bytes(Pool::storage_size(reference_pool(config))), reference_pool(config),
+      references_(storage, reference_pool(config),
                   Resource::references, observer),
       heap_(heap) {
     bases_ = {buffers_.pool().region().data(), heap.region().data(), descriptors_.pool().region().data(),
@@ -31,7 +31,7 @@ BlockId SegmentStore::block_of(SegmentId id) const {
 }
 
 Result<std::byte*> SegmentStore::take_heap_block(std::size_t size) {
-    if (observer_ == nullptr) return heap_.allocate(size);
+    if (!is_watching(observer_)) return heap_.allocate(size);
     const Result<std::byte*> block = observer_->permit(Resource::heap) ? heap_.allocate(size) : Error::heap_full;
     if (!block) observer_->on_shortage(Resource::heap, Shortage::exhausted);
     return block;
@@ -58,7 +58,7 @@ Result<SegmentId> SegmentStore::make_heap_segment(std::size_t begin, std::size_t
     }
     new (home) Segment{no_segment, id, u16(begin), u16(length), u16(std::min(capacity, max_segment_size)),
                        1,          Kind::heap};
-    if (observer_ != nullptr) observer_->on_allocate(block_of(id), heap_.footprint(*block), holder);
+    if (is_watching(observer_)) observer_->on_allocate(block_of(id), heap_.footprint(*block), holder);
     return id;
 }
 
@@ -74,7 +74,7 @@ SegmentId SegmentStore::take_slice(const Segment& of, std::size_t skip, std::siz
     std::byte* slot = descriptors_.take(holder);
     new (slot) Segment{no_segment, of.backing, u16(of.begin + skip), u16(length), of.capacity, 0, of.kind};
     ++at(of.backing).references;
-    if (observer_ != nullptr) observer_->on_share(descriptors_.id_of(slot), block_of(of.backing));
+    if (is_watching(observer_)) observer_->on_share(descriptors_.id_of(slot), block_of(of.backing));
     return make_id(Region::descriptors, offset_from(bases_[2], slot));
 }
 
@@ -82,7 +82,7 @@ void SegmentStore::free_backing(SegmentId id) {
     const Segment& segment = at(id);
     if (segment.kind == Kind::pool) return buffers_.give(address(id));
     if (segment.kind == Kind::heap) {
-        if (observer_ != nullptr) observer_->on_release(block_of(id));
+        if (is_watching(observer_)) observer_->on_release(block_of(id));
         (void)heap_.free(heap_block(segment));
     }
     if (region_of(id) == Region::references) {
@@ -97,7 +97,7 @@ void SegmentStore::release(SegmentId id) {
     if (backing != id) descriptors_.give(address(id));
     if (--at(backing).references == 0) {
         free_backing(backing);
-    } else if (backing == id && observer_ != nullptr) {
+    } else if (backing == id && is_watching(observer_)) {
         observer_->on_orphan(block_of(id));
     }
 }
@@ -115,7 +115,7 @@ void SegmentStore::shrink_to_fit(SegmentId id) {
     segment.capacity = u16(std::min<std::size_t>(aligned(segment.begin + segment.length), segment.capacity));
     std::byte* block = heap_block(segment);
     (void)heap_.trim(block, prefix_ + segment.capacity);
-    if (observer_ != nullptr) observer_->on_resize(block_of(segment.backing), heap_.footprint(block));
+    if (is_watching(observer_)) observer_->on_resize(block_of(segment.backing), heap_.footprint(block));
 }
 
 Charge SegmentStore::charge(SegmentId id) const {

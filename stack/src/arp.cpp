@@ -103,9 +103,8 @@ Status Arp::send(Packet&& payload, Route route) {
 }
 
 Status Arp::resolve_then_send(Packet&& payload, Route route) {
-    Packet packet = std::move(payload);
     if (context_.is_broadcast(route.destination)) {
-        return transmit_datagram(context_, std::move(packet), route, {MacAddress::broadcast(), last_vlan_});
+        return transmit_datagram(context_, std::move(payload), route, {MacAddress::broadcast(), last_vlan_});
     }
     if (!route.destination.is_unicast()) return Error::no_route;
     const bool direct = context_.is_on_link(route.destination) || find(route.destination) != nullptr;
@@ -123,8 +122,8 @@ Status Arp::resolve_then_send(Packet&& payload, Route route) {
     if (entry->requests == 0 && (!entry->resolved || context_.now - entry->updated >= refresh_after)) {
         request(*entry);
     }
-    if (entry->resolved) return transmit_datagram(context_, std::move(packet), route, entry->link);
-    return wait(std::move(packet), route, next_hop);
+    if (entry->resolved) return transmit_datagram(context_, std::move(payload), route, entry->link);
+    return wait(std::move(payload), route, next_hop);
 }
 
 Status Arp::wait(Packet&& payload, Route route, Ipv4Address next_hop) {
@@ -149,12 +148,11 @@ Status Arp::wait(Packet&& payload, Route route, Ipv4Address next_hop) {
     return {};
 }
 
-Arp::Waiter Arp::remove_waiter(std::size_t index) {
-    Waiter waiter = std::move(waiters_[index]);
+void Arp::remove_waiter(std::size_t index) {
+    context_.budget.refund(waiters_[index].charge);
+    waiting_heap_bytes_ -= waiters_[index].charge.heap_bytes;
     for (--waiting_; index < waiting_; ++index) waiters_[index] = std::move(waiters_[index + 1]);
-    context_.budget.refund(waiter.charge);
-    waiting_heap_bytes_ -= waiter.charge.heap_bytes;
-    return waiter;
+    waiters_[index].payload = {};
 }
 
 /// Sends the datagrams that wait for `next_hop` or, with no `link`, throws them away. Says how many.
@@ -165,8 +163,9 @@ std::size_t Arp::release_waiters(Ipv4Address next_hop, const LinkAddress* link) 
             ++index;
             continue;
         }
-        Waiter waiter = remove_waiter(index);
+        Waiter& waiter = waiters_[index];
         if (link != nullptr) (void)transmit_datagram(context_, std::move(waiter.payload), waiter.route, *link);
+        remove_waiter(index);
     }
     return before - waiting_;
 }

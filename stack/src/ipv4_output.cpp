@@ -33,8 +33,7 @@ Status transmit_fragments(Context& context, Packet& rest, wire::Ipv4Header& ip, 
 
 }  // namespace
 
-Status transmit_datagram(Context& context, Packet&& payload, Route route, const LinkAddress& next_hop) {
-    Packet packet = std::move(payload);
+Status transmit_datagram(Context& context, Packet&& packet, Route route, const LinkAddress& next_hop) {
     wire::Ipv4Header ip{.source = context.config.address,
                         .destination = route.destination,
                         .protocol = route.protocol,

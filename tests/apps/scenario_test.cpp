@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// PBUFKIT_RUNS asks for more than a quick check makes.
+/// PBUFKIT_RUNS asks for fewer runs, in a slow build.
 std::uint64_t runs_or(std::uint64_t usual) {
     const char* wanted = std::getenv("PBUFKIT_RUNS");
     return wanted != nullptr ? std::stoull(wanted) : usual;
@@ -48,10 +48,10 @@ TEST(Scenarios, ASlowReaderJamsOnlyTheGreedyPolicy) {
 }
 
 TEST(Scenarios, FailingAnyOneAllocationLeavesNoLeakNoWrongByteAndAnAnswer) {
-    Scenario scenario{.name = "mixed", .wire = {500us, 0.01, 0, 0.02}, .bulk_bytes = 30'000};
+    Scenario scenario{.name = "mixed", .wire = {500us, 0.01, 0, 0.02}};
     const std::uint64_t allocations = run_scenario(scenario, {}).memory.allocations;
     ASSERT_GT(allocations, 2000U);
-    const std::uint64_t stride = std::max<std::uint64_t>(allocations / runs_or(100), 1);
+    const std::uint64_t stride = std::max<std::uint64_t>(allocations / runs_or(allocations), 1);
     for (scenario.failing_allocation = 1; scenario.failing_allocation <= allocations && !HasFailure(); scenario.failing_allocation += stride) {
         SCOPED_TRACE(scenario.failing_allocation);
         const Report report = run_scenario(scenario, {});
@@ -65,7 +65,7 @@ TEST(Scenarios, EveryByteCrossesAFaultyWireAndTheSequenceWrap) {
     const SequenceSource near_the_wrap{[](void*, const Flow& flow, std::uint32_t) {
         return std::optional<std::uint32_t>(0U - (flow.local_port + flow.remote_port) % 20'000U);
     }};
-    for (std::uint64_t seed = 1; seed <= runs_or(100) && !HasFailure(); ++seed) {
+    for (std::uint64_t seed = 1; seed <= runs_or(1000) && !HasFailure(); ++seed) {
         SCOPED_TRACE(seed);
         Settings settings;
         if (seed % 3 == 0) std::tie(settings.pool_size, settings.pool_bufsize) = std::pair(96, 256);

@@ -65,7 +65,8 @@ TEST(Pool, FollowsTheModel) {
         for (const RandomStep& step : steps) {
             if (step[0] % 2 == 0) {
                 const Result<std::byte*> slot = made.pool.allocate();
-                RC_ASSERT(slot ? live.insert(*slot).second : live.size() == 9U);
+                const bool as_modelled = slot ? live.insert(*slot).second : live.size() == 9U;
+                RC_ASSERT(as_modelled);
             } else {  // A slot's start half of the time, and otherwise any byte.
                 std::byte* pointer = &region[step[2] % 2 == 0 ? step[1] % 9U * (region.size() / 9) : step[1] % region.size()];
                 RC_ASSERT(static_cast<bool>(made.pool.free(pointer)) == (live.erase(pointer) == 1U));

@@ -21,6 +21,10 @@ void expect_same_as_bytewise(detail::FunctionRef<std::uint16_t(std::span<const s
     expect(pattern(300'000));
 }
 
+std::string kernel_name(const ::testing::TestParamInfo<SumKernel>& kernel) {
+    return std::array{"portable", "avx2", "avx512"}.at(kernel.index);
+}
+
 class ChecksumKernel : public ::testing::TestWithParam<SumKernel> {};
 
 TEST_P(ChecksumKernel, EqualsTheBytewiseSum) {
@@ -29,7 +33,7 @@ TEST_P(ChecksumKernel, EqualsTheBytewiseSum) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, ChecksumKernel, ::testing::Values(SumKernel::portable, SumKernel::avx2, SumKernel::avx512),
-                         [](const auto& kernel) { return std::array{"portable", "avx2", "avx512"}[kernel.index]; });
+                         kernel_name);
 
 TEST(Checksum, TheWidestKernelsLogicIsRightOnAnyProcessor) {
     expect_same_as_bytewise([](auto bytes) { return detail::vector_sum<detail::Lanes512>(bytes); });

@@ -17,7 +17,7 @@ protected:
 
 TEST_F(IpTest, AnswersArp) {
     EXPECT_EQ(rig.input(arp_frame(9, 1)), Verdict::handled);
-    EXPECT_EQ(rig.take_sent(), std::vector{mac_of(9) + mac_of(2) + big_endian(0x0806'0001'0800'0604, 8) + big_endian(2, 2) + mac_of(2) + ip_of(2) + mac_of(9) + ip_of(9)});
+    EXPECT_EQ(rig.take_sent(), std::vector<Bytes>{mac_of(9) + mac_of(2) + big_endian(0x0806'0001'0800'0604, 8) + big_endian(2, 2) + mac_of(2) + ip_of(2) + mac_of(9) + ip_of(9)});
 }
 
 TEST_F(IpTest, AReplyWaitsForArpAndLeavesWithTheAnswer) {

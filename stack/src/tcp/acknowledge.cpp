@@ -30,7 +30,7 @@ void sample_round_trip(Tcb& tcb, Sequence acknowledged) {
 }
 
 void note_loss(Tcb& tcb) {
-    tcb.congestion.threshold = std::max((tcb.snd.max - tcb.snd.una) / 2, 2U * tcb.snd.mss);
+    tcb.congestion.threshold = std::max<std::uint32_t>((tcb.snd.max - tcb.snd.una) / 2, 2U * tcb.snd.mss);
     tcb.congestion.recover = tcb.snd.max;
     tcb.rtt.timed_at = never;  // Karn's rule.
 }

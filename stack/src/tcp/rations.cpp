@@ -98,8 +98,8 @@ std::size_t send_block_allowance(const Tcb& tcb) {
     const std::size_t overhead = block_overhead(tcp);
     const std::size_t allowance =
         std::max({heap_share(tcp, held),
-                  std::min(peer_send_unit(tcb) + overhead, heap_within_reach(tcp, held)),
-                  std::min(guaranteed_bytes + overhead, held + tcp.context.budget.left().heap_bytes)});
+                  std::min<std::size_t>(peer_send_unit(tcb) + overhead, heap_within_reach(tcp, held)),
+                  std::min<std::size_t>(guaranteed_bytes + overhead, held + tcp.context.budget.left().heap_bytes)});
     return minus(allowance, held + overhead);
 }
 

@@ -75,9 +75,12 @@ std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill) {
         snd.end += u32(part);
     }
     snd.blocked = taken < size;
-    if (taken < wanted) {
-        if (snd.queued == 0) retry_soon(tcb);  // No ACK will come to prompt another try.
-        if (snd.queued < snd.mss) relieve(tcb, snd.queued == 0 ? Need::any_send_room : Need::more);
+    const bool was_starved = std::exchange(snd.starved, taken < wanted && snd.queued == 0);
+    if (snd.starved) {
+        retry_soon(tcb);  // No ACK will come to prompt another try.
+        if (was_starved) relieve(tcb, Need::any_send_room);  // One failure may be chance, and costs nobody.
+    } else if (taken < wanted && snd.queued < snd.mss) {
+        relieve(tcb, Need::more);
     }
     return taken;
 }

@@ -18,7 +18,7 @@ struct Incoming {
     Packet data;
 };
 
-inline Time now(const Tcb& tcb) { return tcb.tcp.context.now; }
+inline const Time& now(const Tcb& tcb) { return tcb.tcp.context.now; }
 inline bool is_fair(const Tcb& tcb) { return tcb.tcp.context.is_fair(); }
 inline bool is_open(const Tcb& tcb) { return tcb.phase >= Phase::established && tcb.phase < Phase::time_wait; }
 

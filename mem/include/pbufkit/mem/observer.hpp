@@ -42,4 +42,18 @@ protected:
     ~Observer() = default;  // Not virtual, which would pull operator delete into firmware.
 };
 
+namespace detail {
+
+/// Firmware that never observes can define PBUFKIT_NO_OBSERVERS, for the library and for itself. Observers are
+/// then ignored, and the code that would call them is left out.
+constexpr bool is_watching([[maybe_unused]] const Observer* observer) {
+#ifdef PBUFKIT_NO_OBSERVERS
+    return false;
+#else
+    return observer != nullptr;
+#endif
+}
+
+}  // namespace detail
+
 }  // namespace pbufkit

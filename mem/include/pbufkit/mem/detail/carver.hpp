@@ -25,12 +25,14 @@ public:
         return part;
     }
 
+    /// Takes `size + alignment` bytes. Null if they are not there.
+    void* room(std::size_t size, std::size_t alignment) { return align_up(bytes(size + alignment).data(), alignment); }
+
     /// The elements are value-initialised and never destroyed.
     template <class T>
     std::span<T> array(std::size_t count) {
-        const auto part = bytes(array_size<T>(count));
-        if (part.empty()) return {};
-        T* first = reinterpret_cast<T*>(align_up(part.data(), alignof(T)));
+        T* first = static_cast<T*>(room(count * sizeof(T), alignof(T)));
+        if (first == nullptr) count = 0;
         std::uninitialized_value_construct_n(first, count);
         return {first, count};
     }

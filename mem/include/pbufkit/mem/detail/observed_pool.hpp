@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pbufkit/mem/detail/carver.hpp"
 #include "pbufkit/mem/observer.hpp"
 #include "pbufkit/mem/pool.hpp"
 
@@ -8,13 +9,11 @@ namespace pbufkit::detail {
 /// A pool that tells an observer, if there is one, what happens to it.
 class ObservedPool {
 public:
-    ObservedPool(std::span<std::byte> storage, const Pool::Config& config, Resource resource,
-                 Observer* observer)
-        : pool_(storage, config), observer_(observer), resource_(resource) {}
+    ObservedPool(Carver& storage, const Pool::Config& config, Resource resource, Observer* observer);
 
     /// Whether the next `count` calls of `take` will succeed. If not, that is one failure.
     Status require(std::size_t count) {
-        if (observer_ != nullptr) [[unlikely]] {
+        if (is_watching(observer_)) [[unlikely]] {
             return require_observed(count);
         }
         return pool_.require(count);
@@ -23,21 +22,21 @@ public:
     /// Only after `require`.
     std::byte* take(Holder holder) {
         std::byte* slot = *pool_.allocate();
-        if (observer_ != nullptr) [[unlikely]] {
+        if (is_watching(observer_)) [[unlikely]] {
             observer_->on_allocate(id_of(slot), 1, holder);
         }
         return slot;
     }
 
     void give(void* slot) {
-        if (observer_ != nullptr) [[unlikely]] {
+        if (is_watching(observer_)) [[unlikely]] {
             observer_->on_release(id_of(slot));
         }
         (void)pool_.free(slot);
     }
 
     void hold(const void* slot, Holder holder, const Flow& flow) const {
-        if (observer_ != nullptr) observer_->on_hold(id_of(slot), holder, flow);
+        if (is_watching(observer_)) observer_->on_hold(id_of(slot), holder, flow);
     }
 
     [[nodiscard]] BlockId id_of(const void* slot) const { return {resource_, u32(pool_.index_of(slot))}; }

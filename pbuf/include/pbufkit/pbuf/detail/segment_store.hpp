@@ -84,7 +84,7 @@ public:
     [[nodiscard]] const ObservedPool& descriptors() const { return descriptors_; }
     [[nodiscard]] const ObservedPool& references() const { return references_; }
     [[nodiscard]] const HeapRef& heap() const { return heap_; }
-    [[nodiscard]] Observer* observer() const { return observer_; }
+    [[nodiscard]] Observer* observer() const { return is_watching(observer_) ? observer_ : nullptr; }
     [[nodiscard]] std::size_t buffer_size() const { return buffer_size_; }
     [[nodiscard]] std::size_t aligned(std::size_t size) const { return align_up(size, alignment_); }
 

@@ -41,7 +41,8 @@ std::uint16_t sum_with(SumKernel kernel, std::span<const std::byte> bytes);
 std::uint16_t sum_long(std::span<const std::byte> bytes);
 
 inline std::uint16_t sum(std::span<const std::byte> bytes) {
-    return bytes.size() < 64 ? fold(sum_short(bytes.data(), bytes.size())) : sum_long(bytes);
+    // On a 32-bit processor the short sum already takes a machine word at a time.
+    return sizeof(std::size_t) == 4 || bytes.size() < 64 ? fold(sum_short(bytes.data(), bytes.size())) : sum_long(bytes);
 }
 
 }  // namespace pbufkit::detail

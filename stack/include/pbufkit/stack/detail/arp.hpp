@@ -21,7 +21,7 @@ public:
         if (cannot_ask && sender.is_unicast()) learn(sender, {frame.source, frame.vlan});
     }
 
-    /// Takes the payload whether or not it succeeds.
+    /// Whatever is left of the payload afterwards is of no use.
     Status send(Packet&& payload, Route route);
 
     void advance();
@@ -53,7 +53,7 @@ private:
     void send_message(std::uint16_t operation, Ipv4Address target, const LinkAddress& to);
     Status resolve_then_send(Packet&& payload, Route route);
     Status wait(Packet&& payload, Route route, Ipv4Address next_hop);
-    Waiter remove_waiter(std::size_t index);
+    void remove_waiter(std::size_t index);
     std::size_t release_waiters(Ipv4Address next_hop, const LinkAddress* link);
 
     Context& context_;

@@ -16,7 +16,7 @@ struct Route {
 };
 
 /// Adds the IPv4 and Ethernet headers and hands the datagram to the driver, in fragments if it must.
-Status transmit_datagram(Context& context, Packet&& payload, Route route, const LinkAddress& next_hop);
+Status transmit_datagram(Context& context, Packet&& packet, Route route, const LinkAddress& next_hop);
 
 /// The start of the TCP or UDP checksum of a datagram from this stack.
 inline Checksum pseudo_header(const Context& context, Route route, std::size_t length) {

@@ -15,7 +15,7 @@ public:
     static constexpr std::size_t storage_size(std::size_t count) { return Pool::storage_size(config(count)); }
 
     ObjectPool(Carver& storage, std::size_t count, Resource resource, Observer* observer)
-        : ObservedPool(storage.bytes(storage_size(count)), config(count), resource, observer) {}
+        : ObservedPool(storage, config(count), resource, observer) {}
 
     /// Null, and one failure, if the pool is empty.
     template <class... Args>

@@ -41,6 +41,7 @@ struct Sender {
     std::byte last_acked{};  ///< The byte before `una`, which probes carry.
     bool closed = false;
     bool blocked = false;  ///< The application has more to write than was taken.
+    bool starved = false;  ///< The last write found no memory at all.
     bool no_delay = false;
 };
 

@@ -1,6 +1,7 @@
 // Each header is a plain struct with `parse`, which checks lengths once, and `write`.
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <optional>
 #include <span>
@@ -23,12 +24,13 @@ inline MacAddress get_mac(const std::byte* at) {
 
 inline void put8(std::byte* at, std::size_t value) { *at = static_cast<std::byte>(value); }
 inline void put16(std::byte* at, std::size_t value) {
-    put8(at, value >> 8U);
-    put8(at + 1, value);
+    const auto word = static_cast<std::uint16_t>(value);
+    const std::uint16_t stored = std::endian::native == std::endian::big ? word : __builtin_bswap16(word);
+    std::memcpy(at, &stored, sizeof stored);
 }
 inline void put32(std::byte* at, std::uint32_t value) {
-    put16(at, value >> 16U);
-    put16(at + 2, value);
+    const std::uint32_t stored = std::endian::native == std::endian::big ? value : __builtin_bswap32(value);
+    std::memcpy(at, &stored, sizeof stored);
 }
 inline void put_mac(std::byte* at, const MacAddress& mac) { std::memcpy(at, mac.octets.data(), mac.octets.size()); }
 

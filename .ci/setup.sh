@@ -1,0 +1,77 @@
+# shellcheck shell=bash disable=SC2034
+# Installing and building, for the launch scripts. They set `root` first. All messages go to standard error.
+: "${root:?}"
+
+product_packages=(g++ cpp meson ninja-build pkg-config libpcap-dev libboost-dev libcli11-dev libfmt-dev
+    nlohmann-json3-dev zlib1g-dev)
+bench_packages=(libbenchmark-dev liblwip-dev libmimalloc-dev tcpdump iproute2 python3)
+fuzz_packages=(clang libclang-rt-dev)
+test_packages=(libgtest-dev librapidcheck-dev python3-pytest python3-pytest-xdist git iproute2 iputils-ping
+    nftables time tshark man-db chromium gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib
+    qemu-system-arm)
+lint_packages=(clang-format clang-tidy shellcheck flake8)
+
+fail() {
+    echo "$*" >&2
+    exit 2
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Where there is no apt, the build is simply tried, and `wanted` is listed if it fails.
+install_missing() {
+    wanted="$*"
+    command -v apt-get >/dev/null || return 0
+    local name missing=() available=()
+    for name in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] || missing+=("$name")
+    done
+    ((${#missing[@]} != 0)) || return 0
+    echo "Installing ${missing[*]}" >&2
+    as_root apt-get update -qq >&2 || fail "Cannot run apt-get. As root, install: ${missing[*]}"
+    for name in "${missing[@]}"; do
+        if [[ $(LC_ALL=C apt-cache policy "$name") == *"Candidate: "[0-9]* ]]; then
+            available+=("$name")
+        else
+            echo "This system has no package $name. Going on without it." >&2
+        fi
+    done
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${available[@]}" \
+        </dev/null >/dev/null || fail "Cannot install: ${available[*]}"
+}
+
+# configure FOLDER [MESON OPTIONS]
+configure() {
+    local folder=$1 log again=()
+    shift
+    [[ ! -f $folder/build.ninja ]] || again=(--reconfigure)
+    log=$(meson setup "${again[@]}" "$folder" "$root" ${CI:+-Dwerror=true} "$@" 2>&1) ||
+        fail "$log"$'\n'"Cannot set up the build. Install what Debian calls: $wanted"
+}
+
+# compile FOLDER [TARGETS]. It is silent when there is nothing to do.
+compile() {
+    [[ $(ninja -n -C "$@") != *"no work to do"* ]] || return 0
+    echo "Building in ${1#"$root"/}" >&2
+    # A compiler takes up to a gigabyte, so there are no more of them than cores.
+    flock "$1" ninja -j "$(nproc)" -C "$@" >&2 || fail "The build failed."
+}
+
+# variant NAME [MESON OPTIONS] builds in a folder of its own, beside the release build.
+variant() {
+    local folder=$root/build/variants/$1
+    shift
+    [[ -f $folder/build.ninja ]] || configure "$folder" "$@"
+    compile "$folder"
+}
+
+build_fuzzers() {
+    CXX=clang++ variant fuzz -Dtests=fuzz -Db_lto=false -Doptimization=1 -Db_lundef=false -Dwerror=false \
+        -Db_sanitize=address,undefined -Dcpp_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all -g1'
+}
+
+run_tests() {
+    /usr/bin/python3 -m pytest -c "$root/tests/pytest.ini" --numprocesses auto "$@"
+}

@@ -1,0 +1,13 @@
+# The optimiser adds calls of these late, so they stay out of its hands.
+small_string = static_library('small_string', 'small_string.cpp', cpp_args: ['-fno-builtin', '-fno-lto'])
+board = files('semihosting.cpp', 'startup.cpp')
+image = {
+  'name_suffix': 'elf',
+  'dependencies': stack_dep,
+  'link_whole': small_string,
+  'link_args': ['-T', meson.current_source_dir() / 'mps2.ld'],
+  'link_depends': 'mps2.ld',
+}
+
+executable('echo', 'echo.cpp', 'file_driver.cpp', board, kwargs: image)
+executable('heap_script', 'heap_script.cpp', board, kwargs: image)

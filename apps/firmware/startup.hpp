@@ -1,0 +1,4 @@
+#pragma once
+
+/// The program. It says whether all went well.
+bool run();

@@ -1,0 +1,71 @@
+"""The Cortex-M build, and its images under QEMU."""
+import pathlib
+import re
+import struct
+
+import pytest
+
+from support import captures, frames
+from support.programs import DATA, run, tool, variant
+
+pytestmark = pytest.mark.release_only
+
+BUILD = variant("firmware")
+# malloc and its kin, operator new and delete, and the throwing, catching and unwinding of exceptions.
+FORBIDDEN = re.compile(r"_?(malloc|calloc|realloc|free|sbrk)(_r)?$|_Z(n[wa]|d[la])|__cxa_|__gxx_personality|_Unwind_"
+                       r"|__aeabi_unwind|_ZSt\d+__throw_")
+
+
+def boot(image):
+    run(tool("qemu-system-arm"), "-machine", "mps2-an386", "-nographic", "-nic", "none", "-semihosting", "-kernel",
+        BUILD / "apps/firmware" / image, timeout=60)
+
+
+def forbidden_in(path):
+    """From the object code: the symbol table for link-time optimisation leaves out built-in functions."""
+    table = run("arm-none-eabi-readelf", "--syms", "--wide", path).stdout
+    return {line.split()[-1] for line in table.splitlines() if line and FORBIDDEN.match(line.split()[-1])}
+
+
+@pytest.mark.parametrize("name", ["mem/libpbufkit-mem.a", "pbuf/libpbufkit-pbuf.a", "stack/libpbufkit-stack.a",
+                                  "apps/firmware/echo.elf", "apps/firmware/heap_script.elf"])
+def test_nothing_needs_malloc_new_or_exceptions(name):
+    assert forbidden_in(BUILD / name) == set()
+
+
+def test_that_check_sees_what_it_looks_for():
+    source = b"#include <cstdlib>\nvoid* f(int* p) { delete p; if (p) throw new int; return malloc(1); }"
+    run("arm-none-eabi-g++", "-flto", "-ffat-lto-objects", "-c", "-xc++", "-", "-obad.o", input=source)
+    assert {"malloc", "_Znwj", "_ZdlPvj", "__cxa_throw"} <= forbidden_in("bad.o")
+
+
+def test_the_echo_firmware_fits_in_24_kb():
+    code, data = run("arm-none-eabi-size", BUILD / "apps/firmware/echo.elf").stdout.splitlines()[1].split()[:2]
+    assert int(code) + int(data) < 24_000
+
+
+def test_the_board_answers_with_the_hosts_bytes(pbufkit):
+    def on_the_host(requests):
+        name = captures.save(captures.pcap(captures.evenly(requests)))
+        pbufkit("replay", name, "--service-time=0", "--link-rate=0", "--out=host.pcap")
+        return captures.frames_in("host.pcap")
+
+    (initial,) = struct.unpack("!I", on_the_host([frames.tcp(0, 0, frames.SYN)])[0][38:42])
+    expected = on_the_host(frames.dialogue(initial))
+    boot("echo.elf")
+    replies = captures.frames_in("out.pcap")
+    assert replies == expected
+    assert {frame[23] for frame in replies[1:]} == {frames.ICMP, frames.UDP, frames.TCP}
+    assert frames.tcp_streams(replies) == {40000: frames.pattern(3000)}
+
+
+def test_the_board_has_the_hosts_offsets(pbufkit):
+    rows = [line.split("\t") for line in (DATA / "heap/size16000-align4.tsv").read_text().splitlines()[1:]]
+    numbers = {name: str(number) for number, name in enumerate(dict.fromkeys(row[1] for row in rows))}
+    lines = [" ".join([row[0], numbers[row[1]]] + ([] if row[0] == "free" else [row[2]])) for row in rows]
+    pathlib.Path("script.txt").write_text("\n".join(lines))
+    boot("heap_script.elf")
+    for heap in ("first-fit", "tlsf"):
+        steps = pbufkit.report("heap", "script.txt", "--heap", heap)["steps"]
+        on_the_board = list(struct.iter_unpack("<II", pathlib.Path(f"{heap}.bin").read_bytes()))
+        assert on_the_board == [(step["offset"] or 0, step["used"]) for step in steps]

@@ -1,0 +1,3 @@
+foreach target : ['heap_script', 'link_conversion', 'pcapng_reader', 'stack_input']
+  executable(target, target + '.cpp', dependencies: apps_dep, link_args: '-fsanitize=fuzzer')
+endforeach

@@ -1,0 +1,59 @@
+// The input is one byte that picks the settings, then frames: each a pause, a two-byte length and its bytes.
+// Checksums count as right, and initial sequence numbers are 0, so that the fuzzer gets deep into TCP.
+#include "fuzz.hpp"
+#include "sim/echo_server.hpp"
+
+using namespace pbufkit;
+using namespace pbufkit::app;
+
+namespace {
+
+Settings settings_for(unsigned choice) {
+    Settings settings;
+    settings.heap = static_cast<HeapKind>(choice % 4);
+    settings.policy = (choice & 4U) != 0 ? Policy::greedy : Policy::fair;
+    settings.pool_bufsize = (choice & 8U) != 0 ? 48 : 1536;
+    settings.heap_size = (choice & 16U) != 0 ? 1200 : 8000;
+    settings.app_delay = (choice & 32U) != 0 ? 5'000'000 : 0;
+    settings.mtu = (choice & 64U) != 0 ? 68 : 1500;
+    settings.tcp_window = settings.tcp_send_buffer = (choice & 128U) != 0 ? 200 : 5840;
+    settings.tcp_connections = 2;
+    return settings;
+}
+
+struct Wire final : netif::DeviceListener {
+    void on_sent(const Packet& frame, Time /*now*/) override {
+        const netif::Bytes bytes = netif::flatten(frame, flat);
+        const netif::Headers headers({bytes, bytes.size()});
+        if (!headers.tcp || headers.ip->is_fragment()) return;
+        const netif::Bytes segment = bytes.subspan(headers.transport_at);
+        fuzz::require(headers.ip->pseudo_header(segment.size()).add(segment).value() == 0);
+    }
+    std::vector<std::byte> flat;
+};
+
+}  // namespace
+
+int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    if (size == 0) return 0;
+    const SequenceSource zero{[](void*, const Flow&, std::uint32_t) { return std::optional<std::uint32_t>{0}; }};
+    Wire wire;
+    EchoServer server(settings_for(data[0]), {.stack = {.initial_sequence = zero}, .undoes_offloads = true}, wire);
+
+    Time now{};
+    for (netif::Bytes rest = std::as_bytes(std::span(data, size)).subspan(1); rest.size() > 3;) {
+        const std::int64_t pause = netif::wire::get8(rest.data());
+        const std::size_t length = std::min<std::size_t>(netif::wire::get16(&rest[1]), rest.size() - 3);
+        server.run_until(now += std::chrono::microseconds{pause * pause * pause * 4});
+        server.offer({rest.subspan(3, length), length, true});
+        rest = rest.subspan(3 + length);
+    }
+
+    const Report report = server.finish(true);
+    std::uint64_t placed = report.frames.handled;
+    for (const auto& [reason, count] : report.frames.dropped) placed += count;
+    for (const auto& [reason, count] : report.frames.skipped) placed += count;
+    fuzz::require(placed == report.frames.read);
+    fuzz::require(report.memory.leaked == 0 && report.memory.heap.used + report.memory.heap.illegal_frees == 0);
+    return 0;
+}

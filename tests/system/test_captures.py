@@ -1,0 +1,104 @@
+"""Captures as people save them."""
+import csv
+import gzip
+import struct
+import zlib
+
+import pytest
+
+from support import captures, frames
+from support.captures import pcap, pcapng, save
+from support.programs import SAMPLES
+
+# Frames come faster than they are served, so the losses depend on each frame's time and size.
+RECORDS = captures.evenly([frames.udp(frames.pattern(size * 37 % 1400)) for size in range(60)], gap=30)
+SMALL_POOL = ["--pool-bufsize=256", "--pool-size=30", "--link-rate=0"]
+
+
+def changed(change):
+    return pcap([(time, change(frame)) for time, frame in RECORDS])
+
+
+def unfinished(frame):
+    protocol, length = frame[23], len(frame) - 34
+    pseudo_sum = bytes(byte ^ 0xFF for byte in frames.checksum(frames.pseudo_header(protocol, length)))
+    return frames.replaced(frame, 40 if protocol == frames.UDP else 50, pseudo_sum)
+
+
+FORMS = {
+    "big_endian": pcap(RECORDS, order=">"), "nanoseconds": pcap(RECORDS, nanoseconds=True),
+    "pcapng": pcapng(RECORDS), "pcapng_big_endian": pcapng(RECORDS, order=">"),
+    "pcapng_mixed": captures.untidy_pcapng(RECORDS),
+    "gzip": gzip.compress(pcap(RECORDS)), "pcapng_gzip": gzip.compress(pcapng(RECORDS)),
+    **{f"link_type_{number}": pcap(RECORDS, number) for number in (0, 101, 108, 113, 228, 276)},
+    "vlan": changed(lambda frame: frame[:12] + bytes.fromhex("81000005") + frame[12:]),
+    "qinq": changed(lambda frame: frame[:12] + bytes.fromhex("88a8000581000007") + frame[12:]),
+    "fcs": changed(lambda frame: frame + struct.pack("<I", zlib.crc32(frame))),
+    "headers_only": pcap(RECORDS, snap_length=54),
+    "unfinished_checksums": changed(unfinished),
+    "zeroed_ip_checksums": changed(lambda frame: frames.replaced(frame, 24, bytes(2))),
+}
+
+
+def outcome(report):
+    pool = report["pools"]["pbuf_pool"]
+    return (pool["peak"], report["lost"], report["first_failure"]["frame"], report["frames"]["handled"],
+            report["frames"]["sent"], report["settings"]["ip"])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_peaks_and_losses(pbufkit, form):
+    plain = outcome(pbufkit.report("replay", save(pcap(RECORDS)), *SMALL_POOL))
+    assert plain[1] > 0
+    assert outcome(pbufkit.report("replay", save(FORMS[form]), *SMALL_POOL)) == plain
+    assert outcome(pbufkit.report("replay", "-", *SMALL_POOL, input=FORMS[form])) == plain
+
+
+def test_unfinished_checksums_are_counted_or_dropped_but_wrong_ones_never_pass(pbufkit):
+    name = save(pcap(captures.evenly([unfinished(frames.udp(b"offloaded")), frames.udp(b"damaged")[:-1] + b"?"])))
+    counts = pbufkit.report("replay", name)["frames"]
+    assert (counts["handled"], counts["unfinished_checksums"], counts["dropped"]) == (1, 1, {"bad_checksum": 1})
+    assert pbufkit.report("replay", name, "--strict-checksums")["frames"]["dropped"] == {"bad_checksum": 2}
+
+
+@pytest.mark.parametrize("ip_length", [None, 0])
+def test_an_oversized_segment_is_cut_into_those_that_the_wire_carried(pbufkit, ip_length):
+    joined = unfinished(frames.tcp(1, 501, data=frames.pattern(4000)))
+    if ip_length == 0:
+        joined = frames.replaced(frames.replaced(joined, 16, bytes(2)), 24, bytes(2))
+    dialogue = [frames.tcp(0, 0, frames.SYN), frames.tcp(1, 501), joined, frames.tcp(4001, 501 + 2920)]
+    report = pbufkit.report("replay", save(pcap(captures.evenly(dialogue))), "--out=out.pcap")
+    assert (report["frames"]["read"], report["frames"]["handled"], report["pools"]["pbuf_pool"]["peak"]) == (4, 4, 3)
+    assert frames.tcp_streams(captures.frames_in("out.pcap")) == {40000: frames.pattern(4000)}
+
+
+def test_ipv6_takes_buffers_and_other_link_types_are_skipped_by_name(pbufkit):
+    ipv6 = frames.DEVICE_MAC + frames.HOST_MAC + b"\x86\xdd\x60" + bytes(599)
+    report = pbufkit.report("replay", save(pcapng(captures.evenly([ipv6, ipv6]), (1, 105))), "--pool-bufsize=256")
+    assert report["frames"]["skipped"] == {"link_type_IEEE802_11": 1} and "IEEE802_11" in str(report["warnings"])
+    assert report["frames"]["dropped"] == {"ipv6_not_handled": 1} and report["pools"]["pbuf_pool"]["peak"] == 3
+
+
+def test_a_stamp_that_steps_back_arrives_with_the_frame_before_it(pbufkit):
+    report = pbufkit.report("replay", save(pcap([(time, frames.udp(b"x")) for time in (5000, 9000, 100, 20000)])))
+    assert (report["frames"]["handled"], report["pools"]["pbuf_pool"]["peak"]) == (4, 2)
+
+
+@pytest.mark.parametrize("content", [pcap(RECORDS)[:-9], pcapng(RECORDS)[:-9], gzip.compress(pcap(RECORDS), 0)[:-20]],
+                         ids=["pcap", "pcapng", "gzip"])
+def test_a_file_that_is_cut_off_gives_its_whole_records(pbufkit, content):
+    report = pbufkit.report("replay", save(content))
+    assert report["frames"]["read"] == 59 and "cut off" in report["warnings"][0]
+
+
+def test_every_public_capture_replays_and_can_be_sized(pbufkit, shared):
+    folder = shared / "data/captures"
+    rows = list(csv.DictReader((folder / "manifest.tsv").read_text().splitlines(), delimiter="\t"))
+    assert rows
+    for row in rows:
+        counts = pbufkit.report("replay", folder / row["file"])["frames"]
+        assert (counts["read"], counts["wire_bytes"]) == (int(row["frames"]), int(row["wire_bytes"])), row["file"]
+        sizes = pbufkit.report("size", folder / row["file"], "--lwipopts", SAMPLES / "lwip-device/lwipopts.h")
+        for size in sizes["options"].values():
+            assert size["floor"] <= size["estimate"] <= size["ceiling"], row["file"]
+            assert sizes["device"] is None or size["recommended"] >= size["need"], row["file"]

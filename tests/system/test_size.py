@@ -1,0 +1,88 @@
+"""`size`."""
+import pathlib
+import re
+import resource
+
+import pytest
+
+from lwip_runs import score_all
+from support import captures, frames
+from support.frames import ACK, FIN, PSH, SYN
+from support.programs import DATA, SAMPLES
+
+DEVICE = SAMPLES / "lwip-device"
+OPTIONS = ["--lwipopts", DEVICE / "lwipopts.h"]
+AT_ONCE = ["--service-time=0", "--link-rate=0", "--ip=192.0.2.2"]
+
+
+def check_against_lwip(scores):
+    assert scores and all(score.found_the_device and score.is_enough() for score in scores)
+    assert all(score.is_close("TCP_PCB") and score.is_close("REASSDATA") for score in scores)
+    for name in ("heap", "PBUF_POOL", "TCP_SEG"):
+        assert sum(score.is_close(name) for score in scores) >= 0.8 * len(scores), name
+
+
+def test_the_bundled_runs_of_real_lwip(pbufkit):
+    check_against_lwip(score_all(pbufkit.path, DATA / "lwip-runs"))
+
+
+def test_all_reference_runs_of_real_lwip(pbufkit, shared):
+    scores = score_all(pbufkit.path, shared / "data/lwip-runs")
+    check_against_lwip(scores)
+    assert sum(score.is_thrifty() for score in scores) >= 0.8 * len(scores)
+
+
+def connection(port):
+    """A request and its answer of 100 bytes. The device closes first, so it ends in TIME_WAIT."""
+    def step(sequence, acknowledgment, flags=ACK, size=0, back=False):
+        return frames.tcp(sequence, acknowledgment, flags, bytes(size), (port, 502), back)
+
+    return [step(0, 0, SYN), step(0, 1, SYN | ACK, back=True), step(1, 1), step(1, 1, ACK | PSH, 10),
+            step(1, 11, ACK | PSH, 100, True), step(11, 101), step(101, 11, ACK | FIN, back=True),
+            step(11, 102, ACK | FIN), step(102, 12, back=True)]
+
+
+def sizes(pbufkit, sequence, *flags):
+    name = captures.save(captures.pcap(captures.evenly(sequence, gap=10)))
+    return pbufkit.report("size", name, *OPTIONS, *AT_ONCE, *flags)
+
+
+def test_time_wait_counts_in_the_statistic_but_not_in_the_need(pbufkit):
+    options = sizes(pbufkit, [frame for port in range(2000, 2020) for frame in connection(port)])["options"]
+    blocks = options["MEMP_NUM_TCP_PCB"]
+    assert (blocks["estimate"], blocks["need"], blocks["recommended"]) == (20, 1, 2)
+    assert options["MEM_SIZE"]["floor"] == 8 + 16 + 56 + 100
+
+
+def test_a_connection_may_have_begun_before_the_capture(pbufkit):
+    report = sizes(pbufkit, connection(2000)[3:6])
+    assert report["options"]["MEMP_NUM_TCP_SEG"]["estimate"] == 1 and "began before" in str(report["assumptions"])
+
+
+def test_more_connections_and_the_drivers_ring_add_to_the_need(pbufkit):
+    one, more = (sizes(pbufkit, connection(2000), *flags)["options"] for flags in ([], ["--connections=10", "--rx-ring=4"]))
+    assert more["MEM_SIZE"]["need"] == 10 * one["MEM_SIZE"]["need"] and more["MEMP_NUM_TCP_PCB"]["need"] == 10
+    assert more["PBUF_POOL_SIZE"]["estimate"] == one["PBUF_POOL_SIZE"]["estimate"] + 4
+
+
+def test_the_pasted_lines_pass_lwips_rules_and_are_enough(pbufkit):
+    capture = DEVICE / "capture.pcap"
+    assert "too small: MEM_SIZE" in pbufkit("size", capture, *OPTIONS, "--heap-size=500", "--fail-on-drop", status=1).stdout
+    text = (DEVICE / "lwipopts.h").read_text()
+    for line, name in re.findall(r"(#define (\w+) .*)", pbufkit("size", capture, *OPTIONS).stdout):
+        text += f"#undef {name}\n{line}\n"
+    pathlib.Path("new.h").write_text(text)
+    assert pbufkit.report("options", "new.h", "--fail-on-drop")["options"]["MEM_SIZE"]["value"] < 64000
+    pbufkit("size", capture, "--lwipopts=new.h", "--fail-on-drop")
+
+
+@pytest.mark.release_only
+def test_time_is_linear_with_ten_thousand_connections_at_once(pbufkit):
+    def seconds_for(count):
+        steps = zip(*(connection(port) for port in range(2000, 2000 + count)))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        report = sizes(pbufkit, [frame for step in steps for frame in step])
+        assert report["options"]["MEMP_NUM_TCP_PCB"]["need"] == count
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+
+    assert seconds_for(10_000) < 30 * seconds_for(1000)  # Quadratic would be 100.
