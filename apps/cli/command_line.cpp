@@ -15,27 +15,34 @@ public:
     void text(const std::string& flag, const std::string& type, std::string& value, const std::string& help) {
         finish(command_.add_option(flag, value, help), type)->take_last();
     }
-    void list(const std::string& flag, const std::string& type, std::vector<std::string>& values, const std::string& help) {
+    void list(const std::string& flag, const std::string& type, std::vector<std::string>& values,
+              const std::string& help) {
         finish(command_.add_option(flag, values, help), type)->allow_extra_args(false);
     }
     void entry(const std::string& name, const std::string& type, Flags& flags, const std::string& help) {
         const auto store = [&flags, name](const std::string& value) { flags[name] = value; };
         finish(command_.add_option_function<std::string>("--" + name, store, help), type)->take_last();
     }
-    void flag(const std::string& flag, bool& value, const std::string& help) { command_.add_flag(flag, value, help)->group(title_); }
+    void flag(const std::string& flag, bool& value, const std::string& help) {
+        command_.add_flag(flag, value, help)->group(title_);
+    }
 
     void settings(SettingGroup group, const Settings& defaults, Flags& flags) {
         constexpr std::array<const char*, 4> types{"N", "SIZE", "TIME", "RATE"};
         for (const NumericSetting& setting : numeric_settings()) {
             if (setting.group != group) continue;
             const std::uint64_t value = defaults.*setting.member;
-            const std::string usual = value == Settings::automatic ? "" : " [" + format(value, setting.unit) + "]";
-            entry(std::string(setting.name), types[static_cast<std::size_t>(setting.unit)], flags, std::string(setting.help) + usual);
+            const std::string usual =
+                value == Settings::automatic ? "" : " [" + format(value, setting.unit) + "]";
+            entry(std::string(setting.name), types[static_cast<std::size_t>(setting.unit)], flags,
+                  std::string(setting.help) + usual);
         }
     }
 
 private:
-    CLI::Option* finish(CLI::Option* option, const std::string& type) { return option->type_name(type)->group(title_); }
+    CLI::Option* finish(CLI::Option* option, const std::string& type) {
+        return option->type_name(type)->group(title_);
+    }
 
     CLI::App& command_;
     std::string title_;
@@ -43,7 +50,8 @@ private:
 
 void add_lwipopts(CLI::App& command, DeviceOptions& options) {
     Group group(command, "lwipopts.h");
-    group.text("--lwipopts", "FILE", options.lwipopts, "Take the settings from it, with --policy greedy; other flags override it");
+    group.text("--lwipopts", "FILE", options.lwipopts,
+               "Take the settings from it, with --policy greedy; other flags override it");
     group.list("-I,--include", "FOLDER", options.include_folders, "Where its headers are");
     group.list("-D,--define", "NAME[=VALUE]", options.definitions, "A macro that your build defines");
 }
@@ -52,7 +60,8 @@ void add_heap(CLI::App& command, DeviceOptions& options) {
     Group memory(command, "Memory");
     memory.entry("heap", "KIND", options.settings, "first-fit, tlsf, size-class or libc [first-fit]");
     memory.settings(SettingGroup::heap, {}, options.settings);
-    memory.entry("size-classes", "LIST", options.settings, "For --heap size-class, as 20x128,6x1600 [shared out from --heap-size]");
+    memory.entry("size-classes", "LIST", options.settings,
+                 "For --heap size-class, as 20x128,6x1600 [shared out from --heap-size]");
 }
 
 void add_device(CLI::App& command, DeviceOptions& options, const Settings& defaults) {
@@ -63,8 +72,10 @@ void add_device(CLI::App& command, DeviceOptions& options, const Settings& defau
     Group(command, "TCP").settings(SettingGroup::tcp, defaults, options.settings);
     Group(command, "Device").settings(SettingGroup::device, defaults, options.settings);
     Group address(command, "Address");
-    address.entry("ip", "ADDR[/PREFIX]", options.settings, "The device's [found in a capture, else 192.0.2.2/24]");
-    address.entry("mac", "ADDR", options.settings, "The device's [found in a capture, else 02:00:00:00:00:02]");
+    address.entry("ip", "ADDR[/PREFIX]", options.settings,
+                  "The device's [found in a capture, else 192.0.2.2/24]");
+    address.entry("mac", "ADDR", options.settings,
+                  "The device's [found in a capture, else 02:00:00:00:00:02]");
     address.entry("port", "N|any", options.settings, "Where UDP and TCP echo listen [7]");
     add_lwipopts(command, options);
 }
@@ -78,20 +89,24 @@ void add_output(CLI::App& command, OutputOptions& options, const std::string& wh
 }
 
 void add_capture(CLI::App& command, TrafficOptions& options) {
-    command.add_option("CAPTURE", options.capture, "pcap or pcapng, perhaps gzipped; - reads standard input")->type_name("");
+    command.add_option("CAPTURE", options.capture, "pcap or pcapng, perhaps gzipped; - reads standard input")
+        ->type_name("");
     Group group(command, "Capture");
-    group.entry("filter", "BPF", options.capture_flags, "Use only the frames that this tcpdump expression matches");
+    group.entry("filter", "BPF", options.capture_flags,
+                "Use only the frames that this tcpdump expression matches");
     group.entry("speed", "X", options.capture_flags, "Divide the capture's times by this [1]");
     group.entry("loop", "N", options.capture_flags, "Play it this many times [1]");
     group.flag("--promiscuous", options.promiscuous, "Receive unicast frames for other stations too");
-    group.flag("--strict-checksums", options.strict_checksums, "Drop frames whose checksums an offload left unfinished");
+    group.flag("--strict-checksums", options.strict_checksums,
+               "Drop frames whose checksums an offload left unfinished");
 }
 
 void add_traffic(CLI::App& command, TrafficOptions& options) {
     add_capture(command, options);
     Group group(command, "Scenario, in place of a capture");
     Flags& flags = options.scenario_flags;
-    group.entry("scenario", "NAME", flags, "udp-burst, fragments, tcp-bulk, tcp-chatty, slow-reader, short-connections or mixed");
+    group.entry("scenario", "NAME", flags,
+                "udp-burst, fragments, tcp-bulk, tcp-chatty, slow-reader, short-connections or mixed");
     group.entry("clients", "N", flags, "How many [4; slow-reader 1; mixed 6]");
     group.entry("loss", "CHANCE", flags, "Of each frame, as 0.05 or 5% [0]");
     group.entry("duplicate", "CHANCE", flags, "Of each frame [0]");
@@ -102,14 +117,20 @@ void add_traffic(CLI::App& command, TrafficOptions& options) {
 }
 
 void add_options(CLI::App& command, EchoOptions& options) {
-    command.add_option("COMMAND", options.command, "After --: run it and the server in a private network, until it ends")->type_name("");
+    command
+        .add_option("COMMAND", options.command,
+                    "After --: run it and the server in a private network, until it ends")
+        ->type_name("");
     Group group(command, "Interface");
     group.text("--tap", "NAME", options.tap, "The TAP device to create or attach to [pbuf0]");
-    group.text("--host-ip", "ADDR/PREFIX", options.host_ip, "The kernel's end of it [192.0.2.1/24 on a device it creates]");
-    group.text("--interface", "NAME", options.interface, "Use this Ethernet interface through libpcap, in place of TAP");
+    group.text("--host-ip", "ADDR/PREFIX", options.host_ip,
+               "The kernel's end of it [192.0.2.1/24 on a device it creates]");
+    group.text("--interface", "NAME", options.interface,
+               "Use this Ethernet interface through libpcap, in place of TAP");
     group.text("--duration", "TIME", options.duration, "Stop after this long [until Ctrl-C]");
     group.text("--record", "FILE", options.record, "Save the frames of both directions as pcap");
-    group.flag("--strict-checksums", options.strict_checksums, "Drop frames whose checksums an offload left unfinished");
+    group.flag("--strict-checksums", options.strict_checksums,
+               "Drop frames whose checksums an offload left unfinished");
     add_device(command, options.device, Settings::live());
     add_output(command, options.output, "memory ran out");
 }
@@ -120,19 +141,26 @@ void add_options(CLI::App& command, ReplayOptions& options) {
     add_output(command, options.output, "memory ran out");
     Group group(command, "Output");
     group.text("--out", "FILE", options.out, "Save the replies as pcap");
-    group.text("--annotate", "FILE", options.annotate, "Save the capture as pcapng, with a comment on each frame");
+    group.text("--annotate", "FILE", options.annotate,
+               "Save the capture as pcapng, with a comment on each frame");
 }
 
 void add_options(CLI::App& command, ExhaustOptions& options) {
-    Group(command, "Options").list("--sweep", "FLAG=VALUES", options.sweeps,
-                                 "As pool-size=1..64, heap-size=2000..16000:500 or heap=first-fit,tlsf; once or twice [pool-size=1..64]");
+    Group(command, "Options")
+        .list("--sweep", "FLAG=VALUES", options.sweeps,
+              "As pool-size=1..64, heap-size=2000..16000:500 or heap=first-fit,tlsf; once or twice "
+              "[pool-size=1..64]");
     add_traffic(command, options.traffic);
     add_device(command, options.device, {});
     add_output(command, options.output, "the range does not end lossless");
 }
 
 void add_options(CLI::App& command, HeapOptions& options) {
-    command.add_option("SCRIPT", options.script, "malloc ID SIZE, calloc ID SIZE, trim ID SIZE or free ID, one a line")->type_name("")->required();
+    command
+        .add_option("SCRIPT", options.script,
+                    "malloc ID SIZE, calloc ID SIZE, trim ID SIZE or free ID, one a line")
+        ->type_name("")
+        ->required();
     add_heap(command, options.device);
     add_lwipopts(command, options.device);
     add_output(command, options.output, "an allocation failed");
@@ -146,8 +174,10 @@ void add_options(CLI::App& command, OptionsOptions& options) {
 
 void add_options(CLI::App& command, SizeOptions& options) {
     Group group(command, "Options");
-    group.text("--writes", "KIND", options.writes, "copy or no-copy: how the application calls tcp_write [copy]");
-    group.text("--connections", "N", options.connections, "Allow for this many at once [as many as the capture had]");
+    group.text("--writes", "KIND", options.writes,
+               "copy or no-copy: how the application calls tcp_write [copy]");
+    group.text("--connections", "N", options.connections,
+               "Allow for this many at once [as many as the capture had]");
     add_capture(command, options.traffic);
     add_device(command, options.device, {});
     add_output(command, options.output, "the configuration is too small");
@@ -164,23 +194,29 @@ void add_command(CLI::App& app, int& result, const std::string& name, const std:
 }  // namespace
 
 int run_command_line(int count, const char* const* arguments) {
-    CLI::App app("pbufkit shows what network traffic does to lwIP-style buffers, and why they run out.", "pbufkit");
+    CLI::App app("pbufkit shows what network traffic does to lwIP-style buffers, and why they run out.",
+                 "pbufkit");
     app.set_version_flag("--version", "pbufkit " PBUFKIT_VERSION);
     app.require_subcommand(0, 1);
     app.footer("Run 'pbufkit COMMAND --help' for a command's flags.");
     app.get_formatter()->column_width(32);
     int result = status::done;
-    add_command<EchoOptions>(app, result, "echo", "Serve ping, UDP echo and TCP echo on a TAP device, then report");
-    add_command<ReplayOptions>(app, result, "replay", "Feed a capture or a scenario to the stack on a virtual clock");
+    add_command<EchoOptions>(app, result, "echo",
+                             "Serve ping, UDP echo and TCP echo on a TAP device, then report");
+    add_command<ReplayOptions>(app, result, "replay",
+                               "Feed a capture or a scenario to the stack on a virtual clock");
     add_command<ExhaustOptions>(app, result, "exhaust", "Repeat a run over a range of one or two settings");
     add_command<HeapOptions>(app, result, "heap", "Run a script of allocations and draw the heap");
-    add_command<OptionsOptions>(app, result, "options", "Show an lwipopts.h's effective values and the rules it breaks");
-    add_command<SizeOptions>(app, result, "size", "Say what lwIP held during a capture, and what to configure");
+    add_command<OptionsOptions>(app, result, "options",
+                                "Show an lwipopts.h's effective values and the rules it breaks");
+    add_command<SizeOptions>(app, result, "size",
+                             "Say what lwIP held during a capture, and what to configure");
     try {
         app.parse(count, arguments);
     } catch (const CLI::ParseError& error) {
         if (error.get_exit_code() == 0) return app.exit(error);
-        const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+        const std::string command =
+            app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
         throw Failure(error.what(), "See 'pbufkit " + command + "--help'");
     }
     if (app.get_subcommands().empty()) throw Failure("no command was given", "See 'pbufkit --help'");

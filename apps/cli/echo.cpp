@@ -18,7 +18,8 @@ Subnet host_subnet(const EchoOptions& options, const Settings& settings) {
     host.address.value = (device.value & detail::u32(~std::uint64_t{0} << (32U - host.prefix))) + 1;
     if (host.address == device) ++host.address.value;
     if (!options.host_ip.empty()) host = parse_subnet("--host-ip", options.host_ip);
-    if (host.address == device) throw Failure("--host-ip is the device's own address", "Give the kernel's end another one");
+    if (host.address == device)
+        throw Failure("--host-ip is the device's own address", "Give the kernel's end another one");
     return host;
 }
 
@@ -26,21 +27,26 @@ std::unique_ptr<netif::Port> open_port(const EchoOptions& options, const Setting
     if (options.interface.empty()) {
         const Subnet host = host_subnet(options, settings);
         if (!options.command.empty()) netif::enter_private_network();
-        return netif::open_tap({options.tap, settings.mtu, host.address, host.prefix, !options.host_ip.empty()});
+        return netif::open_tap(
+            {options.tap, settings.mtu, host.address, host.prefix, !options.host_ip.empty()});
     }
     if (!options.command.empty()) {
-        throw Failure("a command runs in a private network, where " + options.interface + " is not", "Leave out --interface, or the command");
+        throw Failure("a command runs in a private network, where " + options.interface + " is not",
+                      "Leave out --interface, or the command");
     }
     return netif::open_interface(options.interface);
 }
 
 class EchoCommand {
 public:
-    EchoCommand(const EchoOptions& options, const Settings& settings) : options_(options), settings_(settings) {}
+    EchoCommand(const EchoOptions& options, const Settings& settings)
+        : options_(options), settings_(settings) {}
 
     Report serve() {
         const LiveOptions live{
-            .duration = options_.duration.empty() ? never : parse_time("--duration", options_.duration, std::chrono::hours{24 * 365}),
+            .duration = options_.duration.empty()
+                            ? never
+                            : parse_time("--duration", options_.duration, std::chrono::hours{24 * 365}),
             .recording = options_.record,
             .keeps_timeline = options_.output.needs_timeline(),
             .strict_checksums = options_.strict_checksums,
@@ -66,8 +72,10 @@ private:
             child_.emplace(options_.command, output.json == "-" || output.csv == "-" || output.html == "-");
             return;
         }
-        fmt::print(stderr, "Serving ping, UDP echo and TCP echo at {}, {}, on {}. Ctrl-C ends it.\n", format(settings_.station().address),
-                   settings_.port == any_port ? "any port" : fmt::format("port {}", settings_.port), printable(port_name));
+        fmt::print(stderr, "Serving ping, UDP echo and TCP echo at {}, {}, on {}. Ctrl-C ends it.\n",
+                   format(settings_.station().address),
+                   settings_.port == any_port ? "any port" : fmt::format("port {}", settings_.port),
+                   printable(port_name));
     }
 
     void draw(EchoServer& server, Time now) {

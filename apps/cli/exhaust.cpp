@@ -11,15 +11,19 @@ int run(const ExhaustOptions& options) {
     for (const std::string& text : options.sweeps) axes.push_back(Axis::parse(text));
     if (axes.empty()) {
         const std::uint64_t ring = setup.settings.rx_ring;
-        axes.push_back(Axis::parse("pool-size=" + std::to_string(ring + 1) + ".." + std::to_string(ring + 64)));
+        axes.push_back(
+            Axis::parse("pool-size=" + std::to_string(ring + 1) + ".." + std::to_string(ring + 64)));
     }
     const Runner runner = make_runner(options.traffic, setup);
     check_outputs(options.output, {}, setup.input_files);
 
-    SweepReport report = sweep(axes, setup.settings, [&](const Settings& settings) { return runner(settings, {}); }, StatusArea().progress());
+    SweepReport report = sweep(
+        axes, setup.settings, [&](const Settings& settings) { return runner(settings, {}); },
+        StatusArea().progress());
     prepend(setup.warnings, report.warnings);
     const Page page = sweep_page(report, setup.rerun);
-    return publish(options.output, {page, [&] { return to_json(report); }, [&] { return to_csv(report); }, !page.is_good, report.error});
+    return publish(options.output, {page, [&] { return to_json(report); }, [&] { return to_csv(report); },
+                                    !page.is_good, report.error});
 }
 
 }  // namespace pbufkit::app

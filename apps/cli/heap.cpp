@@ -9,9 +9,11 @@ int run(const HeapOptions& options) {
     setup.settings.validate();
     setup.input_files.push_back(options.script);
     check_outputs(options.output, {}, setup.input_files);
-    HeapReport report = run_heap_script(options.script, read_text_file(options.script, max_script_bytes), setup.settings);
+    HeapReport report =
+        run_heap_script(options.script, read_text_file(options.script, max_script_bytes), setup.settings);
     prepend(setup.warnings, report.warnings);
-    return publish(options.output, {heap_page(report), [&] { return to_json(report); }, [&] { return to_csv(report); }, report.stats.failures != 0});
+    return publish(options.output, {heap_page(report), [&] { return to_json(report); },
+                                    [&] { return to_csv(report); }, report.stats.failures != 0});
 }
 
 }  // namespace pbufkit::app

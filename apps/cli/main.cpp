@@ -9,7 +9,8 @@ int main(int count, char** arguments) {
     try {
         return pbufkit::app::run_command_line(count, arguments);
     } catch (const std::bad_alloc&) {
-        (void)std::fputs("pbufkit: this computer has too little memory for that. Give smaller sizes.\n", stderr);
+        (void)std::fputs("pbufkit: this computer has too little memory for that. Give smaller sizes.\n",
+                         stderr);
     } catch (const std::exception& error) {
         (void)std::fprintf(stderr, "pbufkit: %s\n", pbufkit::app::printable(error.what()).c_str());
     }

@@ -27,25 +27,31 @@ void check_writable(const std::string& path) {
 void write_all(const std::string& path, const std::string& text) {
     const netif::File file(path == "-" ? nullptr : std::fopen(path.c_str(), "we"));
     std::FILE* stream = path == "-" ? stdout : file.get();
-    if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0) {
+    if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||
+        std::fflush(stream) != 0) {
         throw netif::write_failure(path == "-" ? "standard output" : path);
     }
 }
 
 }  // namespace
 
-void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures, const std::vector<std::string>& inputs) {
+void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures,
+                   const std::vector<std::string>& inputs) {
     std::vector<std::string> paths{output.json, output.csv, output.html};
-    if (std::count(paths.begin(), paths.end(), "-") > 1 || std::count(captures.begin(), captures.end(), "-") != 0) {
-        throw Failure("only one of --json, --csv and --html can go to standard output", "Name a file for the rest");
+    if (std::count(paths.begin(), paths.end(), "-") > 1 ||
+        std::count(captures.begin(), captures.end(), "-") != 0) {
+        throw Failure("only one of --json, --csv and --html can go to standard output",
+                      "Name a file for the rest");
     }
     paths.insert(paths.end(), captures.begin(), captures.end());
     std::erase_if(paths, [](const std::string& path) { return path.empty() || path == "-"; });
     for (auto path = paths.begin(); path != paths.end(); ++path) {
         for (const std::string& input : inputs) {
-            if (is_same_file(input == "-" ? "/dev/stdin" : input, *path)) throw Failure(*path + " is an input, and would be overwritten", "Name another file to write");
+            if (is_same_file(input == "-" ? "/dev/stdin" : input, *path))
+                throw Failure(*path + " is an input, and would be overwritten", "Name another file to write");
         }
-        if (std::any_of(paths.begin(), path, [&](const std::string& other) { return is_same_file(other, *path); })) {
+        if (std::any_of(paths.begin(), path,
+                        [&](const std::string& other) { return is_same_file(other, *path); })) {
             throw Failure(*path + " is named for two outputs", "Give each its own file");
         }
         check_writable(*path);
@@ -53,7 +59,8 @@ void check_outputs(const OutputOptions& output, const std::vector<std::string>& 
 }
 
 int publish(const OutputOptions& output, const Outcome& outcome) {
-    for (const std::string& warning : outcome.page.warnings) (void)std::fprintf(stderr, "warning: %s\n", printable(warning).c_str());
+    for (const std::string& warning : outcome.page.warnings)
+        (void)std::fprintf(stderr, "warning: %s\n", printable(warning).c_str());
     std::string error = outcome.error;
     const auto write = [&error](const std::string& path, const std::function<std::string()>& render) {
         if (!path.empty()) keep_first_failure(error, [&] { write_all(path, render()); });
@@ -73,8 +80,9 @@ void prepend(const std::vector<std::string>& earlier, std::vector<std::string>& 
 
 int publish(const OutputOptions& output, Report report, const Setup& setup) {
     prepend(setup.warnings, report.warnings);
-    return publish(output, {run_page(report, setup.rerun), [&] { return to_json(report); }, [&] { return to_csv(report); },
-                            report.memory.first_failure.has_value(), report.error});
+    return publish(output,
+                   {run_page(report, setup.rerun), [&] { return to_json(report); },
+                    [&] { return to_csv(report); }, report.memory.first_failure.has_value(), report.error});
 }
 
 }  // namespace pbufkit::app

@@ -8,7 +8,8 @@ namespace pbufkit::app {
 
 /// Before any work: refuses outputs that could not be written, or would overwrite an input or each other.
 /// `captures` are the outputs that are capture files; empty names are ignored.
-void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures, const std::vector<std::string>& inputs);
+void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures,
+                   const std::vector<std::string>& inputs);
 
 struct Outcome {
     Page page;

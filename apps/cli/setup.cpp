@@ -12,14 +12,17 @@ void read_lwipopts(const DeviceOptions& options, Setup& setup) {
     for (const auto& [flag, value] : options.settings) given.set(flag, value);
     lwip::Options& file = setup.lwip.emplace(lwip::read_options(options_file(options)));
     for (const auto& [option, flag] : lwip::option_flags) {
-        if (options.settings.contains(std::string(flag))) file.set(option, given.*find_numeric_setting(flag)->member, fmt::format("--{}", flag));
+        if (options.settings.contains(std::string(flag)))
+            file.set(option, given.*find_numeric_setting(flag)->member, fmt::format("--{}", flag));
     }
     setup.warnings = lwip::apply_options(file, setup.settings);
     setup.input_files = file.included_files;
     setup.input_files.push_back(options.lwipopts);
     setup.rerun.settings["lwipopts"] = options.lwipopts;
-    for (const std::string& folder : options.include_folders) setup.rerun.preprocessor_flags += " -I " + shell_quote(folder);
-    for (const std::string& macro : options.definitions) setup.rerun.preprocessor_flags += " -D " + shell_quote(macro);
+    for (const std::string& folder : options.include_folders)
+        setup.rerun.preprocessor_flags += " -I " + shell_quote(folder);
+    for (const std::string& macro : options.definitions)
+        setup.rerun.preprocessor_flags += " -D " + shell_quote(macro);
 }
 
 double parse_speed(const std::string& text) {
@@ -33,7 +36,8 @@ Scenario make_scenario(const Flags& flags) {
     Scenario scenario;
     scenario.name = lower_case(flags.at("scenario"));
     if (std::count(scenario_names.begin(), scenario_names.end(), scenario.name) == 0) {
-        throw Failure("--scenario '" + scenario.name + "' is unknown", fmt::format("Choose from {}", fmt::join(scenario_names, ", ")));
+        throw Failure("--scenario '" + scenario.name + "' is unknown",
+                      fmt::format("Choose from {}", fmt::join(scenario_names, ", ")));
     }
     for (const auto& [name, text] : flags) {
         const std::string flag = "--" + name;
@@ -50,7 +54,9 @@ Scenario make_scenario(const Flags& flags) {
 
 }  // namespace
 
-lwip::OptionsFile options_file(const DeviceOptions& options) { return {options.lwipopts, options.include_folders, options.definitions}; }
+lwip::OptionsFile options_file(const DeviceOptions& options) {
+    return {options.lwipopts, options.include_folders, options.definitions};
+}
 
 Setup make_setup(const DeviceOptions& options, const Settings& defaults) {
     Setup setup;
@@ -78,18 +84,25 @@ CaptureInput open_capture(const TrafficOptions& options, Role role, Setup& setup
     input.file = std::make_shared<netif::CaptureFile>(options.capture);
     setup.input_files.push_back(options.capture);
     const bool looks_like_flag = options.capture.size() > 1 && options.capture.starts_with('-');
-    setup.rerun.input = shell_quote((looks_like_flag ? "./" : "") + options.capture) + (options.promiscuous ? " --promiscuous" : "") +
+    setup.rerun.input = shell_quote((looks_like_flag ? "./" : "") + options.capture) +
+                        (options.promiscuous ? " --promiscuous" : "") +
                         (options.strict_checksums ? " --strict-checksums" : "");
     find_device(input, role, setup.settings);
-    if (!setup.settings.ip) setup.warnings.emplace_back("No IPv4 station was found in the first 10,000 frames. If there is one, give --ip.");
+    if (!setup.settings.ip)
+        setup.warnings.emplace_back(
+            "No IPv4 station was found in the first 10,000 frames. If there is one, give --ip.");
     return input;
 }
 
 Runner make_runner(const TrafficOptions& options, Setup& setup) {
     if (!options.scenario_flags.contains("scenario")) {
-        if (!options.scenario_flags.empty()) throw Failure("--" + options.scenario_flags.begin()->first + " is for scenarios", "Add --scenario NAME, or leave it out");
-        if (options.capture.empty()) throw Failure("there is no traffic to run", "Name a capture file, or give --scenario NAME");
-        return [input = open_capture(options, Role::echo_server, setup)](const Settings& settings, const RunOutputs& outputs) {
+        if (!options.scenario_flags.empty())
+            throw Failure("--" + options.scenario_flags.begin()->first + " is for scenarios",
+                          "Add --scenario NAME, or leave it out");
+        if (options.capture.empty())
+            throw Failure("there is no traffic to run", "Name a capture file, or give --scenario NAME");
+        return [input = open_capture(options, Role::echo_server, setup)](const Settings& settings,
+                                                                         const RunOutputs& outputs) {
             return replay(input, settings, outputs);
         };
     }
@@ -100,7 +113,9 @@ Runner make_runner(const TrafficOptions& options, Setup& setup) {
     setup.rerun.settings.insert(options.scenario_flags.begin(), options.scenario_flags.end());
     setup.rerun.settings.erase("scenario");
     setup.rerun.input = "--scenario " + scenario.name;
-    return [scenario](const Settings& settings, const RunOutputs& outputs) { return run_scenario(scenario, settings, outputs); };
+    return [scenario](const Settings& settings, const RunOutputs& outputs) {
+        return run_scenario(scenario, settings, outputs);
+    };
 }
 
 }  // namespace pbufkit::app

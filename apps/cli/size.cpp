@@ -21,17 +21,21 @@ int run(const SizeOptions& options) {
     const CaptureInput input = open_capture(options.traffic, Role::lwip_device, setup);
     check_outputs(options.output, {}, setup.input_files);
 
-    const lwip::Followed followed = lwip::follow(input, setup.settings, *setup.lwip, target,
-                                                 {.keeps_timeline = options.output.needs_timeline(), .progress = StatusArea().progress()});
+    const lwip::Followed followed = lwip::follow(
+        input, setup.settings, *setup.lwip, target,
+        {.keeps_timeline = options.output.needs_timeline(), .progress = StatusArea().progress()});
     lwip::Advice advice = lwip::advise(followed, *setup.lwip, target, connections);
     // The other warnings are about the echo server's limits, which the model does not have.
     std::vector<std::string>& warnings = advice.report.warnings;
     for (const lwip::Problem& doubt : setup.lwip->doubts) warnings.push_back(doubt.message);
     for (const char* flag : {"heap", "size-classes", "policy", "descriptors", "app-delay", "port"}) {
-        if (options.device.settings.contains(flag)) warnings.push_back(std::string("--") + flag + " has no bearing on size, which models lwIP itself.");
+        if (options.device.settings.contains(flag))
+            warnings.push_back(std::string("--") + flag +
+                               " has no bearing on size, which models lwIP itself.");
     }
-    return publish(options.output, {size_page(advice, setup.rerun), [&] { return to_json(advice); }, [&] { return to_csv(advice.report); },
-                                    advice.is_too_small(), advice.report.error});
+    return publish(options.output,
+                   {size_page(advice, setup.rerun), [&] { return to_json(advice); },
+                    [&] { return to_csv(advice.report); }, advice.is_too_small(), advice.report.error});
 }
 
 }  // namespace pbufkit::app

@@ -14,7 +14,8 @@ FileDriver::FileDriver() {
 
 std::optional<Time> FileDriver::wait_for_frame() {
     if (!is_sound_ || !in_.read(std::as_writable_bytes(std::span(&arriving_, 1)))) return std::nullopt;
-    const Time stamp = std::chrono::seconds{arriving_.seconds} + std::chrono::microseconds{arriving_.microseconds};
+    const Time stamp =
+        std::chrono::seconds{arriving_.seconds} + std::chrono::microseconds{arriving_.microseconds};
     if (!start_) start_ = stamp;
     return stamp - *start_;
 }

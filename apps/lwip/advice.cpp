@@ -25,10 +25,19 @@ public:
     [[nodiscard]] Sizing size(Resource resource, std::string_view option) const {
         const std::size_t floor = followed_.floor.max[resource];
         const std::size_t estimate = std::max(floor, followed_.estimate.max[resource]);
-        const bool is_limit = resource == Resource::heap ? options_.has_own_heap() : options_.has_own_pools() || resource == Resource::fragments;
-        return {option, resource, options_[option].value, floor, estimate, std::max(estimate, followed_.ceiling.max[resource]),
-                resource == Resource::fragments ? followed_.largest_reassembled : need(followed_.estimate, resource),
-                recommend(resource), is_limit && is_built(resource)};
+        const bool is_limit = resource == Resource::heap
+                                  ? options_.has_own_heap()
+                                  : options_.has_own_pools() || resource == Resource::fragments;
+        return {option,
+                resource,
+                options_[option].value,
+                floor,
+                estimate,
+                std::max(estimate, followed_.ceiling.max[resource]),
+                resource == Resource::fragments ? followed_.largest_reassembled
+                                                : need(followed_.estimate, resource),
+                recommend(resource),
+                is_limit && is_built(resource)};
     }
 
     [[nodiscard]] std::size_t seen() const { return seen_; }
@@ -37,10 +46,12 @@ public:
 private:
     [[nodiscard]] bool is_built(Resource resource) const {
         if (resource == Resource::tcp_pcb || resource == Resource::tcp_seg) return options_.is_on("LWIP_TCP");
-        return (resource != Resource::reassdata && resource != Resource::fragments) || options_.is_on("IP_REASSEMBLY");
+        return (resource != Resource::reassdata && resource != Resource::fragments) ||
+               options_.is_on("IP_REASSEMBLY");
     }
 
-    /// What one more connection adds: as much as the busiest in the capture or, with none, a full send buffer.
+    /// What one more connection adds: as much as the busiest in the capture or, with none, a full send
+    /// buffer.
     [[nodiscard]] std::size_t per_connection(const Peaks& peaks, Resource resource) const {
         if (resource == Resource::tcp_pcb) return 1;
         if (seen_ != 0) return peaks.one_connection[resource];
@@ -51,7 +62,8 @@ private:
     }
 
     [[nodiscard]] std::size_t need(const Peaks& peaks, Resource resource) const {
-        const std::size_t captured = resource == Resource::tcp_pcb && further_ != 0 ? seen_ : peaks.need[resource];
+        const std::size_t captured =
+            resource == Resource::tcp_pcb && further_ != 0 ? seen_ : peaks.need[resource];
         return captured + further_ * per_connection(peaks, resource);
     }
 
@@ -65,14 +77,17 @@ private:
 
     [[nodiscard]] std::size_t pool_buffers() const {
         const std::size_t frame = target_.buffers_for(1514);
-        const std::size_t payload = configured("PBUF_POOL_BUFSIZE") - std::min(configured("PBUF_POOL_BUFSIZE"), header_allowance(options_));
-        const std::size_t for_window = options_.is_on("LWIP_TCP") && payload != 0 ? detail::divide_up(target_.window, payload) : 0;
+        const std::size_t payload = configured("PBUF_POOL_BUFSIZE") -
+                                    std::min(configured("PBUF_POOL_BUFSIZE"), header_allowance(options_));
+        const std::size_t for_window =
+            options_.is_on("LWIP_TCP") && payload != 0 ? detail::divide_up(target_.window, payload) : 0;
         return std::max({worst(Resource::pbuf_pool) + frame, for_window, 2 * frame + 1});
     }
 
     [[nodiscard]] std::size_t reassembly_buffers() const {
         const std::size_t leaving_a_frame = pool_buffers() - target_.buffers_for(1514);
-        return std::max({worst(Resource::fragments), std::min(target_.reassembly_buffers, leaving_a_frame), std::size_t{1}});
+        return std::max({worst(Resource::fragments), std::min(target_.reassembly_buffers, leaving_a_frame),
+                         std::size_t{1}});
     }
 
     /// Pool elements other than buffers are cheap, so they follow the ceiling. The heap follows the cautious
@@ -80,16 +95,21 @@ private:
     [[nodiscard]] std::size_t recommend(Resource resource) const {
         switch (resource) {
             case Resource::heap: {
-                const std::size_t likely = std::max(need(followed_.cautious, resource), need(followed_.estimate, resource));
+                const std::size_t likely =
+                    std::max(need(followed_.cautious, resource), need(followed_.estimate, resource));
                 return detail::align_up(likely + likely * heap_margin_percent / 100 + heap_allowance, 256);
             }
             case Resource::pbuf_pool: return pool_buffers();
             case Resource::tcp_seg: return std::max(worst(resource) + 2, target_.queue_length);
-            case Resource::tcp_pcb: return worst(resource) + 1;  // A new client may come before the last has left.
-            case Resource::references:  // Datagrams that are not copied take these too, and do not show.
+            case Resource::tcp_pcb:
+                return worst(resource) + 1;  // A new client may come before the last has left.
+            case Resource::references:       // Datagrams that are not copied take these too, and do not show.
                 return std::max(worst(resource) + 2, std::min<std::size_t>(configured("MEMP_NUM_PBUF"), 16));
             case Resource::reassdata:
-                return std::max({worst(resource), std::min(target_.reassembly_datagrams, std::min<std::size_t>(reassembly_buffers(), 5)), std::size_t{1}});
+                return std::max(
+                    {worst(resource),
+                     std::min(target_.reassembly_datagrams, std::min<std::size_t>(reassembly_buffers(), 5)),
+                     std::size_t{1}});
             default: return reassembly_buffers();
         }
     }
@@ -101,22 +121,29 @@ private:
     std::size_t further_ = 0;
 };
 
-std::vector<std::string> assumptions_of(const Followed& followed, const Target& target, const Advisor& advisor) {
+std::vector<std::string> assumptions_of(const Followed& followed, const Target& target,
+                                        const Advisor& advisor) {
     std::vector<std::string> lines{
-        target.writes == Writes::copy ? "TCP writes copy their data. No-copy writes look the same on the wire: try --writes no-copy."
-                                      : "TCP writes do not copy their data. If some do, the heap needs more: try --writes copy.",
-        "A sender that had to wait had already written its data, and a UDP reply as long as its request reuses its buffers.",
+        target.writes == Writes::copy
+            ? "TCP writes copy their data. No-copy writes look the same on the wire: try --writes no-copy."
+            : "TCP writes do not copy their data. If some do, the heap needs more: try --writes copy.",
+        "A sender that had to wait had already written its data, and a UDP reply as long as its request "
+        "reuses its buffers.",
         "The application's own use of the heap and the pools does not show in a capture. Add it.",
         "Traffic that did not happen is not allowed for: more clients, a slower peer, or more loss."};
     if (advisor.further() != 0) {
-        lines.push_back(fmt::format("The capture had {} at once. The {} more each hold {}.", plural(advisor.seen(), "connection"), advisor.further(),
-                                    advisor.seen() != 0 ? "as much as the busiest of them" : "a full send buffer"));
+        lines.push_back(
+            fmt::format("The capture had {} at once. The {} more each hold {}.",
+                        plural(advisor.seen(), "connection"), advisor.further(),
+                        advisor.seen() != 0 ? "as much as the busiest of them" : "a full send buffer"));
     }
     if (followed.older_connections != 0) {
-        lines.push_back(plural(followed.older_connections, "connection") + " began before the capture. What they held at its start is unknown.");
+        lines.push_back(plural(followed.older_connections, "connection") +
+                        " began before the capture. What they held at its start is unknown.");
     }
     if (followed.ipv6_frames != 0) {
-        lines.push_back(plural(followed.ipv6_frames, "IPv6 frame") + " took receive buffers only. What IPv6 holds is left out.");
+        lines.push_back(plural(followed.ipv6_frames, "IPv6 frame") +
+                        " took receive buffers only. What IPv6 holds is left out.");
     }
     return lines;
 }
@@ -124,16 +151,21 @@ std::vector<std::string> assumptions_of(const Followed& followed, const Target& 
 void add_warnings(const Followed& followed, std::vector<std::string>& warnings) {
     if (!followed.report.settings.ip) return;
     if (followed.report.frames.sent == 0) {
-        warnings.emplace_back("The capture has no frame from the device, so only received frames count. Capture both directions, or check --ip.");
+        warnings.emplace_back(
+            "The capture has no frame from the device, so only received frames count. Capture both "
+            "directions, or check --ip.");
     }
     if (followed.overran_options) {
-        warnings.emplace_back("The device had more in flight than TCP_SND_BUF allows. Either it does not run these options, the capture lacks ACKs, or --ip is not the device.");
+        warnings.emplace_back(
+            "The device had more in flight than TCP_SND_BUF allows. Either it does not run these options, "
+            "the capture lacks ACKs, or --ip is not the device.");
     }
 }
 
 }  // namespace
 
-Advice advise(const Followed& followed, const Options& options, const Target& target, std::size_t connections) {
+Advice advise(const Followed& followed, const Options& options, const Target& target,
+              std::size_t connections) {
     const Advisor advisor(followed, options, target, connections);
     Advice advice;
     advice.report = followed.report;
@@ -141,7 +173,8 @@ Advice advise(const Followed& followed, const Options& options, const Target& ta
     Options changed = options;
     for (const auto& [resource, option] : sized_options) {
         Sizing& sizing = advice.sizings.emplace_back(advisor.size(resource, option));
-        if (!advice.has_device && sizing.configured) sizing.recommended = static_cast<std::size_t>(*sizing.configured);
+        if (!advice.has_device && sizing.configured)
+            sizing.recommended = static_cast<std::size_t>(*sizing.configured);
         if (sizing.limits_something) changed.set(option, sizing.recommended, "recommended");
     }
     advice.ram_configured = total_of(static_ram(options));

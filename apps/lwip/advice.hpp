@@ -30,11 +30,13 @@ struct Advice {
     bool has_device = true;  ///< Without one, nothing is recommended but what is configured.
 
     [[nodiscard]] bool is_too_small() const {
-        return std::any_of(sizings.begin(), sizings.end(), [](const Sizing& each) { return each.is_too_small(); });
+        return std::any_of(sizings.begin(), sizings.end(),
+                           [](const Sizing& each) { return each.is_too_small(); });
     }
 };
 
 /// `connections` is the number to allow for at once; 0 means as many as the capture had.
-Advice advise(const Followed& followed, const Options& options, const Target& target, std::size_t connections);
+Advice advise(const Followed& followed, const Options& options, const Target& target,
+              std::size_t connections);
 
 }  // namespace pbufkit::app::lwip

@@ -12,7 +12,9 @@ constexpr auto table = std::to_array<Default>({
     {"MEM_ALIGNMENT", "1", true},
     {"PBUF_POOL_SIZE", "16", true},
     {"PBUF_POOL_BUFSIZE",
-     "LWIP_MEM_ALIGN_SIZE(TCP_MSS + PBUF_IP_HLEN + PBUF_TRANSPORT_HLEN + PBUF_LINK_ENCAPSULATION_HLEN + PBUF_LINK_HLEN)", true},
+     "LWIP_MEM_ALIGN_SIZE(TCP_MSS + PBUF_IP_HLEN + PBUF_TRANSPORT_HLEN + PBUF_LINK_ENCAPSULATION_HLEN + "
+     "PBUF_LINK_HLEN)",
+     true},
     {"TCP_MSS", "536", true},
     {"TCP_WND", "(4 * TCP_MSS)", true},
     {"TCP_SND_BUF", "(2 * TCP_MSS)", true},
@@ -115,8 +117,8 @@ std::string defaults_header() {
     std::string header(conditional_helpers);
     for (const auto list : {std::span<const Default>(helpers), defaults()}) {
         for (const Default& each : list) {
-            header += fmt::format("#ifndef {}\n#define {} {}\n#endif\n", each.name.substr(0, each.name.find('(')),
-                                  each.name, each.expression);
+            header += fmt::format("#ifndef {}\n#define {} {}\n#endif\n",
+                                  each.name.substr(0, each.name.find('(')), each.name, each.expression);
         }
     }
     return header;

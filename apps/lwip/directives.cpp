@@ -33,7 +33,8 @@ std::string logical_lines(std::string_view source) {
 
 std::string_view trimmed(std::string_view text) {
     const std::size_t first = text.find_first_not_of(" \t");
-    return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
+    return first == std::string_view::npos ? ""
+                                           : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
 }
 
 std::vector<Directive> directives_of(std::string_view source) {
@@ -53,7 +54,8 @@ std::vector<Directive> directives_of(std::string_view source) {
 bool is_guard(const Directive& test, const Directive& next) {
     const Names tested = names_in(test.rest);
     return tested.size() == 1 && next.keyword == "define" && next.macro() == *tested.begin() &&
-           (next.rest == next.macro() || next.macro().ends_with("_H") || next.macro().ends_with("_H_") || next.macro().ends_with("_H__"));
+           (next.rest == next.macro() || next.macro().ends_with("_H") || next.macro().ends_with("_H_") ||
+            next.macro().ends_with("_H__"));
 }
 
 }  // namespace
@@ -75,7 +77,8 @@ void add_conditions(std::string_view source, std::map<std::string, Names, std::l
     for (std::size_t i = 0; i < directives.size(); ++i) {
         const Directive& directive = directives[i];
         if (directive.keyword.starts_with("if")) {
-            const bool guards = open.empty() && i + 1 < directives.size() && is_guard(directive, directives[i + 1]);
+            const bool guards =
+                open.empty() && i + 1 < directives.size() && is_guard(directive, directives[i + 1]);
             open.push_back(guards ? Names{} : names_in(directive.rest));
         } else if (directive.keyword.starts_with("elif") && !open.empty()) {
             open.back().merge(names_in(directive.rest));

@@ -12,8 +12,8 @@ using Names = std::set<std::string, std::less<>>;
 /// The identifiers in an expression. Numbers with their suffixes, and `defined`, are none.
 Names names_in(std::string_view text);
 
-/// For each macro that `source` defines or undefines, in any branch, adds the names that the conditions around
-/// it test. An include guard is no condition.
+/// For each macro that `source` defines or undefines, in any branch, adds the names that the conditions
+/// around it test. An include guard is no condition.
 void add_conditions(std::string_view source, std::map<std::string, Names, std::less<>>& conditions);
 
 }  // namespace pbufkit::app::lwip

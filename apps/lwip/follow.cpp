@@ -10,7 +10,8 @@ namespace {
 
 class Follower {
 public:
-    Follower(const CaptureInput& input, const Settings& settings, const Options& options, const Target& target, bool keeps_timeline)
+    Follower(const CaptureInput& input, const Settings& settings, const Options& options,
+             const Target& target, bool keeps_timeline)
         : input_(input),
           settings_(settings),
           station_(settings.station()),
@@ -22,8 +23,10 @@ public:
           }),
           datagrams_(script_, target),
           tcp_(script_, target) {
-        for (const std::uint8_t each : {reading::floor, reading::estimate, reading::cautious, reading::ceiling}) {
-            performers_.emplace_back(each, options, target, settings.device(), each == reading::estimate ? &recorder_ : nullptr);
+        for (const std::uint8_t each :
+             {reading::floor, reading::estimate, reading::cautious, reading::ceiling}) {
+            performers_.emplace_back(each, options, target, settings.device(),
+                                     each == reading::estimate ? &recorder_ : nullptr);
         }
     }
 
@@ -46,7 +49,8 @@ private:
     void add(const CaptureSource::Arrival& arrival) {
         const netif::Headers headers(arrival.frame);
         const bool outbound = headers.is_from(station_);
-        if (!outbound && !input_.promiscuous && !headers.is_for(station_)) return tally_.count_skip(Skip::other_station);
+        if (!outbound && !input_.promiscuous && !headers.is_for(station_))
+            return tally_.count_skip(Skip::other_station);
         if (arrival.frame.length > netif::max_record_size) {
             tally_.count_verdict({}, Verdict::oversize);
             return;
@@ -77,7 +81,8 @@ private:
         if (!headers.ip) return;
         const bool is_ours = headers.ip->destination == station_.address;
         if (is_segment && is_ours) tcp_.add(frame, headers, step);
-        if (!is_segment && (is_ours || headers.ethernet->destination.is_group())) datagrams_.on_received(step, headers);
+        if (!is_segment && (is_ours || headers.ethernet->destination.is_group()))
+            datagrams_.on_received(step, headers);
     }
 
     void fill_in_result() {
@@ -118,8 +123,8 @@ private:
 
 }  // namespace
 
-Followed follow(const CaptureInput& input, const Settings& settings, const Options& options, const Target& target,
-                const RunOutputs& outputs) {
+Followed follow(const CaptureInput& input, const Settings& settings, const Options& options,
+                const Target& target, const RunOutputs& outputs) {
     return Follower(input, settings, options, target, outputs.keeps_timeline).run(outputs.progress);
 }
 

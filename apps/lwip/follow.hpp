@@ -18,9 +18,9 @@ struct Followed {
     bool overran_options = false;         ///< The device had more in flight than `TCP_SND_BUF` allows.
 };
 
-/// Follows the capture in both directions and makes the allocations that lwIP made. It reads lengths, flags and
-/// sequence numbers; it guesses nothing from ports or payload.
-Followed follow(const CaptureInput& input, const Settings& settings, const Options& options, const Target& target,
-                const RunOutputs& outputs);
+/// Follows the capture in both directions and makes the allocations that lwIP made. It reads lengths, flags
+/// and sequence numbers; it guesses nothing from ports or payload.
+Followed follow(const CaptureInput& input, const Settings& settings, const Options& options,
+                const Target& target, const RunOutputs& outputs);
 
 }  // namespace pbufkit::app::lwip

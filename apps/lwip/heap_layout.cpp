@@ -23,13 +23,15 @@ std::size_t HeapLayout::remove_hole(Holes::iterator hole) {
 
 Block HeapLayout::allocate(std::size_t size) {
     Block block{top_, std::max(header_ + detail::align_up(size, alignment_), smallest_block_), true};
-    for (auto fitting = offsets_by_size_.lower_bound(block.size); fitting != offsets_by_size_.end(); ++fitting) {
+    for (auto fitting = offsets_by_size_.lower_bound(block.size); fitting != offsets_by_size_.end();
+         ++fitting) {
         block.offset = std::min(block.offset, *fitting->second.begin());
     }
     if (block.offset == top_) {
         top_ += block.size;
         extent_ = std::max(extent_, top_);
-    } else if (const std::size_t hole = remove_hole(size_at_.find(block.offset)); hole - block.size >= smallest_block_) {
+    } else if (const std::size_t hole = remove_hole(size_at_.find(block.offset));
+               hole - block.size >= smallest_block_) {
         add_hole(block.offset + block.size, hole - block.size);
     } else {
         block.size = hole;

@@ -8,7 +8,8 @@
 namespace pbufkit::app::lwip {
 
 /// The placement of `FirstFitHeap` in a heap with no end, without the bytes. That heap walks every block to
-/// find a hole, as lwIP's does, which thousands of connections would make quadratic; this one indexes its holes.
+/// find a hole, as lwIP's does, which thousands of connections would make quadratic; this one indexes its
+/// holes.
 class HeapLayout {
 public:
     /// `config.size` only decides how wide the headers are.

@@ -35,27 +35,38 @@ bool could_be_set_elsewhere(const std::string& name, const Preprocessed& file) {
     if (macro == file.macros.end()) return true;
     if (macro->second.source == Macro::Source::command_line) return false;
     if (macro->second.source == Macro::Source::lwip) {
-        return std::any_of(defaults().begin(), defaults().end(), [&](const Default& each) { return each.name == name; });
+        return std::any_of(defaults().begin(), defaults().end(),
+                           [&](const Default& each) { return each.name == name; });
     }
     const auto tests = file.conditions.find(name);
-    return macro->second.precedes_missing_header || (tests != file.conditions.end() && tests->second.contains(name));
+    return macro->second.precedes_missing_header ||
+           (tests != file.conditions.end() && tests->second.contains(name));
 }
 
 std::string remedy_for(std::string_view name, const std::string& expansion) {
     const Names leftovers = names_in(expansion);
     const auto is_type = [](const std::string& word) {
-        return word.ends_with("_t") || word == "sizeof" || word == "int" || word == "unsigned" || word == "long" || word == "short";
+        return word.ends_with("_t") || word == "sizeof" || word == "int" || word == "unsigned" ||
+               word == "long" || word == "short";
     };
     if (leftovers.empty() || std::any_of(leftovers.begin(), leftovers.end(), is_type)) {
-        return fmt::format("{} is '{:.60}', which #if cannot take as a size, in lwIP's own checks either. Write a plain expression",
-                           name, expansion.substr(std::min<std::size_t>(expansion.size(), 1)));
+        return fmt::format(
+            "{} is '{:.60}', which #if cannot take as a size, in lwIP's own checks either. Write a plain "
+            "expression",
+            name, expansion.substr(std::min<std::size_t>(expansion.size(), 1)));
     }
-    return fmt::format("{} needs {}. Give -D {}=VALUE", name, fmt::join(leftovers, " and "), fmt::join(leftovers, "=VALUE -D "));
+    return fmt::format("{} needs {}. Give -D {}=VALUE", name, fmt::join(leftovers, " and "),
+                       fmt::join(leftovers, "=VALUE -D "));
 }
 
 Option resolve(const Default& known, const Preprocessed& file) {
     const Macro& macro = file.macros.find(known.name)->second;
-    Option option{std::string(known.name), std::nullopt, macro.origin, true, known.is_main || macro.source != Macro::Source::lwip, {}};
+    Option option{std::string(known.name),
+                  std::nullopt,
+                  macro.origin,
+                  true,
+                  known.is_main || macro.source != Macro::Source::lwip,
+                  {}};
     if (const auto value = file.values.find(known.name); value != file.values.end()) {
         option.value = value->second;
     } else {
@@ -63,29 +74,38 @@ Option resolve(const Default& known, const Preprocessed& file) {
     }
     const Names sources = closure_of(known.name, file);
     const bool is_incomplete = !file.missing_headers.empty() || !file.errors.empty();
-    const bool is_open = std::any_of(sources.begin(), sources.end(), [&](const auto& name) { return could_be_set_elsewhere(name, file); });
+    const bool is_open = std::any_of(sources.begin(), sources.end(),
+                                     [&](const auto& name) { return could_be_set_elsewhere(name, file); });
     option.certain = option.value && !(is_incomplete && is_open);
     return option;
 }
 
 void add_doubts(const Preprocessed& file, Options& options) {
-    const auto add = [&](const std::string& message) { options.doubts.push_back({Severity::unknown, message}); };
+    const auto add = [&](const std::string& message) {
+        options.doubts.push_back({Severity::unknown, message});
+    };
     for (const std::string& header : file.missing_headers) {
-        add(fmt::format("The header {} is missing, and could change the values marked uncertain. Give its folder with -I.", header));
+        add(
+            fmt::format("The header {} is missing, and could change the values marked uncertain. Give its "
+                        "folder with -I.",
+                        header));
     }
-    for (const std::string& error : file.errors) add(error + ". A -D or -I that your build gives may settle it.");
+    for (const std::string& error : file.errors)
+        add(error + ". A -D or -I that your build gives may settle it.");
     std::map<std::string, std::vector<std::string_view>> chosen_by;
     for (const Option& option : options.all) {
         if (!option.is_shown) continue;
         if (!option.value) add(option.remedy + ".");
         for (const std::string& name : closure_of(option.name, file)) {
-            const bool is_open = file.tested_but_undefined.contains(name) || (!option.certain && option.value && !file.macros.contains(name));
+            const bool is_open = file.tested_but_undefined.contains(name) ||
+                                 (!option.certain && option.value && !file.macros.contains(name));
             if (is_open) chosen_by[name].push_back(option.name);
         }
     }
     for (const auto& [name, affected] : chosen_by) {
-        add(fmt::format("{} is tested but not defined there, and decides {}. If your build defines it, give -D {}=VALUE.",
-                        name, fmt::join(affected, ", "), name));
+        add(fmt::format(
+            "{} is tested but not defined there, and decides {}. If your build defines it, give -D {}=VALUE.",
+            name, fmt::join(affected, ", "), name));
     }
 }
 
@@ -97,19 +117,22 @@ std::string_view name(Severity severity) {
 }
 
 const Option& Options::operator[](std::string_view name) const {
-    const auto found = std::find_if(all.begin(), all.end(), [&](const Option& each) { return each.name == name; });
+    const auto found =
+        std::find_if(all.begin(), all.end(), [&](const Option& each) { return each.name == name; });
     if (found == all.end()) throw std::logic_error(fmt::format("{} is not among the options", name));
     return *found;
 }
 
 std::size_t Options::require(std::string_view name) const {
     const Option& option = (*this)[name];
-    if (!option.value) throw Failure(fmt::format("{} in {} cannot be worked out", name, source), option.remedy);
+    if (!option.value)
+        throw Failure(fmt::format("{} in {} cannot be worked out", name, source), option.remedy);
     return static_cast<std::size_t>(*option.value);
 }
 
 void Options::set(std::string_view name, std::size_t value, std::string_view origin) {
-    all[static_cast<std::size_t>(&(*this)[name] - all.data())] = {std::string(name), value, std::string(origin), true, true, {}};
+    all[static_cast<std::size_t>(&(*this)[name] - all.data())] = {
+        std::string(name), value, std::string(origin), true, true, {}};
 }
 
 Options read_options(const OptionsFile& file) {
@@ -118,13 +141,16 @@ Options read_options(const OptionsFile& file) {
     options.source = file.path;
     options.included_files = preprocessed.files;
     options.has_custom_functions = preprocessed.macros.contains("MEM_CUSTOM_MALLOC") &&
-                                   preprocessed.macros.contains("MEM_CUSTOM_CALLOC") && preprocessed.macros.contains("MEM_CUSTOM_FREE");
+                                   preprocessed.macros.contains("MEM_CUSTOM_CALLOC") &&
+                                   preprocessed.macros.contains("MEM_CUSTOM_FREE");
     for (const Default& known : defaults()) options.all.push_back(resolve(known, preprocessed));
     add_doubts(preprocessed, options);
     const auto is_default = [](const Option& option) { return option.origin == "default"; };
     if (std::all_of(options.all.begin(), options.all.end(), is_default)) {
-        options.doubts.push_back({Severity::unknown, file.path + " sets none of lwIP's memory options, so all values are "
-                                  "lwIP's defaults. Is it the right file? Names and directives are case-sensitive."});
+        options.doubts.push_back(
+            {Severity::unknown,
+             file.path + " sets none of lwIP's memory options, so all values are "
+                         "lwIP's defaults. Is it the right file? Names and directives are case-sensitive."});
     }
     return options;
 }
@@ -136,16 +162,19 @@ std::vector<std::string> apply_options(const Options& options, Settings& setting
     for (const auto& [option, flag] : option_flags) {
         const NumericSetting& setting = *find_numeric_setting(flag);
         const bool is_pool_count = option == "PBUF_POOL_SIZE" || option.starts_with("MEMP_NUM_TCP");
-        const bool is_unlimited = option == "MEM_SIZE" ? !options.has_own_heap() : is_pool_count && !options.has_own_pools();
+        const bool is_unlimited =
+            option == "MEM_SIZE" ? !options.has_own_heap() : is_pool_count && !options.has_own_pools();
         if (is_unlimited && options[option].origin != "--" + std::string(flag)) {
             settings.*setting.member = is_pool_count ? unlimited_pool : unlimited_heap;
-            warnings.push_back(fmt::format("{} limits nothing with these options. Using --{} {}.", option, flag, settings.*setting.member));
+            warnings.push_back(fmt::format("{} limits nothing with these options. Using --{} {}.", option,
+                                           flag, settings.*setting.member));
             continue;
         }
         const std::uint64_t value = options.require(option);
         settings.*setting.member = std::clamp(value, setting.least, setting.most);
         if (settings.*setting.member != value) {
-            warnings.push_back(fmt::format("{} is {}, but --{} can only be {}.", option, value, flag, settings.*setting.member));
+            warnings.push_back(fmt::format("{} is {}, but --{} can only be {}.", option, value, flag,
+                                           settings.*setting.member));
         }
     }
     if (!options.has_own_heap()) settings.heap = HeapKind::libc;

@@ -11,7 +11,8 @@ constexpr std::size_t longest_queue = 100'000;
 Performer::Performer(std::uint8_t reading, const Options& options, const Target& target,
                      const netif::DeviceConfig& device, Recorder* recorder)
     : reading_(reading), device_(device), recorder_(recorder), memory_(options, target, recorder) {
-    for (std::size_t i = 0; i < device.rx_ring; ++i) memory_.allocate(~BlockName{i}, Resource::pbuf_pool, Holder::rx_ring, 0, {});
+    for (std::size_t i = 0; i < device.rx_ring; ++i)
+        memory_.allocate(~BlockName{i}, Resource::pbuf_pool, Holder::rx_ring, 0, {});
 }
 
 void Performer::set_moment(Time now, const Step& step) {
@@ -61,7 +62,8 @@ void Performer::perform(const Step& step) {
 
 void Performer::perform(const Action& action, const Step& step) {
     switch (action.kind) {
-        case Action::Kind::allocate: return memory_.allocate(action.block, action.resource, action.holder, action.size, step.flow);
+        case Action::Kind::allocate:
+            return memory_.allocate(action.block, action.resource, action.holder, action.size, step.flow);
         case Action::Kind::hold: return memory_.hold(action.block, action.holder);
         case Action::Kind::release:
             if (!is_leaving_.contains(action.block)) memory_.release(action.block);

@@ -8,8 +8,8 @@ namespace pbufkit::app::lwip {
 /// buffers when it arrives and is handled in its turn, and a reply keeps its memory until it has left.
 class Performer {
 public:
-    Performer(std::uint8_t reading, const Options& options, const Target& target, const netif::DeviceConfig& device,
-              Recorder* recorder);
+    Performer(std::uint8_t reading, const Options& options, const Target& target,
+              const netif::DeviceConfig& device, Recorder* recorder);
 
     void add(const Step& step);
     void finish() { run_until(never); }

@@ -22,9 +22,10 @@ constexpr int value_bits = 32;
 
 bool sets_no_options(std::string_view header) {
     constexpr auto library = std::to_array<std::string_view>(
-        {"assert.h", "ctype.h", "errno.h", "fcntl.h", "inttypes.h", "limits.h", "stdarg.h", "stdbool.h", "stddef.h",
-         "stdint.h", "stdio.h", "stdlib.h", "string.h", "time.h", "unistd.h", "sys/time.h", "sys/types.h",
-         "lwip/arch.h", "lwip/debug.h", "lwip/def.h", "lwip/opt.h"});
+        {"assert.h",     "ctype.h",    "errno.h",   "fcntl.h",    "inttypes.h",  "limits.h",
+         "stdarg.h",     "stdbool.h",  "stddef.h",  "stdint.h",   "stdio.h",     "stdlib.h",
+         "string.h",     "time.h",     "unistd.h",  "sys/time.h", "sys/types.h", "lwip/arch.h",
+         "lwip/debug.h", "lwip/def.h", "lwip/opt.h"});
     return std::find(library.begin(), library.end(), header) != library.end();
 }
 
@@ -44,7 +45,8 @@ public:
             if (line.starts_with("#undef ")) result_.macros.erase(line.substr(7));
             if (line.starts_with(mark)) {
                 const std::size_t end = line.find('"', mark.size() + 1);
-                result_.expansions[line.substr(mark.size() + 1, end - mark.size() - 1)] = line.substr(end + 1);
+                result_.expansions[line.substr(mark.size() + 1, end - mark.size() - 1)] =
+                    line.substr(end + 1);
             }
         }
     }
@@ -62,14 +64,16 @@ private:
         if (std::count(result_.missing_headers.begin(), result_.missing_headers.end(), *missing) == 0) {
             result_.missing_headers.push_back(*missing);
         }
-        for (auto& [name, macro] : result_.macros) macro.precedes_missing_header = macro.source == Macro::Source::file;
+        for (auto& [name, macro] : result_.macros)
+            macro.precedes_missing_header = macro.source == Macro::Source::file;
     }
 
     void define(const std::string& definition) {
         const std::size_t name_end = std::min(definition.find_first_of(" ("), definition.size());
         const std::size_t body = definition[name_end] == '(' ? definition.find(')') : name_end;
         Macro macro{.origin = {}, .uses = names_in(std::string_view(definition).substr(body))};
-        for (const std::string& parameter : names_in(definition.substr(name_end, body - name_end))) macro.uses.erase(parameter);
+        for (const std::string& parameter : names_in(definition.substr(name_end, body - name_end)))
+            macro.uses.erase(parameter);
         if (file_ == defaults_file || file_.ends_with("lwip/opt.h")) {
             macro.source = Macro::Source::lwip;
             macro.origin = "default";
@@ -77,7 +81,8 @@ private:
             macro.source = Macro::Source::command_line;
             macro.origin = "-D";
         } else {
-            const std::string name = file_ == Sandbox::main_file ? name_ : std::filesystem::path(file_).filename().string();
+            const std::string name =
+                file_ == Sandbox::main_file ? name_ : std::filesystem::path(file_).filename().string();
             macro.origin = fmt::format("{}:{}", name, line_);
         }
         result_.macros[definition.substr(0, name_end)] = macro;
@@ -97,7 +102,9 @@ void read_messages(const std::string& messages, const std::string& name, Preproc
             const std::size_t start = line.find_first_of("\"'", line.find("warning: ")) + 1;
             result.tested_but_undefined.emplace(line.substr(start, line.find_first_of("\"'", start) - start));
         } else if (line.find(" error: ") != std::string_view::npos && result.errors.size() < 20) {
-            result.errors.push_back(line.starts_with(Sandbox::main_file) ? name + std::string(line.substr(Sandbox::main_file.size())) : std::string(line));
+            result.errors.push_back(line.starts_with(Sandbox::main_file)
+                                        ? name + std::string(line.substr(Sandbox::main_file.size()))
+                                        : std::string(line));
         }
     }
 }
@@ -108,9 +115,11 @@ void evaluate(const Sandbox& sandbox, Preprocessed& result) {
     std::string probes = epilogue();
     for (const auto& [name, expansion] : result.expansions) {
         if (!names_in(expansion).empty()) continue;
-        probes += fmt::format("#line 1 \"{}{}>\"\n#if (({}) >> {}) == 0\n{}\"{}\" 0\n", probe_file, name, name, value_bits, mark, name);
+        probes += fmt::format("#line 1 \"{}{}>\"\n#if (({}) >> {}) == 0\n{}\"{}\" 0\n", probe_file, name,
+                              name, value_bits, mark, name);
         for (int bit = 0; bit < value_bits; ++bit) {
-            probes += fmt::format("#if (({}) >> {}) & 1\n{}\"{}\" {}\n#endif\n", name, bit, mark, name, std::int64_t{1} << bit);
+            probes += fmt::format("#if (({}) >> {}) & 1\n{}\"{}\" {}\n#endif\n", name, bit, mark, name,
+                                  std::int64_t{1} << bit);
         }
         probes += "#endif\n";
     }
@@ -118,7 +127,8 @@ void evaluate(const Sandbox& sandbox, Preprocessed& result) {
     for (const std::string_view line : split(output.out, "\n")) {
         if (!line.starts_with(mark)) continue;
         const std::vector<std::string_view> words = split(line, " \"");
-        const bool failed = output.errors.find(fmt::format("{}{}>", probe_file, words.at(1))) != std::string::npos;
+        const bool failed =
+            output.errors.find(fmt::format("{}{}>", probe_file, words.at(1))) != std::string::npos;
         if (!failed) result.values[std::string(words[1])] += std::stoll(std::string(words.at(2)));
     }
 }
@@ -129,14 +139,16 @@ Preprocessed preprocess(const OptionsFile& file) {
     const Sandbox sandbox(file);
     const std::string name = std::filesystem::path(file.path).filename();
     std::string requests = epilogue();
-    for (const Default& option : defaults()) requests += fmt::format("{}\"{}\" {}\n", mark, option.name, option.name);
+    for (const Default& option : defaults())
+        requests += fmt::format("{}\"{}\" {}\n", mark, option.name, option.name);
     const ProcessOutput output = sandbox.run(requests, {"-dD", "-Wundef", "-ftrack-macro-expansion=0"});
 
     Preprocessed result;
     OutputReader(sandbox, name, result).read(output.out);
     read_messages(output.errors, name, result);
     if (result.expansions.size() != defaults().size()) {
-        throw Failure(fmt::format("cannot preprocess {}: {}", file.path, result.errors.empty() ? "it ends early" : result.errors.back()),
+        throw Failure(fmt::format("cannot preprocess {}: {}", file.path,
+                                  result.errors.empty() ? "it ends early" : result.errors.back()),
                       "Mend that line; the compiler would stop there too");
     }
     evaluate(sandbox, result);

@@ -26,7 +26,8 @@ struct Macro {
 struct Preprocessed {
     std::map<std::string, Macro, std::less<>> macros;
     std::map<std::string, std::string, std::less<>> expansions;  ///< Of each option.
-    std::map<std::string, std::int64_t, std::less<>> values;     ///< Of those that are a number from 0 to 2^32 - 1.
+    std::map<std::string, std::int64_t, std::less<>>
+        values;  ///< Of those that are a number from 0 to 2^32 - 1.
     std::map<std::string, Names, std::less<>> conditions;
     std::vector<std::string> missing_headers;  ///< Leaves out the C library's, which set no options.
     std::vector<std::string> errors;

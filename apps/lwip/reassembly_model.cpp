@@ -33,18 +33,23 @@ bool ReassemblyModel::make_room(StepId step, const Key& key, std::size_t buffers
 std::optional<ReassemblyModel::Whole> ReassemblyModel::add(StepId step, const netif::Headers& headers) {
     const netif::wire::Ipv4Header& ip = *headers.ip;
     const Key key{ip.source.value, ip.destination.value, ip.identification, ip.protocol};
-    if (target_.reassembly_datagrams == 0 || !make_room(step, key, script_[step].buffers)) return std::nullopt;
+    if (target_.reassembly_datagrams == 0 || !make_room(step, key, script_[step].buffers))
+        return std::nullopt;
     if (!by_key_.contains(key)) {
-        by_key_[key] = oldest_first_.insert(oldest_first_.end(), {key, script_.now() + target_.reassembly_age, script_.new_block()});
-        script_.allocate(step, readings_, oldest_first_.back().record, Resource::reassdata, Holder::reassembly);
+        by_key_[key] = oldest_first_.insert(
+            oldest_first_.end(), {key, script_.now() + target_.reassembly_age, script_.new_block()});
+        script_.allocate(step, readings_, oldest_first_.back().record, Resource::reassdata,
+                         Holder::reassembly);
     }
     const Position datagram = by_key_[key];
     if (!datagram->offsets.insert(ip.fragment_offset).second) return std::nullopt;
 
     script_[step].keeps_buffers |= readings_;
     for (std::uint32_t i = 0; i < script_[step].buffers; ++i) {
-        script_.hold(step, readings_, datagram->whole.buffers.emplace_back(script_[step].first_buffer + i), Holder::reassembly);
-        script_.allocate(step, readings_, datagram->tokens.emplace_back(script_.new_block()), Resource::fragments, Holder::reassembly);
+        script_.hold(step, readings_, datagram->whole.buffers.emplace_back(script_[step].first_buffer + i),
+                     Holder::reassembly);
+        script_.allocate(step, readings_, datagram->tokens.emplace_back(script_.new_block()),
+                         Resource::fragments, Holder::reassembly);
         ++buffers_;
     }
     datagram->received += headers.transport_length;

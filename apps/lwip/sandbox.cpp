@@ -35,15 +35,22 @@ std::optional<std::string> missing_header_in(const std::string& errors) {
 Sandbox::Sandbox(const OptionsFile& file)
     : stand_ins_(folder_.path() / "1/2/3/4/5/6/7/8"), text_(read_text_file(file.path, max_file_size)) {
     fs::create_directories(stand_ins_);
-    arguments_ = {"-x", "c", "-undef", "-nostdinc", "-fno-diagnostics-show-caret", "-fdiagnostics-color=never",
+    arguments_ = {"-x",
+                  "c",
+                  "-undef",
+                  "-nostdinc",
+                  "-fno-diagnostics-show-caret",
+                  "-fdiagnostics-color=never",
                   "-I" + fs::absolute(file.path).parent_path().string()};
     for (const std::string& folder : file.include_folders) {
-        if (!fs::is_directory(folder)) throw Failure("-I " + folder + " is no folder", "Name the folder that has the headers");
+        if (!fs::is_directory(folder))
+            throw Failure("-I " + folder + " is no folder", "Name the folder that has the headers");
         arguments_.push_back("-I" + fs::absolute(folder).string());
     }
     for (const std::string& definition : file.definitions) {
         const std::string name = definition.substr(0, definition.find_first_of("=("));
-        if (names_in(name) != Names{name}) throw Failure("-D '" + definition + "' names no macro", "Write -D NAME=VALUE");
+        if (names_in(name) != Names{name})
+            throw Failure("-D '" + definition + "' names no macro", "Write -D NAME=VALUE");
         arguments_.push_back("-D" + definition);
     }
     arguments_.push_back("-I" + stand_ins_.string());
@@ -56,12 +63,15 @@ bool Sandbox::add_stand_in_for_error(const std::string& errors) {
     if (!header) return false;
     fs::path path = (stand_ins_ / *header).lexically_normal();
     const bool is_outside = !path.string().starts_with(folder_.path().string() + "/1/");
-    const std::size_t mention = text_.find(*header + "\"") != std::string::npos ? text_.find(*header + "\"") : text_.find(*header + ">");
-    if (is_outside && mention != std::string::npos) {  // No stand-in can be put there, so the copy asks for another.
+    const std::size_t mention = text_.find(*header + "\"") != std::string::npos ? text_.find(*header + "\"")
+                                                                                : text_.find(*header + ">");
+    if (is_outside &&
+        mention != std::string::npos) {  // No stand-in can be put there, so the copy asks for another.
         path = stand_ins_ / fmt::format("outside-{}.h", replaced_.size());
         text_.replace(mention, header->size(), path.filename());
     } else if (is_outside || replaced_.contains(path) || replaced_.size() == max_missing_headers) {
-        throw Failure("the header " + *header + " is missing, and cannot be left out", "Give its folder with -I");
+        throw Failure("the header " + *header + " is missing, and cannot be left out",
+                      "Give its folder with -I");
     }
     write_file(path, "");
     replaced_[path] = *header;

@@ -16,12 +16,15 @@ StepId Script::add_step(const Flow& flow, std::size_t buffers) {
     return first_ + steps_.size() - 1;
 }
 
-void Script::allocate(StepId step, std::uint8_t readings, BlockName block, Resource resource, Holder holder, std::size_t size) {
-    (*this)[step].actions.push_back({Action::Kind::allocate, readings, resource, holder, detail::u32(size), block});
+void Script::allocate(StepId step, std::uint8_t readings, BlockName block, Resource resource, Holder holder,
+                      std::size_t size) {
+    (*this)[step].actions.push_back(
+        {Action::Kind::allocate, readings, resource, holder, detail::u32(size), block});
 }
 
 void Script::hold(StepId step, std::uint8_t readings, BlockName block, Holder holder) {
-    (*this)[step].actions.push_back({.kind = Action::Kind::hold, .readings = readings, .holder = holder, .block = block});
+    (*this)[step].actions.push_back(
+        {.kind = Action::Kind::hold, .readings = readings, .holder = holder, .block = block});
 }
 
 void Script::release(StepId step, std::uint8_t readings, BlockName block) {
@@ -29,8 +32,10 @@ void Script::release(StepId step, std::uint8_t readings, BlockName block) {
 }
 
 void Script::transmit(StepId step, std::uint8_t readings, BlockName block, std::size_t frame_length) {
-    (*this)[step].actions.push_back(
-        {.kind = Action::Kind::transmit, .readings = readings, .size = detail::u32(frame_length), .block = block});
+    (*this)[step].actions.push_back({.kind = Action::Kind::transmit,
+                                     .readings = readings,
+                                     .size = detail::u32(frame_length),
+                                     .block = block});
 }
 
 void Script::send(StepId step, std::uint8_t readings, std::size_t size, std::size_t frame_length) {

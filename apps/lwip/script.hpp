@@ -1,8 +1,8 @@
 // The allocations that lwIP made, as a list of steps.
 //
 // A device handles its frames in the order in which they arrive, so each received frame is a step, in the
-// capture's order. What the device did in a step shows only later, in what it sends. So steps wait in a window,
-// where actions are added to them in hindsight, and are carried out when they leave it.
+// capture's order. What the device did in a step shows only later, in what it sends. So steps wait in a
+// window, where actions are added to them in hindsight, and are carried out when they leave it.
 #pragma once
 
 #include <deque>
@@ -18,8 +18,9 @@ namespace pbufkit::app::lwip {
 namespace reading {
 inline constexpr std::uint8_t floor = 1;     ///< Only what the wire proves.
 inline constexpr std::uint8_t estimate = 2;  ///< The likeliest.
-inline constexpr std::uint8_t cautious = 4;  ///< The estimate's timing, with the costlier choice where two are likely.
-inline constexpr std::uint8_t ceiling = 8;   ///< The worst that the options allow.
+inline constexpr std::uint8_t cautious =
+    4;  ///< The estimate's timing, with the costlier choice where two are likely.
+inline constexpr std::uint8_t ceiling = 8;  ///< The worst that the options allow.
 inline constexpr std::uint8_t likely = estimate | cautious;
 inline constexpr std::uint8_t all = floor | likely | ceiling;
 inline constexpr std::size_t count = 4;
@@ -71,7 +72,8 @@ public:
     Step& operator[](StepId step) { return steps_[std::max(step, first_) - first_]; }
 
     BlockName new_block() { return next_block_++; }
-    void allocate(StepId step, std::uint8_t readings, BlockName block, Resource resource, Holder holder, std::size_t size = 0);
+    void allocate(StepId step, std::uint8_t readings, BlockName block, Resource resource, Holder holder,
+                  std::size_t size = 0);
     void hold(StepId step, std::uint8_t readings, BlockName block, Holder holder);
     void release(StepId step, std::uint8_t readings, BlockName block);
     void transmit(StepId step, std::uint8_t readings, BlockName block, std::size_t frame_length);

@@ -12,11 +12,14 @@ std::size_t alignment_of(const Options& options) {
 }
 
 std::vector<RamItem> pools_of(const Options& options) {
-    const auto with = [&](std::string_view name, std::size_t bytes) { return options.is_on(name) ? bytes : 0; };
+    const auto with = [&](std::string_view name, std::size_t bytes) {
+        return options.is_on(name) ? bytes : 0;
+    };
     const std::size_t alignment = alignment_of(options);
     const auto buffer = static_cast<std::size_t>(options["PBUF_POOL_BUFSIZE"].value.value_or(0));
     const std::size_t tcp_pcb = 152 + with("TCP_QUEUE_OOSEQ", 4) + with("LWIP_TCP_KEEPALIVE", 8) +
-                                with("LWIP_TCP_TIMESTAMPS", 8) + with("LWIP_WND_SCALE", 20) + with("LWIP_TCP_SACK_OUT", 32);
+                                with("LWIP_TCP_TIMESTAMPS", 8) + with("LWIP_WND_SCALE", 20) +
+                                with("LWIP_TCP_SACK_OUT", 32);
     std::vector<RamItem> pools{
         {"PBUF_POOL_SIZE", detail::align_up(pbuf_size, alignment) + buffer},
         {"MEMP_NUM_PBUF", pbuf_size},

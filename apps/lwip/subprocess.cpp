@@ -50,7 +50,8 @@ std::optional<int> wait_with_limit(pid_t child) {
 
 std::string contents_of(const netif::Descriptor& file) {
     std::string text(static_cast<std::size_t>(lseek(file.get(), 0, SEEK_END)), '\0');
-    text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), 0), 0)));
+    text.resize(
+        static_cast<std::size_t>(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), 0), 0)));
     return text;
 }
 

@@ -43,12 +43,14 @@ void ConnectionModel::on_received(StepId step, const TcpSegment& segment) {
         const Position acked = ours_.position_of(header.acknowledgment, moment.acked);
         moment.acked = std::max(moment.acked, acked);
         if (acked >= 0) send_.on_acknowledged(step, acked);
-        if (acked >= 0 && !std::exchange(established_, true)) history_.script.hold(step, reading::all, control_block_, Holder::tcp_connection);
+        if (acked >= 0 && !std::exchange(established_, true))
+            history_.script.hold(step, reading::all, control_block_, Holder::tcp_connection);
     }
     if (!syn) {
         const Position begin = theirs_.position_of(header.sequence, receive_.received());
         if (segment.length != 0 || segment.has(flag::fin)) {
-            receive_.on_data(step, begin, begin + static_cast<Position>(segment.length), segment.has(flag::fin), segment.headers);
+            receive_.on_data(step, begin, begin + static_cast<Position>(segment.length),
+                             segment.has(flag::fin), segment.headers);
         }
     }
     moment.received = receive_.received();
@@ -56,7 +58,8 @@ void ConnectionModel::on_received(StepId step, const TcpSegment& segment) {
 }
 
 void ConnectionModel::note_closing(StepId step) {
-    if (in_time_wait_ || !our_fin_ || history_.moments.back().acked <= *our_fin_ || !receive_.peer_closed()) return;
+    if (in_time_wait_ || !our_fin_ || history_.moments.back().acked <= *our_fin_ || !receive_.peer_closed())
+        return;
     if (!closed_first_) return close(step);
     in_time_wait_ = true;
     receive_.close(step);
@@ -77,17 +80,20 @@ const Moment& ConnectionModel::moment_of(std::optional<Position> acknowledged) {
     const auto unhandled = std::partition_point(moments.begin(), moments.end(), [&](const Moment& moment) {
         return moment.received <= acknowledged.value_or(INT64_MAX);
     });
-    if (unhandled != moments.begin() && unhandled != moments.end() && now - unhandled->time < longest_backlog) {
+    if (unhandled != moments.begin() && unhandled != moments.end() &&
+        now - unhandled->time < longest_backlog) {
         return *std::prev(unhandled);
     }
-    return now - moments.back().time > longest_reaction ? add_moment(history_.script.add_step(flow_)) : moments.back();
+    return now - moments.back().time > longest_reaction ? add_moment(history_.script.add_step(flow_))
+                                                        : moments.back();
 }
 
 void ConnectionModel::take_control_block(const Moment& moment, bool is_opening) {
     control_block_ = history_.script.new_block();
     established_ = !is_opening;
     history_.passes_data_on = is_opening;  // Otherwise the two streams' positions have no common start.
-    history_.script.allocate(is_opening ? std::min(moment.step, history_.moments.front().step) : 0, reading::all, control_block_, Resource::tcp_pcb,
+    history_.script.allocate(is_opening ? std::min(moment.step, history_.moments.front().step) : 0,
+                             reading::all, control_block_, Resource::tcp_pcb,
                              is_opening ? Holder::tcp_half_open : Holder::tcp_connection);
 }
 
@@ -97,11 +103,14 @@ void ConnectionModel::on_sent_data(const Moment& moment, const TcpSegment& segme
     const bool fin = segment.has(flag::fin);
     if (segment.length != 0) {
         send_.on_data(moment, begin, end, segment.has(flag::psh), fin);
-        for (auto later = history_.moments.rbegin(); later != history_.moments.rend() && later->step >= moment.step; ++later) {
+        for (auto later = history_.moments.rbegin();
+             later != history_.moments.rend() && later->step >= moment.step; ++later) {
             later->sent = send_.sent();
         }
     } else if (!fin) {
-        history_.script.send(moment.step, reading::all, history_.target.tcp_pbuf(segment.header.size - netif::wire::TcpHeader::min_size), segment.frame_length);
+        history_.script.send(moment.step, reading::all,
+                             history_.target.tcp_pbuf(segment.header.size - netif::wire::TcpHeader::min_size),
+                             segment.frame_length);
     } else if (!our_fin_) {
         send_.on_control(moment, end + 1, 0);
     }
@@ -115,11 +124,13 @@ void ConnectionModel::on_sent(const TcpSegment& segment) {
     const netif::wire::TcpHeader& header = segment.header;
     const bool acknowledges = segment.has(flag::ack) && !segment.has(flag::rst);
     const std::optional<Position> acknowledged =
-        acknowledges ? std::optional(theirs_.position_of(header.acknowledgment, receive_.received())) : std::nullopt;
+        acknowledges ? std::optional(theirs_.position_of(header.acknowledgment, receive_.received()))
+                     : std::nullopt;
     const Moment moment = moment_of(acknowledged);
     if (segment.has(flag::rst)) {
         close(moment.step);
-        return history_.script.send(moment.step, reading::all, history_.target.tcp_pbuf(0), segment.frame_length);
+        return history_.script.send(moment.step, reading::all, history_.target.tcp_pbuf(0),
+                                    segment.frame_length);
     }
     const bool syn = segment.has(flag::syn);
     if (control_block_ == 0) take_control_block(moment, syn);

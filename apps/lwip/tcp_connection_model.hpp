@@ -7,7 +7,7 @@ namespace pbufkit::app::lwip {
 
 struct TcpSegment {
     netif::wire::TcpHeader header;
-    std::size_t length = 0;        ///< Of the data.
+    std::size_t length = 0;  ///< Of the data.
     std::size_t frame_length = 0;
     std::size_t headers = 0;  ///< In front of the data.
     std::optional<std::uint8_t> window_scale{};
@@ -18,7 +18,8 @@ struct TcpSegment {
 /// One connection: its control block, and which step each frame that the device sent belongs to.
 class ConnectionModel : detail::Pinned {
 public:
-    ConnectionModel(Script& script, const Target& target, const Flow& flow) : history_{script, target}, flow_(flow) {}
+    ConnectionModel(Script& script, const Target& target, const Flow& flow)
+        : history_{script, target}, flow_(flow) {}
 
     void on_received(StepId step, const TcpSegment& segment);
     void on_sent(const TcpSegment& segment);

@@ -6,10 +6,12 @@ namespace {
 namespace wire = netif::wire;
 
 TcpSegment segment_of(const netif::Frame& frame, const netif::Headers& headers) {
-    TcpSegment segment{*headers.tcp, headers.tcp_payload(), frame.length, headers.transport_at + headers.tcp->size};
+    TcpSegment segment{*headers.tcp, headers.tcp_payload(), frame.length,
+                       headers.transport_at + headers.tcp->size};
     if (segment.has(wire::tcp_flag::syn)) {
         constexpr std::uint8_t window_scale_option = 3;
-        const wire::Bytes options = frame.bytes.first(segment.headers).subspan(headers.transport_at + wire::TcpHeader::min_size);
+        const wire::Bytes options =
+            frame.bytes.first(segment.headers).subspan(headers.transport_at + wire::TcpHeader::min_size);
         const wire::Bytes scale = wire::find_tcp_option(options, window_scale_option);
         if (scale.size() == 1) segment.window_scale = std::min<std::uint8_t>(wire::get8(scale.data()), 14);
     }
@@ -40,7 +42,8 @@ void TcpModel::schedule_check(Entries::iterator entry) {
     checks_.push({expiry, entry->first});
 }
 
-void TcpModel::add(const netif::Frame& frame, const netif::Headers& headers, std::optional<StepId> received_in) {
+void TcpModel::add(const netif::Frame& frame, const netif::Headers& headers,
+                   std::optional<StepId> received_in) {
     const TcpSegment segment = segment_of(frame, headers);
     const Flow flow = headers.flow(!received_in);
     const bool syn = segment.has(wire::tcp_flag::syn);
@@ -50,7 +53,8 @@ void TcpModel::add(const netif::Frame& frame, const netif::Headers& headers, std
         remove(std::exchange(entry, entries_.end()));
     }
     if (entry == entries_.end() && !syn && segment.length == 0 && ended_.find(flow) != nullptr) {
-        if (!received_in) script_.send(script_.add_step(flow), reading::all, target_.tcp_pbuf(0), frame.length);
+        if (!received_in)
+            script_.send(script_.add_step(flow), reading::all, target_.tcp_pbuf(0), frame.length);
         return;
     }
     if (entry == entries_.end()) entry = entries_.try_emplace(flow, script_, target_, flow).first;

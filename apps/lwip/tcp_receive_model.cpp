@@ -2,14 +2,17 @@
 
 namespace pbufkit::app::lwip {
 
-std::vector<ReceiveModel::Buffer> ReceiveModel::take_buffers(StepId step, Position begin, Position end, std::size_t headers) {
+std::vector<ReceiveModel::Buffer> ReceiveModel::take_buffers(StepId step, Position begin, Position end,
+                                                             std::size_t headers) {
     const Target& target = history_.target;
     Step& frame = history_.script[step];
     frame.keeps_buffers = reading::all;
     std::vector<Buffer> buffers;
     for (std::uint32_t i = 0; i < frame.buffers; ++i) {
-        const auto filled = static_cast<Position>((i + 1) * target.buffer_size) - static_cast<Position>(headers + target.padding);
-        buffers.push_back({frame.first_buffer + i, std::clamp(begin + filled, std::min(begin + 1, end), end), step});
+        const auto filled = static_cast<Position>((i + 1) * target.buffer_size) -
+                            static_cast<Position>(headers + target.padding);
+        buffers.push_back(
+            {frame.first_buffer + i, std::clamp(begin + filled, std::min(begin + 1, end), end), step});
     }
     return buffers;
 }
@@ -23,11 +26,14 @@ void ReceiveModel::deliver(StepId step, const std::vector<Buffer>& buffers) {
         perhaps_unread_.push_back(buffer);
     }
     // More than a window cannot be unread, whatever the capture fails to show.
-    const Position surely_read = received_ - std::max(largest_window_, static_cast<Position>(history_.target.window));
+    const Position surely_read =
+        received_ - std::max(largest_window_, static_cast<Position>(history_.target.window));
     for (; !likely_unread_.empty() && likely_unread_.front().end <= surely_read; likely_unread_.pop_front()) {
-        history_.script.release(likely_unread_.front().free_from, reading::likely, likely_unread_.front().name);
+        history_.script.release(likely_unread_.front().free_from, reading::likely,
+                                likely_unread_.front().name);
     }
-    for (; !perhaps_unread_.empty() && perhaps_unread_.front().end <= surely_read; perhaps_unread_.pop_front()) {
+    for (; !perhaps_unread_.empty() && perhaps_unread_.front().end <= surely_read;
+         perhaps_unread_.pop_front()) {
         history_.script.release(step, reading::ceiling, perhaps_unread_.front().name);
     }
 }
@@ -42,7 +48,8 @@ void ReceiveModel::close_gaps(StepId step) {
 }
 
 void ReceiveModel::on_data(StepId step, Position begin, Position end, bool fin, std::size_t headers) {
-    const Position limit = received_ + std::max(largest_window_, static_cast<Position>(history_.target.window));
+    const Position limit =
+        received_ + std::max(largest_window_, static_cast<Position>(history_.target.window));
     const Position after = end + (fin ? 1 : 0);
     if (after <= received_ || begin >= limit) return;
     if (fin) fin_ = end;
@@ -53,11 +60,14 @@ void ReceiveModel::on_data(StepId step, Position begin, Position end, bool fin, 
         return close_gaps(step);
     }
     const auto next = out_of_order_.upper_bound(begin);
-    const bool is_known = next != out_of_order_.begin() && (std::prev(next)->second.end >= after || std::prev(next)->first == begin);
+    const bool is_known = next != out_of_order_.begin() &&
+                          (std::prev(next)->second.end >= after || std::prev(next)->first == begin);
     if (is_known || !history_.target.queues_out_of_order) return;
-    const Early& early = out_of_order_[begin] = {after, history_.script.new_block(), take_buffers(step, begin, end, headers)};
+    const Early& early =
+        out_of_order_[begin] = {after, history_.script.new_block(), take_buffers(step, begin, end, headers)};
     history_.script.allocate(step, reading::all, early.segment, Resource::tcp_seg, Holder::tcp_out_of_order);
-    for (const Buffer& buffer : early.buffers) history_.script.hold(step, reading::estimate, buffer.name, Holder::tcp_out_of_order);
+    for (const Buffer& buffer : early.buffers)
+        history_.script.hold(step, reading::estimate, buffer.name, Holder::tcp_out_of_order);
 }
 
 void ReceiveModel::catch_up(StepId step, Position position) {
@@ -65,20 +75,25 @@ void ReceiveModel::catch_up(StepId step, Position position) {
     close_gaps(step);
 }
 
-/// lwIP moves the window's right edge only once a whole `stride` has been read, so the application has read at
-/// least `shown` and less than a stride more.
-void ReceiveModel::on_window(const Moment& moment, Position acknowledged, Position window, bool carries_data, Position sent) {
+/// lwIP moves the window's right edge only once a whole `stride` has been read, so the application has read
+/// at least `shown` and less than a stride more.
+void ReceiveModel::on_window(const Moment& moment, Position acknowledged, Position window, bool carries_data,
+                             Position sent) {
     largest_window_ = std::max(largest_window_, window);
     const Position shown = acknowledged + window - largest_window_;
-    const Position stride = std::max<Position>(std::min(largest_window_ / 2, static_cast<Position>(history_.target.mss)), 1);
+    const Position stride =
+        std::max<Position>(std::min(largest_window_ / 2, static_cast<Position>(history_.target.mss)), 1);
     if (shown > history_.room_until(history_.moments.back()) + 1) history_.passes_data_on = false;
     const bool waits_for_room = history_.passes_data_on && sent != 0;
-    const auto has_room = [&](const Moment& then, const Buffer& buffer) { return !waits_for_room || history_.room_until(then) >= buffer.end; };
+    const auto has_room = [&](const Moment& then, const Buffer& buffer) {
+        return !waits_for_room || history_.room_until(then) >= buffer.end;
+    };
 
     for (; !likely_unread_.empty(); likely_unread_.pop_front()) {
         const Buffer& buffer = likely_unread_.front();
         if (buffer.end > acknowledged || buffer.end >= shown + stride || !has_room(moment, buffer)) break;
-        const Moment& read = history_.first_from(buffer.free_from, moment, [&](const Moment& then) { return has_room(then, buffer); });
+        const Moment& read = history_.first_from(buffer.free_from, moment,
+                                                 [&](const Moment& then) { return has_room(then, buffer); });
         history_.script.release(std::max(read.step, buffer.free_from), reading::likely, buffer.name);
     }
     for (Buffer& buffer : likely_unread_) {
@@ -87,19 +102,24 @@ void ReceiveModel::on_window(const Moment& moment, Position acknowledged, Positi
         buffer.is_proven_held = true;
     }
     // An answer shows that its request has been read, even where the window does not.
-    const Position answered = !carries_data ? shown : std::min(history_.passes_data_on ? sent : acknowledged, shown + stride - 1);
-    for (; !perhaps_unread_.empty() && perhaps_unread_.front().end <= std::max(shown, answered); perhaps_unread_.pop_front()) {
-        history_.script.release(std::max(moment.step, perhaps_unread_.front().free_from), reading::ceiling, perhaps_unread_.front().name);
+    const Position answered =
+        !carries_data ? shown : std::min(history_.passes_data_on ? sent : acknowledged, shown + stride - 1);
+    for (; !perhaps_unread_.empty() && perhaps_unread_.front().end <= std::max(shown, answered);
+         perhaps_unread_.pop_front()) {
+        history_.script.release(std::max(moment.step, perhaps_unread_.front().free_from), reading::ceiling,
+                                perhaps_unread_.front().name);
     }
 }
 
 void ReceiveModel::close(std::optional<StepId> step) {
     Script& script = history_.script;
     for (const Buffer& buffer : std::exchange(likely_unread_, {})) {
-        if (step || !buffer.is_proven_held) script.release(buffer.is_proven_held ? *step : buffer.free_from, reading::likely, buffer.name);
+        if (step || !buffer.is_proven_held)
+            script.release(buffer.is_proven_held ? *step : buffer.free_from, reading::likely, buffer.name);
     }
     if (!step) return;
-    for (const Buffer& buffer : std::exchange(perhaps_unread_, {})) script.release(*step, reading::ceiling, buffer.name);
+    for (const Buffer& buffer : std::exchange(perhaps_unread_, {}))
+        script.release(*step, reading::ceiling, buffer.name);
     for (const auto& [begin, early] : std::exchange(out_of_order_, {})) {
         script.release(*step, reading::all, early.segment);
         for (const Buffer& buffer : early.buffers) script.release(*step, reading::all, buffer.name);

@@ -13,7 +13,8 @@ public:
     /// `headers` is the number of bytes in front of the data. A FIN counts as one more position.
     void on_data(StepId step, Position begin, Position end, bool fin, std::size_t headers);
     /// The device has sent a segment with this window at that moment.
-    void on_window(const Moment& moment, Position acknowledged, Position window, bool carries_data, Position sent);
+    void on_window(const Moment& moment, Position acknowledged, Position window, bool carries_data,
+                   Position sent);
     /// The device acknowledges data that the capture missed.
     void catch_up(StepId step, Position position);
     /// With `step`, also frees then what is known to be held.

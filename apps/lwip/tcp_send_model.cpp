@@ -38,7 +38,8 @@ StepId SendModel::first_step_not_idle(const Writer& writer, const Moment& sendin
                (!history_.passes_data_on && history_.script.now() - moment.time > prompt_reaction);
     };
     const std::deque<Moment>& moments = history_.moments;
-    for (auto moment = moments.rbegin(); moment != moments.rend() && moment->step >= writer.not_before; ++moment) {
+    for (auto moment = moments.rbegin(); moment != moments.rend() && moment->step >= writer.not_before;
+         ++moment) {
         if (had_passed(*moment) && could_have_sent(writer, *moment, piece)) return moment->step + 1;
     }
     return writer.not_before;
@@ -51,10 +52,13 @@ const Moment& SendModel::place_write(Writer& writer, const Moment& sending, cons
     const auto can_write = [&](const Moment& moment) {
         return has_room(moment) && (!history_.passes_data_on || moment.received > piece.begin);
     };
-    // Filling the buffer to the byte is no accident, even if the capture shows the ACKs ahead of their effect.
-    const Position room_after = history_.room_until(history_.first_from(writer.not_before, sending, has_room)) - piece.end;
+    // Filling the buffer to the byte is no accident, even if the capture shows the ACKs ahead of their
+    // effect.
+    const Position room_after =
+        history_.room_until(history_.first_from(writer.not_before, sending, has_room)) - piece.end;
     const bool fills_buffer = !history_.passes_data_on && (room_after == 0 || room_after == mss_);
-    const StepId from = write_goes_on_ || fills_buffer ? writer.not_before : first_step_not_idle(writer, sending, piece);
+    const StepId from =
+        write_goes_on_ || fills_buffer ? writer.not_before : first_step_not_idle(writer, sending, piece);
     const Moment& write = history_.first_from(from, sending, can_write);
     // Had the next write come before a short segment left, it would have gone into that segment.
     const bool left_short = piece.was_sent && piece.end - piece.begin < segment_limit();
@@ -63,7 +67,8 @@ const Moment& SendModel::place_write(Writer& writer, const Moment& sending, cons
 }
 
 const Moment& SendModel::earliest_write(const Moment& likely, const Piece& piece) const {
-    const Position must_be_acked = recent_ends_.size() < history_.target.queue_length ? 0 : recent_ends_.front();
+    const Position must_be_acked =
+        recent_ends_.size() < history_.target.queue_length ? 0 : recent_ends_.front();
     return history_.first_from(last_earliest_write_, likely, [&](const Moment& moment) {
         return history_.room_until(moment) > piece.begin && moment.acked >= must_be_acked;
     });
@@ -74,7 +79,8 @@ void SendModel::allocate(StepId step, std::uint8_t readings, const Queued& segme
     const bool copies = history_.target.writes == Writes::copy;
     // Even an application that does not copy its data may copy a header in front of it.
     const std::size_t uncopied = readings == reading::ceiling ? 128 : 0;
-    script.allocate(step, readings, segment.blocks[0], Resource::heap, Holder::tcp_unsent, history_.target.tcp_pbuf(copies ? capacity : uncopied));
+    script.allocate(step, readings, segment.blocks[0], Resource::heap, Holder::tcp_unsent,
+                    history_.target.tcp_pbuf(copies ? capacity : uncopied));
     script.allocate(step, readings, segment.blocks[1], Resource::tcp_seg, Holder::tcp_unsent);
     if (!copies) script.allocate(step, readings, segment.blocks[2], Resource::references, Holder::tcp_unsent);
 }
@@ -85,20 +91,25 @@ void SendModel::add_segment(const Moment& sending, const Piece& piece) {
     const Moment& write = place_write(likely_, sending, piece);
     const Moment& early = place_write(cautious_, sending, piece);
     const Moment& earliest = earliest_write(early, piece);
-    const Queued& segment = queue_.emplace_back(Queued{piece.end, {script.new_block(), script.new_block(), script.new_block()}});
+    const Queued& segment =
+        queue_.emplace_back(Queued{piece.end, {script.new_block(), script.new_block(), script.new_block()}});
 
     const auto length = static_cast<std::size_t>(piece.end - piece.begin);
     const std::size_t full = std::max(length, static_cast<std::size_t>(segment_limit()));
     const std::size_t spacious = std::min(full, target.aligned(length + target.oversize));
     const bool gets_spare_room = target.single_pbuf || (!nagle_is_off_ && write.acked < piece.begin);
-    // A write into an empty queue is exact, but the wire does not show whether a second one was appended to it.
-    const bool is_one_write = history_.passes_data_on && length + target.transport_room <= target.buffer_size &&
+    // A write into an empty queue is exact, but the wire does not show whether a second one was appended to
+    // it.
+    const bool is_one_write = history_.passes_data_on &&
+                              length + target.transport_room <= target.buffer_size &&
                               write.received == piece.end;
     const std::size_t likely = gets_spare_room ? spacious : length;
     if (piece.was_sent) allocate(sending.step, reading::floor, segment, length);
     allocate(write.step, reading::estimate, segment, likely);
-    allocate(early.step, reading::cautious, segment, gets_spare_room || is_one_write ? likely : spacious + appended_pbuf);
-    allocate(earliest.step, reading::ceiling, segment, (target.oversize == 0 ? 3 * full / 2 : full) + appended_pbuf);
+    allocate(early.step, reading::cautious, segment,
+             gets_spare_room || is_one_write ? likely : spacious + appended_pbuf);
+    allocate(earliest.step, reading::ceiling, segment,
+             (target.oversize == 0 ? 3 * full / 2 : full) + appended_pbuf);
     for (const BlockName block : segment.blocks) {
         if (piece.was_sent) script.hold(sending.step, reading::estimate, block, Holder::tcp_unacked);
     }
@@ -110,7 +121,8 @@ void SendModel::add_segment(const Moment& sending, const Piece& piece) {
 
 void SendModel::note_habits(const Moment& moment, const Piece& piece, bool pushed, bool fin) {
     const bool is_short = piece.end - piece.begin < segment_limit();
-    const bool had_room = piece.end < history_.room_until(moment) && piece.end < moment.acked + moment.peer_window;
+    const bool had_room =
+        piece.end < history_.room_until(moment) && piece.end < moment.acked + moment.peer_window;
     // With nothing holding it back, an application that passes data on would have sent all that had come.
     const bool was_free = is_short && had_room && !has_lost_ && moment.acked >= piece.begin;
     const bool kept_some = piece.end < moment.received && moment.received - piece.begin < mss_;
@@ -143,7 +155,9 @@ void SendModel::on_data(const Moment& moment, Position begin, Position end, bool
     if (fin) ++queue_.back().end;
     was_probing_ = false;
     largest_flight_ = std::max(largest_flight_, end - history_.moments.back().acked);
-    while (queue_.front().end + std::max(longest_flight, 2 * static_cast<Position>(history_.target.send_buffer)) < end) {
+    while (queue_.front().end +
+               std::max(longest_flight, 2 * static_cast<Position>(history_.target.send_buffer)) <
+           end) {
         release_oldest(moment.step);
     }
 }
@@ -151,9 +165,12 @@ void SendModel::on_data(const Moment& moment, Position begin, Position end, bool
 void SendModel::on_control(const Moment& moment, Position end, std::size_t option_bytes) {
     Script& script = history_.script;
     const Queued& segment = queue_.emplace_back(Queued{end, {script.new_block(), script.new_block(), 0}});
-    script.allocate(moment.step, reading::all, segment.blocks[0], Resource::heap, Holder::tcp_unacked, history_.target.tcp_pbuf(option_bytes));
+    script.allocate(moment.step, reading::all, segment.blocks[0], Resource::heap, Holder::tcp_unacked,
+                    history_.target.tcp_pbuf(option_bytes));
     script.allocate(moment.step, reading::all, segment.blocks[1], Resource::tcp_seg, Holder::tcp_unacked);
-    if (end == 0) likely_.not_before = cautious_.not_before = last_earliest_write_ = moment.step + 1;  // Data waits for the handshake.
+    if (end == 0)
+        likely_.not_before = cautious_.not_before = last_earliest_write_ =
+            moment.step + 1;  // Data waits for the handshake.
 }
 
 void SendModel::release_oldest(StepId step) {
@@ -169,8 +186,10 @@ void SendModel::close(std::optional<StepId> step) {
     const Moment& last = history_.moments.back();
     const bool was_held_back = last.acked + last.peer_window < sent_ + mss_;
     if (was_probing_ || (write_goes_on_ && (was_held_back || last.acked < sent_))) {
-        const Position end = std::min(history_.room_until(last), history_.passes_data_on ? last.received : INT64_MAX);
-        for (Piece piece{sent_, sent_, false}; piece.begin < end && queue_.size() < history_.target.queue_length; piece.begin = piece.end) {
+        const Position end =
+            std::min(history_.room_until(last), history_.passes_data_on ? last.received : INT64_MAX);
+        for (Piece piece{sent_, sent_, false};
+             piece.begin < end && queue_.size() < history_.target.queue_length; piece.begin = piece.end) {
             piece.end = std::min(end, piece.begin + segment_limit());
             add_segment(last, piece);
         }

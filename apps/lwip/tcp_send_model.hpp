@@ -8,9 +8,12 @@ namespace pbufkit::app::lwip {
 /// from each segment's first transmission when it was written and how much spare room it got.
 class SendModel {
 public:
-    explicit SendModel(TcpHistory& history) : history_(history), mss_(static_cast<Position>(history.target.mss)) {}
+    explicit SendModel(TcpHistory& history)
+        : history_(history), mss_(static_cast<Position>(history.target.mss)) {}
 
-    void on_peer_mss(std::size_t mss) { mss_ = std::min(mss_, static_cast<Position>(std::max<std::size_t>(mss, 28))); }
+    void on_peer_mss(std::size_t mss) {
+        mss_ = std::min(mss_, static_cast<Position>(std::max<std::size_t>(mss, 28)));
+    }
     void on_peer_window(Position window) { largest_peer_window_ = std::max(largest_peer_window_, window); }
     void on_acknowledged(StepId step, Position position);
 
@@ -45,7 +48,8 @@ private:
 
     [[nodiscard]] Position segment_limit() const;
     [[nodiscard]] bool could_have_sent(const Writer& writer, const Moment& moment, const Piece& piece) const;
-    [[nodiscard]] StepId first_step_not_idle(const Writer& writer, const Moment& sending, const Piece& piece) const;
+    [[nodiscard]] StepId first_step_not_idle(const Writer& writer, const Moment& sending,
+                                             const Piece& piece) const;
     const Moment& place_write(Writer& writer, const Moment& sending, const Piece& piece) const;
     [[nodiscard]] const Moment& earliest_write(const Moment& likely, const Piece& piece) const;
     void allocate(StepId step, std::uint8_t readings, const Queued& segment, std::size_t capacity);

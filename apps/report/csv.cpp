@@ -25,12 +25,15 @@ std::string to_csv(const Report& report) {
     const Timeline& timeline = report.memory.timeline.value();
     std::string csv = "time,frame,pool_used,heap_used,failures";
     for (const std::string_view resource : {"pool", "heap"}) {
-        for (std::size_t holder = 0; holder < detail::holder_count; ++holder) csv += fmt::format(",{}_{}", resource, name(static_cast<Holder>(holder)));
+        for (std::size_t holder = 0; holder < detail::holder_count; ++holder)
+            csv += fmt::format(",{}_{}", resource, name(static_cast<Holder>(holder)));
     }
     Time time{};
     for (const Timeline::Sample& sample : timeline.samples()) {
-        csv += fmt::format("\n{:.6f},{},{},{},{},{},{}", seconds(std::exchange(time, time + timeline.interval())), sample.frame, sample.pool.used,
-                           sample.heap.used, sample.failures(), fmt::join(sample.pool.by_holder, ","), fmt::join(sample.heap.by_holder, ","));
+        csv += fmt::format("\n{:.6f},{},{},{},{},{},{}",
+                           seconds(std::exchange(time, time + timeline.interval())), sample.frame,
+                           sample.pool.used, sample.heap.used, sample.failures(),
+                           fmt::join(sample.pool.by_holder, ","), fmt::join(sample.heap.by_holder, ","));
     }
     return csv + '\n';
 }
@@ -42,10 +45,13 @@ std::string to_csv(const SweepReport& sweep) {
     for (const SweepPoint& point : sweep.points) {
         for (std::size_t i = 0; i < sweep.axes.size(); ++i) {
             const Axis& axis = sweep.axes[i];
-            csv += (axis.numbers.empty() ? sweep.value(point, i) : std::to_string(axis.numbers[point.place[i]])) + ',';
+            csv += (axis.numbers.empty() ? sweep.value(point, i)
+                                         : std::to_string(axis.numbers[point.place[i]])) +
+                   ',';
         }
-        csv += fmt::format("{},{},{},{},{:.3f},{},{},{}\n", point.lost, point.failures, point.pool_peak, point.heap.peak, point.fragmentation,
-                           point.heap.longest_search, point.ram, point.goodput ? fmt::format("{:.0f}", *point.goodput) : "");
+        csv += fmt::format("{},{},{},{},{:.3f},{},{},{}\n", point.lost, point.failures, point.pool_peak,
+                           point.heap.peak, point.fragmentation, point.heap.longest_search, point.ram,
+                           point.goodput ? fmt::format("{:.0f}", *point.goodput) : "");
     }
     return csv;
 }
@@ -54,7 +60,8 @@ std::string to_csv(const HeapReport& report) {
     std::string csv = "line,operation,id,size,offset,used\n";
     for (const HeapStep& step : report.steps) {
         csv += fmt::format("{},{},{},{},{},{}\n", step.line, name(step.operation), text_cell(step.id),
-                           step.operation == Operation::free ? "" : std::to_string(step.size), optional_cell(step.offset), step.used);
+                           step.operation == Operation::free ? "" : std::to_string(step.size),
+                           optional_cell(step.offset), step.used);
     }
     return csv;
 }
@@ -62,7 +69,8 @@ std::string to_csv(const HeapReport& report) {
 std::string to_csv(const lwip::Options& options) {
     std::string csv = "option,value,origin,certain\n";
     for (const lwip::Option& option : options.all) {
-        csv += fmt::format("{},{},{},{}\n", option.name, optional_cell(option.value), text_cell(option.origin), option.certain);
+        csv += fmt::format("{},{},{},{}\n", option.name, optional_cell(option.value),
+                           text_cell(option.origin), option.certain);
     }
     return csv;
 }

@@ -10,27 +10,38 @@ constexpr std::size_t map_width = 64;
 
 void add_verdict(const HeapReport& report, Page& page) {
     const HeapStats& stats = report.stats;
-    const auto failed = [](const HeapStep& step) { return step.failed && step.size != 0 && step.operation != Operation::trim; };
+    const auto failed = [](const HeapStep& step) {
+        return step.failed && step.size != 0 && step.operation != Operation::trim;
+    };
     const auto first = std::find_if(report.steps.begin(), report.steps.end(), failed);
     page.is_good = first == report.steps.end();
     if (page.is_good) {
-        page.verdict = fmt::format("No allocation failed. The peak was {} of {} bytes, and the extent {}.", stats.peak, stats.capacity, stats.extent);
+        page.verdict = fmt::format("No allocation failed. The peak was {} of {} bytes, and the extent {}.",
+                                   stats.peak, stats.capacity, stats.extent);
         return;
     }
     const std::size_t free = stats.capacity - stats.overhead - first->used;
-    page.verdict = fmt::format("{} failed, the first on line {}: the heap was {}.", plural(stats.failures, "allocation"), first->line,
-                               free > first->largest_hole + 16 && free >= first->size ? "fragmented" : "full");
-    page.explanation.push_back(fmt::format("It asked for {} bytes. {} were free, and the largest hole took {}.", first->size, free, first->largest_hole));
+    page.verdict = fmt::format(
+        "{} failed, the first on line {}: the heap was {}.", plural(stats.failures, "allocation"),
+        first->line, free > first->largest_hole + 16 && free >= first->size ? "fragmented" : "full");
+    page.explanation.push_back(
+        fmt::format("It asked for {} bytes. {} were free, and the largest hole took {}.", first->size, free,
+                    first->largest_hole));
 }
 
 Section steps_section(const HeapReport& report) {
     const std::size_t first = report.steps.size() - std::min(report.steps.size(), rows_shown);
-    Section section{.title = first == 0 ? "Steps" : fmt::format("The last {} of {} steps (--csv has all)", rows_shown, report.steps.size()),
+    Section section{.title = first == 0 ? "Steps"
+                                        : fmt::format("The last {} of {} steps (--csv has all)", rows_shown,
+                                                      report.steps.size()),
                     .table = {{"line", "operation", "ID", "size", "offset", "used"}, "rllrrr"}};
     for (const HeapStep& step : std::span(report.steps).subspan(first)) {
         section.table.rows.push_back({std::to_string(step.line), std::string(name(step.operation)), step.id,
                                       step.operation == Operation::free ? "" : std::to_string(step.size),
-                                      step.offset ? std::to_string(*step.offset) : step.failed ? "failed" : "", std::to_string(step.used)});
+                                      step.offset   ? std::to_string(*step.offset)
+                                      : step.failed ? "failed"
+                                                    : "",
+                                      std::to_string(step.used)});
     }
     return section;
 }
@@ -52,15 +63,22 @@ std::string draw(const HeapReport& report) {
 
 Section layout_section(const HeapReport& report) {
     const HeapStats& stats = report.stats;
-    Section section{.title = "The heap at the end",
-                    .lines = {fmt::format("{} of {} bytes in use; the largest hole takes {}. The longest search visited {}.", stats.used, stats.capacity,
-                                          report.largest_hole, plural(stats.longest_search, "block"))},
-                    .table = {{"header at", "bytes", "block"}, "rrl"},
-                    .verbatim = {"", draw(report), fmt::format("0{:^{}}{:>9}", "█ used  ▒ partly  · free", map_width - 10, stats.capacity)}};
-    for (const auto& [block, id] : std::span(report.layout).first(std::min(report.layout.size(), rows_shown))) {
-        section.table.rows.push_back({std::to_string(block.offset), std::to_string(block.size), block.used ? id : "(free)"});
+    Section section{
+        .title = "The heap at the end",
+        .lines = {fmt::format(
+            "{} of {} bytes in use; the largest hole takes {}. The longest search visited {}.", stats.used,
+            stats.capacity, report.largest_hole, plural(stats.longest_search, "block"))},
+        .table = {{"header at", "bytes", "block"}, "rrl"},
+        .verbatim = {
+            "", draw(report),
+            fmt::format("0{:^{}}{:>9}", "█ used  ▒ partly  · free", map_width - 10, stats.capacity)}};
+    for (const auto& [block, id] :
+         std::span(report.layout).first(std::min(report.layout.size(), rows_shown))) {
+        section.table.rows.push_back(
+            {std::to_string(block.offset), std::to_string(block.size), block.used ? id : "(free)"});
     }
-    if (report.layout.size() > rows_shown) section.table.rows.push_back({"", "", fmt::format("and {} more", report.layout.size() - rows_shown)});
+    if (report.layout.size() > rows_shown)
+        section.table.rows.push_back({"", "", fmt::format("and {} more", report.layout.size() - rows_shown)});
     return section;
 }
 
@@ -70,8 +88,11 @@ Page heap_page(const HeapReport& report) {
     const Settings& settings = report.settings;
     Page page{.title = "pbufkit: " + report.source, .warnings = report.warnings};
     add_verdict(report, page);
-    page.sections = {steps_section(report), layout_section(report),
-                     {.title = "Settings", .lines = {fmt::format("--heap {} --heap-size {} --align {}", name(settings.heap), settings.heap_size, settings.align)}}};
+    page.sections = {steps_section(report),
+                     layout_section(report),
+                     {.title = "Settings",
+                      .lines = {fmt::format("--heap {} --heap-size {} --align {}", name(settings.heap),
+                                            settings.heap_size, settings.align)}}};
     return page;
 }
 

@@ -13,7 +13,8 @@ std::string element(std::string_view tag, std::string_view text) {
 std::string html_row(const Row& row, std::string_view alignment, std::string_view tag) {
     std::string html = "<tr>";
     for (std::size_t i = 0; i < row.size(); ++i) {
-        html += fmt::format("<{0}{1}>{2}</{0}>", tag, alignment[i] == 'r' ? " class=\"r\"" : "", escape_html(printable(row[i])));
+        html += fmt::format("<{0}{1}>{2}</{0}>", tag, alignment[i] == 'r' ? " class=\"r\"" : "",
+                            escape_html(printable(row[i])));
     }
     return html + "</tr>\n";
 }
@@ -49,16 +50,18 @@ std::string escape_html(std::string_view text) {
 std::string render_html(const Page& page) {
     std::string html = fmt::format(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n{}<style>\n{}</style>\n<body>\n"
+        "<meta name=\"viewport\" content=\"width=device-width, "
+        "initial-scale=1\">\n{}<style>\n{}</style>\n<body>\n"
         "<p class=\"source\">{}</p>\n<header class=\"{}\">\n{}",
-        element("title", page.title), page_style, escape_html(printable(page.title)), page.is_good ? "good" : "bad",
-        element("h1", page.verdict));
+        element("title", page.title), page_style, escape_html(printable(page.title)),
+        page.is_good ? "good" : "bad", element("h1", page.verdict));
     for (const std::string& line : page.explanation) html += element("p", line);
     html += "</header>\n";
     if (!page.warnings.empty()) html += html_section({.title = "Warnings", .lines = page.warnings});
     for (const Section& section : page.sections) html += html_section(section);
     if (!page.next_command.empty()) html += html_section({.title = "Next", .verbatim = {page.next_command}});
-    return html + fmt::format("<div id=\"tip\" hidden></div>\n<script>\n{}</script>\n</body>\n</html>\n", page_script);
+    return html + fmt::format("<div id=\"tip\" hidden></div>\n<script>\n{}</script>\n</body>\n</html>\n",
+                              page_script);
 }
 
 }  // namespace pbufkit::app

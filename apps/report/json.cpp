@@ -17,7 +17,9 @@ Json or_null(const std::optional<T>& value) {
 Json new_document() { return {{"version", 1}}; }
 
 /// File names need not be UTF-8.
-std::string text_of(const Json& document) { return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+std::string text_of(const Json& document) {
+    return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 void add_messages(Json& document, const std::vector<std::string>& warnings, const std::string& error) {
     document["warnings"] = warnings;
@@ -25,14 +27,18 @@ void add_messages(Json& document, const std::vector<std::string>& warnings, cons
 }
 
 Json json_of(const Snapshot& snapshot) {
-    Json json{{"frame", snapshot.frame}, {"time", seconds(snapshot.time)}, {"resource", name(snapshot.resource)}, {"used", snapshot.used}};
+    Json json{{"frame", snapshot.frame},
+              {"time", seconds(snapshot.time)},
+              {"resource", name(snapshot.resource)},
+              {"used", snapshot.used}};
     json["holders"] = json["ages"] = Json::object();
     json["flows"] = Json::array();
     for (const HolderShare& share : snapshot.holders) {
         json["holders"][name(share.holder)] = share.amount;
         json["ages"][name(share.holder)] = seconds(share.oldest);
         for (const FlowShare& each : share.flows) {
-            json["flows"].push_back({{"holder", name(share.holder)}, {"flow", describe(each.flow)}, {"amount", each.amount}});
+            json["flows"].push_back(
+                {{"holder", name(share.holder)}, {"flow", describe(each.flow)}, {"amount", each.amount}});
         }
     }
     if (snapshot.resource == Resource::heap) json["largest_hole"] = snapshot.largest_hole;
@@ -43,7 +49,8 @@ Json json_of(const Settings& settings) {
     Json json{{"heap", name(settings.heap)}, {"policy", name(settings.policy)}};
     for (const NumericSetting& setting : numeric_settings()) {
         const std::uint64_t value = settings.*setting.member;
-        json[std::string(setting.name)] = setting.unit == Unit::time ? Json(seconds(as_time(value))) : Json(value);
+        json[std::string(setting.name)] =
+            setting.unit == Unit::time ? Json(seconds(as_time(value))) : Json(value);
     }
     json["descriptors"] = settings.descriptor_count();
     json["ip"] = format(settings.station().address);
@@ -53,20 +60,32 @@ Json json_of(const Settings& settings) {
 }
 
 Json json_of(const FrameCounts& frames) {
-    return {{"read", frames.read}, {"wire_bytes", frames.wire_bytes}, {"handled", frames.handled}, {"sent", frames.sent},
-            {"skipped", frames.skipped}, {"dropped", frames.dropped}, {"evicted", frames.evicted},
-            {"unfinished_checksums", frames.unfinished_checksums}, {"cut_into_segments", frames.cut_into_segments}};
+    return {{"read", frames.read},
+            {"wire_bytes", frames.wire_bytes},
+            {"handled", frames.handled},
+            {"sent", frames.sent},
+            {"skipped", frames.skipped},
+            {"dropped", frames.dropped},
+            {"evicted", frames.evicted},
+            {"unfinished_checksums", frames.unfinished_checksums},
+            {"cut_into_segments", frames.cut_into_segments}};
 }
 
 Json json_of(const Traffic& traffic) {
-    return {{"goodput", traffic.goodput()}, {"elapsed", seconds(traffic.elapsed)}, {"offered_bytes", traffic.offered_bytes},
-            {"echoed_bytes", traffic.echoed_bytes}, {"wrong_bytes", traffic.wrong_bytes}, {"broken_connections", traffic.broken_connections},
-            {"probes", traffic.probes}, {"probes_answered", traffic.probes_answered}};
+    return {{"goodput", traffic.goodput()},
+            {"elapsed", seconds(traffic.elapsed)},
+            {"offered_bytes", traffic.offered_bytes},
+            {"echoed_bytes", traffic.echoed_bytes},
+            {"wrong_bytes", traffic.wrong_bytes},
+            {"broken_connections", traffic.broken_connections},
+            {"probes", traffic.probes},
+            {"probes_answered", traffic.probes_answered}};
 }
 
 Json json_of(const std::vector<lwip::Problem>& problems) {
     Json json = Json::array();
-    for (const lwip::Problem& problem : problems) json.push_back({{"severity", name(problem.severity)}, {"message", problem.message}});
+    for (const lwip::Problem& problem : problems)
+        json.push_back({{"severity", name(problem.severity)}, {"message", problem.message}});
     return json;
 }
 
@@ -80,7 +99,10 @@ Json json_of(const std::optional<FirstFailure>& failure) {
 void add_memory(Json& document, const MemoryReport& memory) {
     for (const Usage& usage : memory.usage) {
         const Snapshot& peak = usage.peak;
-        Json json{{"capacity", peak.capacity}, {"peak", peak.used}, {"failures", usage.failures}, {"at_peak", peak.used == 0 ? Json() : json_of(peak)}};
+        Json json{{"capacity", peak.capacity},
+                  {"peak", peak.used},
+                  {"failures", usage.failures},
+                  {"at_peak", peak.used == 0 ? Json() : json_of(peak)}};
         if (peak.resource == Resource::heap) {
             json["extent"] = memory.heap.extent;
             document["heap"] = json;
@@ -95,14 +117,20 @@ Json value_of(const SweepReport& sweep, const SweepPoint& point, std::size_t ind
     const Axis& axis = sweep.axes[index];
     if (axis.numbers.empty()) return sweep.value(point, index);
     const std::uint64_t number = axis.numbers[point.place[index]];
-    return find_numeric_setting(axis.name)->unit == Unit::time ? Json(seconds(as_time(number))) : Json(number);
+    return find_numeric_setting(axis.name)->unit == Unit::time ? Json(seconds(as_time(number)))
+                                                               : Json(number);
 }
 
 Json json_of(const SweepReport& sweep, const SweepPoint& point) {
     Json json{{"value", value_of(sweep, point, 0)}};
     if (sweep.axes.size() == 2) json["second_value"] = value_of(sweep, point, 1);
-    json.update({{"lost", point.lost}, {"failures", point.failures}, {"pool_peak", point.pool_peak}, {"heap_peak", point.heap.peak},
-                 {"fragmentation", point.fragmentation}, {"worst_search", point.heap.longest_search}, {"ram", point.ram}});
+    json.update({{"lost", point.lost},
+                 {"failures", point.failures},
+                 {"pool_peak", point.pool_peak},
+                 {"heap_peak", point.heap.peak},
+                 {"fragmentation", point.fragmentation},
+                 {"worst_search", point.heap.longest_search},
+                 {"ram", point.ram}});
     if (point.goodput) json["goodput"] = *point.goodput;
     return json;
 }
@@ -132,7 +160,8 @@ std::string to_json(const SweepReport& sweep) {
     if (sweep.axes.size() == 2) document["second_sweep"] = sweep.axes[1].name;
     for (const SweepPoint& point : sweep.points) document["points"].push_back(json_of(sweep, point));
     document["smallest_lossless"] = sweep.best ? value_of(sweep, sweep.points[*sweep.best], 0) : Json();
-    if (sweep.axes.size() == 2) document["cheapest_lossless"] = sweep.best ? json_of(sweep, sweep.points[*sweep.best]) : Json();
+    if (sweep.axes.size() == 2)
+        document["cheapest_lossless"] = sweep.best ? json_of(sweep, sweep.points[*sweep.best]) : Json();
     document["settings"] = json_of(sweep.settings);
     add_messages(document, sweep.warnings, sweep.error);
     return text_of(document);
@@ -141,13 +170,20 @@ std::string to_json(const SweepReport& sweep) {
 std::string to_json(const HeapReport& report) {
     Json document = new_document();
     Json steps = Json::array();
-    for (const HeapStep& step : report.steps) steps.push_back({{"offset", or_null(step.offset)}, {"used", step.used}});
+    for (const HeapStep& step : report.steps)
+        steps.push_back({{"offset", or_null(step.offset)}, {"used", step.used}});
     document["steps"] = std::move(steps);
     const HeapStats& stats = report.stats;
-    document["heap"] = {{"capacity", stats.capacity}, {"peak", stats.peak}, {"extent", stats.extent}, {"failures", stats.failures},
-                        {"largest_hole", report.largest_hole}, {"worst_search", stats.longest_search}};
+    document["heap"] = {{"capacity", stats.capacity},
+                        {"peak", stats.peak},
+                        {"extent", stats.extent},
+                        {"failures", stats.failures},
+                        {"largest_hole", report.largest_hole},
+                        {"worst_search", stats.longest_search}};
     Json blocks = Json::array();
-    for (const auto& [block, id] : report.layout) blocks.push_back({{"offset", block.offset}, {"size", block.size}, {"id", block.used ? Json(id) : Json()}});
+    for (const auto& [block, id] : report.layout)
+        blocks.push_back(
+            {{"offset", block.offset}, {"size", block.size}, {"id", block.used ? Json(id) : Json()}});
     document["blocks"] = std::move(blocks);
     return text_of(document);
 }
@@ -155,7 +191,8 @@ std::string to_json(const HeapReport& report) {
 std::string to_json(const lwip::Options& options, const std::vector<lwip::Problem>& problems) {
     Json document = new_document();
     for (const lwip::Option& option : options.all) {
-        document["options"][option.name] = {{"value", or_null(option.value)}, {"origin", option.origin}, {"certain", option.certain}};
+        document["options"][option.name] = {
+            {"value", or_null(option.value)}, {"origin", option.origin}, {"certain", option.certain}};
     }
     document["problems"] = json_of(problems);
     document["static_ram"] = or_null(lwip::total_of(lwip::static_ram(options)));
@@ -170,11 +207,17 @@ std::string to_json(const lwip::Advice& advice) {
     for (const lwip::Sizing& sizing : advice.sizings) {
         const Snapshot& peak = report.memory.of(sizing.resource).peak;
         document["options"][std::string(sizing.option)] = {
-            {"configured", or_null(sizing.configured)}, {"floor", sizing.floor}, {"estimate", sizing.estimate}, {"ceiling", sizing.ceiling},
-            {"need", sizing.need}, {"recommended", sizing.recommended}, {"too_small", sizing.is_too_small()},
+            {"configured", or_null(sizing.configured)},
+            {"floor", sizing.floor},
+            {"estimate", sizing.estimate},
+            {"ceiling", sizing.ceiling},
+            {"need", sizing.need},
+            {"recommended", sizing.recommended},
+            {"too_small", sizing.is_too_small()},
             {"at_peak", peak.used == 0 ? Json() : json_of(peak)}};
     }
-    document["static_ram"] = {{"configured", or_null(advice.ram_configured)}, {"recommended", or_null(advice.ram_recommended)}};
+    document["static_ram"] = {{"configured", or_null(advice.ram_configured)},
+                              {"recommended", or_null(advice.ram_recommended)}};
     document["first_failure"] = json_of(report.memory.first_failure);
     document["problems"] = json_of(advice.problems);
     document["assumptions"] = advice.assumptions;

@@ -13,7 +13,8 @@ Section values_section(const lwip::Options& options) {
     for (const lwip::Option& option : options.all) {
         if (!option.is_shown) continue;
         table.rows.push_back({option.name, option.value ? std::to_string(*option.value) : "?",
-                              option.origin == "default" ? "lwIP's default" : option.origin, option.certain ? "" : "uncertain"});
+                              option.origin == "default" ? "lwIP's default" : option.origin,
+                              option.certain ? "" : "uncertain"});
     }
     table.heading.emplace_back();
     return {.title = "Values", .table = table};
@@ -24,7 +25,9 @@ Section ram_section(const lwip::Options& options) {
     const std::vector<lwip::RamItem> items = lwip::static_ram(options);
     Table table{{"", "each", "bytes"}, "lrr"};
     for (const lwip::RamItem& item : items) {
-        table.rows.push_back({std::string(item.option), item.element_size == 0 || !item.bytes ? "" : std::to_string(item.element_size), known(item.bytes)});
+        table.rows.push_back({std::string(item.option),
+                              item.element_size == 0 || !item.bytes ? "" : std::to_string(item.element_size),
+                              known(item.bytes)});
     }
     table.rows.push_back({"total", "", known(lwip::total_of(items))});
     return {.title = "Static RAM on a Cortex-M, without the netconn, socket and IPv6 pools", .table = table};
@@ -34,14 +37,20 @@ Section ram_section(const lwip::Options& options) {
 
 Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems) {
     const auto count = [&](Severity severity) {
-        return static_cast<std::size_t>(std::count_if(problems.begin(), problems.end(), [=](const auto& each) { return each.severity == severity; }));
+        return static_cast<std::size_t>(std::count_if(
+            problems.begin(), problems.end(), [=](const auto& each) { return each.severity == severity; }));
     };
-    Page page{.title = "pbufkit: " + options.source, .is_good = count(Severity::error) == 0 && count(Severity::unknown) == 0};
-    page.verdict = count(Severity::error) == 0 ? "None of lwIP's compile-time rules is broken" : fmt::format("lwIP would not compile: {} broken", plural(count(Severity::error), "rule"));
+    Page page{.title = "pbufkit: " + options.source,
+              .is_good = count(Severity::error) == 0 && count(Severity::unknown) == 0};
+    page.verdict = count(Severity::error) == 0 ? "None of lwIP's compile-time rules is broken"
+                                               : fmt::format("lwIP would not compile: {} broken",
+                                                             plural(count(Severity::error), "rule"));
     page.verdict += count(Severity::unknown) == 0 ? "." : ", as far as the file could be read.";
-    if (count(Severity::warning) != 0) page.explanation.push_back(plural(count(Severity::warning), "warning") + " that lwIP does not give.");
+    if (count(Severity::warning) != 0)
+        page.explanation.push_back(plural(count(Severity::warning), "warning") + " that lwIP does not give.");
     Section listed{.title = "Problems"};
-    for (const lwip::Problem& problem : problems) listed.lines.push_back(fmt::format("{}: {}", name(problem.severity), problem.message));
+    for (const lwip::Problem& problem : problems)
+        listed.lines.push_back(fmt::format("{}: {}", name(problem.severity), problem.message));
     if (!problems.empty()) page.sections.push_back(listed);
     page.sections.push_back(values_section(options));
     page.sections.push_back(ram_section(options));

@@ -17,7 +17,8 @@ struct Rerun {
     std::string preprocessor_flags{};  ///< Quoted, each after a space.
 
     /// `changes` replace settings of the same name; an empty value takes one away.
-    [[nodiscard]] std::string command(std::string_view verb, const std::map<std::string, std::string>& changes = {}) const;
+    [[nodiscard]] std::string command(std::string_view verb,
+                                      const std::map<std::string, std::string>& changes = {}) const;
 };
 
 Page run_page(const Report& report, const Rerun& rerun);

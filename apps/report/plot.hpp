@@ -26,7 +26,9 @@ public:
     /// A red mark above the chart.
     void mark(double left, double right);
     /// Shows `text` while the pointer is over that area, which by default has the full height.
-    void hover(double left, double right, std::string_view text) { hover(left, right, y_.least, y_.most, text); }
+    void hover(double left, double right, std::string_view text) {
+        hover(left, right, y_.least, y_.most, text);
+    }
     void hover(double left, double right, double bottom, double top, std::string_view text);
     void label_x(double x, std::string_view text);
     void label_y(double y, std::string_view text);

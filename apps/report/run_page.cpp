@@ -12,10 +12,13 @@ namespace {
 std::string what_happened(const FirstFailure& failure) {
     const Snapshot& snapshot = failure.snapshot;
     const std::string_view resource = words_for(snapshot.resource).phrase;
-    if (failure.cause == Shortage::over_budget) return fmt::format("a queue reached its budget in {}", resource);
-    if (failure.cause == Shortage::evicted) return fmt::format("waiting data was evicted to make room in {}", resource);
+    if (failure.cause == Shortage::over_budget)
+        return fmt::format("a queue reached its budget in {}", resource);
+    if (failure.cause == Shortage::evicted)
+        return fmt::format("waiting data was evicted to make room in {}", resource);
     if (snapshot.resource != Resource::heap) return fmt::format("{} ran dry", resource);
-    const bool is_fragmented = snapshot.capacity - snapshot.used > 2 * snapshot.largest_hole + snapshot.capacity / 10;
+    const bool is_fragmented =
+        snapshot.capacity - snapshot.used > 2 * snapshot.largest_hole + snapshot.capacity / 10;
     return is_fragmented ? "the heap was too fragmented" : "the heap was full";
 }
 
@@ -24,19 +27,28 @@ void add_verdict(const Report& report, Page& page) {
     page.is_good = !memory.first_failure && memory.leaked == 0;
     if (!memory.first_failure) {
         const Snapshot& pool = memory.of(Resource::pbuf_pool).peak;
-        page.verdict = fmt::format("Memory never ran out. The peaks were {} of {} and {} of {}.", pool.used, plural(pool.capacity, "pool buffer"),
-                                   memory.heap.peak, plural(memory.heap.capacity, "heap byte"));
-        if (report.frames.handled == 0) page.explanation.emplace_back("But the stack handled no frame, so this says little. See the frames below.");
+        page.verdict = fmt::format("Memory never ran out. The peaks were {} of {} and {} of {}.", pool.used,
+                                   plural(pool.capacity, "pool buffer"), memory.heap.peak,
+                                   plural(memory.heap.capacity, "heap byte"));
+        if (report.frames.handled == 0)
+            page.explanation.emplace_back(
+                "But the stack handled no frame, so this says little. See the frames below.");
         return;
     }
     const Snapshot& snapshot = memory.first_failure->snapshot;
-    page.verdict = fmt::format("Memory ran out at frame {} ({}): {}.", snapshot.frame, approximately(snapshot.time), what_happened(*memory.first_failure));
+    page.verdict = fmt::format("Memory ran out at frame {} ({}): {}.", snapshot.frame,
+                               approximately(snapshot.time), what_happened(*memory.first_failure));
     if (!snapshot.holders.empty()) page.explanation.push_back(largest_holder(snapshot));
-    page.explanation.push_back(fmt::format("In all, {} and {} lost, of {} read.", plural(memory.failures(), "failure"), plural(report.lost, "frame"), report.frames.read));
+    page.explanation.push_back(fmt::format("In all, {} and {} lost, of {} read.",
+                                           plural(memory.failures(), "failure"), plural(report.lost, "frame"),
+                                           report.frames.read));
     if (!report.jam) return;
-    page.explanation.push_back(fmt::format(
-        "The device jammed: for {} every frame found the pool empty. {}{}", approximately(report.jam->duration), largest_holder(report.jam->snapshot),
-        report.jam->snapshot.holders.front().holder == Holder::tcp_unread ? " The ACKs that would free it need a buffer too, so they were dropped." : ""));
+    page.explanation.push_back(
+        fmt::format("The device jammed: for {} every frame found the pool empty. {}{}",
+                    approximately(report.jam->duration), largest_holder(report.jam->snapshot),
+                    report.jam->snapshot.holders.front().holder == Holder::tcp_unread
+                        ? " The ACKs that would free it need a buffer too, so they were dropped."
+                        : ""));
 }
 
 Section memory_section(const MemoryReport& memory) {
@@ -44,26 +56,33 @@ Section memory_section(const MemoryReport& memory) {
     for (const Usage& usage : memory.usage) {
         const Snapshot& peak = usage.peak;
         if (peak.resource == Resource::references && peak.capacity == 0) continue;
-        table.rows.push_back({name(peak.resource), std::to_string(peak.capacity), std::to_string(peak.used), std::to_string(usage.failures)});
+        table.rows.push_back({name(peak.resource), std::to_string(peak.capacity), std::to_string(peak.used),
+                              std::to_string(usage.failures)});
     }
     return {.title = "Memory", .table = table};
 }
 
 Section traffic_section(const Traffic& traffic) {
-    return {.title = "What the clients saw",
-            .table = {{}, "ll",
-                      {{"goodput", fmt::format("{} over {}", describe_rate(traffic.goodput()), approximately(traffic.elapsed))},
-                       {"bytes echoed", fmt::format("{} of {}, {} wrong", traffic.echoed_bytes, traffic.offered_bytes, traffic.wrong_bytes)},
-                       {"connections broken", std::to_string(traffic.broken_connections)},
-                       {"probes answered", fmt::format("{} of {}", traffic.probes_answered, traffic.probes)}}}};
+    return {
+        .title = "What the clients saw",
+        .table = {{},
+                  "ll",
+                  {{"goodput", fmt::format("{} over {}", describe_rate(traffic.goodput()),
+                                           approximately(traffic.elapsed))},
+                   {"bytes echoed", fmt::format("{} of {}, {} wrong", traffic.echoed_bytes,
+                                                traffic.offered_bytes, traffic.wrong_bytes)},
+                   {"connections broken", std::to_string(traffic.broken_connections)},
+                   {"probes answered", fmt::format("{} of {}", traffic.probes_answered, traffic.probes)}}}};
 }
 
 void add_snapshots(const Report& report, Page& page) {
     const MemoryReport& memory = report.memory;
-    if (memory.first_failure) page.sections.push_back(snapshot_section("First failure", memory.first_failure->snapshot));
+    if (memory.first_failure)
+        page.sections.push_back(snapshot_section("First failure", memory.first_failure->snapshot));
     if (report.jam) page.sections.push_back(snapshot_section("Jam", report.jam->snapshot));
     for (const Resource resource : {Resource::pbuf_pool, Resource::heap}) {
-        if (memory.of(resource).peak.used != 0) page.sections.push_back(snapshot_section("Peak", memory.of(resource).peak));
+        if (memory.of(resource).peak.used != 0)
+            page.sections.push_back(snapshot_section("Peak", memory.of(resource).peak));
     }
     if (memory.leaked == 0) return;
     page.explanation.push_back(plural(memory.leaked, "block") + " leaked, which is a fault in pbufkit.");
@@ -74,15 +93,18 @@ void add_snapshots(const Report& report, Page& page) {
 /// Sweeps what failed upwards or, if nothing did, the pool downwards.
 std::string next_command(const Report& report, const Rerun& rerun) {
     if (rerun.input.empty()) return rerun.command("echo", {{"record", "traffic.pcap"}});
-    if (report.jam && report.settings.policy == Policy::greedy) return rerun.command("replay", {{"policy", "fair"}});
+    if (report.jam && report.settings.policy == Policy::greedy)
+        return rerun.command("replay", {{"policy", "fair"}});
     const std::optional<FirstFailure>& failure = report.memory.first_failure;
     const Resource resource = failure ? failure->snapshot.resource : Resource::pbuf_pool;
     const NumericSetting& setting = *find_numeric_setting(words_for(resource).flag);
     const std::uint64_t capacity = std::max<std::uint64_t>(report.memory.of(resource).peak.capacity, 1);
     const std::uint64_t last = std::min(failure ? 4 * capacity : capacity, setting.most);
-    const std::uint64_t step = resource == Resource::heap ? std::max<std::uint64_t>(last / 64, 64) : detail::divide_up(last, 128);
+    const std::uint64_t step =
+        resource == Resource::heap ? std::max<std::uint64_t>(last / 64, 64) : detail::divide_up(last, 128);
     const std::uint64_t first = std::max(step, resource == Resource::pbuf_pool ? report.settings.rx_ring : 0);
-    const std::string range = fmt::format("{}={}..{}{}", setting.name, first, std::max(first, last), step == 1 ? "" : fmt::format(":{}", step));
+    const std::string range = fmt::format("{}={}..{}{}", setting.name, first, std::max(first, last),
+                                          step == 1 ? "" : fmt::format(":{}", step));
     return rerun.command("exhaust", {{"sweep", range}, {std::string(setting.name), ""}});
 }
 

@@ -9,29 +9,39 @@ namespace {
 
 std::string flows_of(const HolderShare& share) {
     std::vector<std::string> parts;
-    for (const FlowShare& each : share.flows) parts.push_back(share.flow_count == 1 ? describe(each.flow) : fmt::format("{} ({})", describe(each.flow), each.amount));
-    if (share.flow_count > share.flows.size()) parts.push_back(fmt::format("{} more", share.flow_count - share.flows.size()));
+    for (const FlowShare& each : share.flows)
+        parts.push_back(share.flow_count == 1 ? describe(each.flow)
+                                              : fmt::format("{} ({})", describe(each.flow), each.amount));
+    if (share.flow_count > share.flows.size())
+        parts.push_back(fmt::format("{} more", share.flow_count - share.flows.size()));
     return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 void add_counts(Table& table, std::string_view kind, const Counts& counts) {
-    for (const auto& [reason, count] : counts) table.rows.push_back({fmt::format("{}: {}", kind, reason), std::to_string(count)});
+    for (const auto& [reason, count] : counts)
+        table.rows.push_back({fmt::format("{}: {}", kind, reason), std::to_string(count)});
 }
 
 }  // namespace
 
 Section snapshot_section(std::string_view moment, const Snapshot& snapshot) {
     const ResourceWords& words = words_for(snapshot.resource);
-    Section section{.title = fmt::format("{}: {}, frame {}, {}", moment, name(snapshot.resource), snapshot.frame, approximately(snapshot.time)),
-                    .table = {{"holder", fmt::format("{}s", words.unit), "oldest", "since frame", "flows"}, "lrrrl"}};
+    Section section{
+        .title = fmt::format("{}: {}, frame {}, {}", moment, name(snapshot.resource), snapshot.frame,
+                             approximately(snapshot.time)),
+        .table = {{"holder", fmt::format("{}s", words.unit), "oldest", "since frame", "flows"}, "lrrrl"}};
     std::string state = snapshot.capacity == 0 ? plural(snapshot.used, words.unit) + " in use."
-                                               : fmt::format("{} of {} in use.", snapshot.used, plural(snapshot.capacity, words.unit));
+                                               : fmt::format("{} of {} in use.", snapshot.used,
+                                                             plural(snapshot.capacity, words.unit));
     if (snapshot.resource == Resource::heap && snapshot.used < snapshot.capacity) {
-        state += fmt::format(" {} free; the largest hole takes {}.", snapshot.capacity - snapshot.used, snapshot.largest_hole);
+        state += fmt::format(" {} free; the largest hole takes {}.", snapshot.capacity - snapshot.used,
+                             snapshot.largest_hole);
     }
     section.lines.push_back(state);
     for (const HolderShare& share : snapshot.holders) {
-        section.table.rows.push_back({name(share.holder), std::to_string(share.amount), approximately(share.oldest), std::to_string(share.oldest_frame), flows_of(share)});
+        section.table.rows.push_back({name(share.holder), std::to_string(share.amount),
+                                      approximately(share.oldest), std::to_string(share.oldest_frame),
+                                      flows_of(share)});
     }
     return section;
 }
@@ -40,17 +50,21 @@ std::string largest_holder(const Snapshot& snapshot) {
     if (snapshot.holders.empty()) return {};
     const HolderShare& top = snapshot.holders.front();
     return fmt::format("{} held {} of its {}: {}.", name(top.holder), top.amount,
-                       plural(std::max(snapshot.capacity, snapshot.used), words_for(snapshot.resource).unit), describe(top.holder));
+                       plural(std::max(snapshot.capacity, snapshot.used), words_for(snapshot.resource).unit),
+                       describe(top.holder));
 }
 
 Section frames_section(const FrameCounts& frames) {
-    Table table{{}, "lr", {{"read", std::to_string(frames.read)}, {"handled", std::to_string(frames.handled)}}};
+    Table table{
+        {}, "lr", {{"read", std::to_string(frames.read)}, {"handled", std::to_string(frames.handled)}}};
     add_counts(table, "skipped", frames.skipped);
     add_counts(table, "dropped", frames.dropped);
     add_counts(table, "evicted later", frames.evicted);
     table.rows.push_back({"sent", std::to_string(frames.sent)});
-    if (frames.unfinished_checksums != 0) table.rows.push_back({"with unfinished checksums", std::to_string(frames.unfinished_checksums)});
-    if (frames.cut_into_segments != 0) table.rows.push_back({"cut into segments", std::to_string(frames.cut_into_segments)});
+    if (frames.unfinished_checksums != 0)
+        table.rows.push_back({"with unfinished checksums", std::to_string(frames.unfinished_checksums)});
+    if (frames.cut_into_segments != 0)
+        table.rows.push_back({"cut into segments", std::to_string(frames.cut_into_segments)});
     return {.title = "Frames", .table = table};
 }
 
@@ -58,19 +72,29 @@ Section settings_section(const Settings& settings, const std::vector<std::string
     std::array<std::string, 4> groups;
     const auto add = [&](SettingGroup group, std::string_view flag, std::string_view value) {
         std::string& text = groups[static_cast<std::size_t>(group)];
-        if (std::count(swept.begin(), swept.end(), flag) == 0) text += fmt::format("{}--{} {}", text.empty() ? "" : " ", flag, value);
+        if (std::count(swept.begin(), swept.end(), flag) == 0)
+            text += fmt::format("{}--{} {}", text.empty() ? "" : " ", flag, value);
     };
     add(SettingGroup::heap, "heap", name(settings.heap));
     add(SettingGroup::memory, "policy", name(settings.policy));
     for (const NumericSetting& setting : numeric_settings()) {
         const std::uint64_t value = settings.*setting.member;
         const bool is_minor = setting.name == "descriptors" || setting.name.starts_with("reassembly");
-        if (!is_minor || value != Settings{}.*setting.member) add(setting.group, setting.name, format(value, setting.unit));
+        if (!is_minor || value != Settings{}.*setting.member)
+            add(setting.group, setting.name, format(value, setting.unit));
     }
     const netif::Station station = settings.station();
-    const std::string address = fmt::format("--ip {}/{} --mac {} --port {}", format(station.address), settings.ip.value_or(Subnet{}).prefix,
-                                            format(station.mac), settings.port == any_port ? "any" : std::to_string(settings.port));
-    return {.title = "Settings", .table = {{}, "ll", {{"device", groups[3]}, {"address", address}, {"pools", groups[1]}, {"heap", groups[0]}, {"TCP", groups[2]}}}};
+    const std::string address = fmt::format(
+        "--ip {}/{} --mac {} --port {}", format(station.address), settings.ip.value_or(Subnet{}).prefix,
+        format(station.mac), settings.port == any_port ? "any" : std::to_string(settings.port));
+    return {.title = "Settings",
+            .table = {{},
+                      "ll",
+                      {{"device", groups[3]},
+                       {"address", address},
+                       {"pools", groups[1]},
+                       {"heap", groups[0]},
+                       {"TCP", groups[2]}}}};
 }
 
 }  // namespace pbufkit::app

@@ -11,10 +11,12 @@ using lwip::Advice;
 using lwip::Sizing;
 
 std::string ram_change(const Advice& advice) {
-    if (!advice.ram_configured || !advice.ram_recommended) return "The RAM that this takes is unknown, as some values are.";
+    if (!advice.ram_configured || !advice.ram_recommended)
+        return "The RAM that this takes is unknown, as some values are.";
     const std::size_t before = *advice.ram_configured;
     const std::size_t after = *advice.ram_recommended;
-    return fmt::format("The recommended lines {} {} of static RAM: {} in place of {}.", after > before ? "add" : "save",
+    return fmt::format("The recommended lines {} {} of static RAM: {} in place of {}.",
+                       after > before ? "add" : "save",
                        plural(std::max(before, after) - std::min(before, after), "byte"), after, before);
 }
 
@@ -22,28 +24,40 @@ void add_verdict(const Advice& advice, Page& page) {
     page.is_good = advice.has_device && !advice.is_too_small();
     if (!advice.has_device) {
         page.verdict = "There is nothing to size from: the capture shows no IPv4 device.";
-        page.explanation = {"Its frames are IPv6, of another link type, or filtered out. If the device comes later in it, give --ip."};
+        page.explanation = {
+            "Its frames are IPv6, of another link type, or filtered out. If the device comes later in it, "
+            "give --ip."};
         return;
     }
     std::vector<std::string> short_of;
     for (const Sizing& sizing : advice.sizings) {
-        if (sizing.is_too_small()) short_of.push_back(fmt::format("{} is {} and needs {}", sizing.option, sizing.configured.value_or(0), sizing.need));
+        if (sizing.is_too_small())
+            short_of.push_back(fmt::format("{} is {} and needs {}", sizing.option,
+                                           sizing.configured.value_or(0), sizing.need));
     }
     const std::string device = format(advice.report.settings.station().address);
-    page.verdict = short_of.empty() ? fmt::format("The configuration is large enough for what {} did in this capture.", device)
-                                    : fmt::format("The configuration of {} is too small: {}.", device, fmt::join(short_of, "; "));
+    page.verdict =
+        short_of.empty()
+            ? fmt::format("The configuration is large enough for what {} did in this capture.", device)
+            : fmt::format("The configuration of {} is too small: {}.", device, fmt::join(short_of, "; "));
     page.explanation.push_back(ram_change(advice));
 }
 
 Section sizes_section(const Advice& advice) {
     Section section{.title = "Sizes",
-                    .lines = {"Floor, estimate and ceiling speak of lwIP's own max statistic. The need adds the heap's holes and leaves out TIME_WAIT."},
-                    .table = {{"option", "configured", "floor", "estimate", "ceiling", "need", "recommended", "peak at frame"}, "lrrrrrrr"}};
+                    .lines = {"Floor, estimate and ceiling speak of lwIP's own max statistic. The need adds "
+                              "the heap's holes and leaves out TIME_WAIT."},
+                    .table = {{"option", "configured", "floor", "estimate", "ceiling", "need", "recommended",
+                               "peak at frame"},
+                              "lrrrrrrr"}};
     for (const Sizing& sizing : advice.sizings) {
         const Snapshot& peak = advice.report.memory.of(sizing.resource).peak;
-        section.table.rows.push_back({std::string(sizing.option), sizing.limits_something ? std::to_string(sizing.configured.value_or(0)) : "no limit",
-                                      std::to_string(sizing.floor), std::to_string(sizing.estimate), std::to_string(sizing.ceiling),
-                                      std::to_string(sizing.need), std::to_string(sizing.recommended), peak.frame == 0 ? "" : std::to_string(peak.frame)});
+        section.table.rows.push_back(
+            {std::string(sizing.option),
+             sizing.limits_something ? std::to_string(sizing.configured.value_or(0)) : "no limit",
+             std::to_string(sizing.floor), std::to_string(sizing.estimate), std::to_string(sizing.ceiling),
+             std::to_string(sizing.need), std::to_string(sizing.recommended),
+             peak.frame == 0 ? "" : std::to_string(peak.frame)});
     }
     return section;
 }
@@ -51,17 +65,21 @@ Section sizes_section(const Advice& advice) {
 Section paste_section(const Advice& advice) {
     Section section{.title = "For lwipopts.h, in place of the lines there"};
     for (const Sizing& sizing : advice.sizings) {
-        if (sizing.limits_something) section.verbatim.push_back(fmt::format("#define {:<19} {}", sizing.option, sizing.recommended));
+        if (sizing.limits_something)
+            section.verbatim.push_back(fmt::format("#define {:<19} {}", sizing.option, sizing.recommended));
     }
-    for (const lwip::Problem& problem : advice.problems) section.lines.push_back("Still to mend: " + problem.message);
+    for (const lwip::Problem& problem : advice.problems)
+        section.lines.push_back("Still to mend: " + problem.message);
     return section;
 }
 
 Section device_section(const Settings& settings) {
     const netif::Station station = settings.station();
     return {.title = "Settings",
-            .verbatim = {fmt::format("--ip {} --mac {} --mtu {}", format(station.address), format(station.mac), settings.mtu),
-                         fmt::format("--service-time {} --link-rate {} --rx-ring {}", format(settings.service_time, Unit::time),
+            .verbatim = {fmt::format("--ip {} --mac {} --mtu {}", format(station.address),
+                                     format(station.mac), settings.mtu),
+                         fmt::format("--service-time {} --link-rate {} --rx-ring {}",
+                                     format(settings.service_time, Unit::time),
                                      format(settings.link_rate, Unit::rate), settings.rx_ring)}};
 }
 
@@ -74,13 +92,17 @@ Page size_page(const Advice& advice, const Rerun& rerun) {
     if (advice.has_device) {
         page.sections = {sizes_section(advice), paste_section(advice)};
         for (const Section& chart : timeline_charts(report.memory)) page.sections.push_back(chart);
-        if (const auto& failure = report.memory.first_failure) page.sections.push_back(snapshot_section("First past the limit", failure->snapshot));
+        if (const auto& failure = report.memory.first_failure)
+            page.sections.push_back(snapshot_section("First past the limit", failure->snapshot));
         for (const Sizing& sizing : advice.sizings) {
             const Snapshot& peak = report.memory.of(sizing.resource).peak;
-            if (peak.frame != 0 && sizing.resource != Resource::fragments) page.sections.push_back(snapshot_section("Peak", peak));
+            if (peak.frame != 0 && sizing.resource != Resource::fragments)
+                page.sections.push_back(snapshot_section("Peak", peak));
         }
-        page.sections.push_back({.title = "What was assumed, and what a capture cannot show", .lines = advice.assumptions});
-        page.next_command = "pbufkit options " + shell_quote(rerun.settings.at("lwipopts")) + rerun.preprocessor_flags + "   # once the lines are in";
+        page.sections.push_back(
+            {.title = "What was assumed, and what a capture cannot show", .lines = advice.assumptions});
+        page.next_command = "pbufkit options " + shell_quote(rerun.settings.at("lwipopts")) +
+                            rerun.preprocessor_flags + "   # once the lines are in";
     }
     page.sections.push_back(frames_section(report.frames));
     page.sections.push_back(device_section(report.settings));

@@ -14,19 +14,23 @@ bool is_curve(const SweepReport& sweep) { return sweep.axes.size() == 1 && sweep
 
 std::map<std::string, std::string> flags_of(const SweepReport& sweep, const SweepPoint& point) {
     std::map<std::string, std::string> flags;
-    for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) flags[sweep.axes[axis].name] = sweep.value(point, axis);
+    for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis)
+        flags[sweep.axes[axis].name] = sweep.value(point, axis);
     return flags;
 }
 
 std::string describe(const SweepReport& sweep, const SweepPoint& point) {
     std::string text = fmt::format("--{} {}", sweep.axes[0].name, sweep.value(point, 0));
-    return sweep.axes.size() == 1 ? text : fmt::format("{} --{} {}", text, sweep.axes[1].name, sweep.value(point, 1));
+    return sweep.axes.size() == 1
+               ? text
+               : fmt::format("{} --{} {}", text, sweep.axes[1].name, sweep.value(point, 1));
 }
 
 const SweepPoint& least_bad(const SweepReport& sweep) {
-    return *std::min_element(sweep.points.rbegin(), sweep.points.rend(), [](const SweepPoint& a, const SweepPoint& b) {
-        return std::tie(a.lost, a.failures, a.heap.peak) < std::tie(b.lost, b.failures, b.heap.peak);
-    });
+    return *std::min_element(
+        sweep.points.rbegin(), sweep.points.rend(), [](const SweepPoint& a, const SweepPoint& b) {
+            return std::tie(a.lost, a.failures, a.heap.peak) < std::tie(b.lost, b.failures, b.heap.peak);
+        });
 }
 
 void add_verdict(const SweepReport& sweep, Page& page) {
@@ -34,17 +38,24 @@ void add_verdict(const SweepReport& sweep, Page& page) {
     const bool compares_choices = sweep.axes.size() == 1 && sweep.axes[0].numbers.empty();
     page.is_good = sweep.best || (compares_choices && choice.failures == 0);
     if (sweep.best && sweep.axes.size() == 2) {
-        page.verdict = fmt::format("The lossless pair that costs least is {}: {} bytes of heap and pool.", describe(sweep, choice), choice.ram);
+        page.verdict = fmt::format("The lossless pair that costs least is {}: {} bytes of heap and pool.",
+                                   describe(sweep, choice), choice.ram);
     } else if (sweep.best) {
         page.verdict = fmt::format("The smallest lossless setting is {}.", describe(sweep, choice));
-        page.explanation.push_back(*sweep.best == 0 ? "That is the start of the range, so less may do."
-                                                    : fmt::format("One step below, {} lost.", plural(sweep.points[*sweep.best - 1].lost, "frame") + (sweep.points[*sweep.best - 1].lost == 1 ? " is" : " are")));
+        page.explanation.push_back(
+            *sweep.best == 0 ? "That is the start of the range, so less may do."
+                             : fmt::format("One step below, {} lost.",
+                                           plural(sweep.points[*sweep.best - 1].lost, "frame") +
+                                               (sweep.points[*sweep.best - 1].lost == 1 ? " is" : " are")));
     } else {
-        page.verdict = fmt::format("{} {} does best: {} lost, {}.", compares_choices ? "Of these," : "The range does not end lossless.", describe(sweep, choice),
-                                   plural(choice.lost, "frame"), plural(choice.failures, "failure"));
+        page.verdict = fmt::format("{} {} does best: {} lost, {}.",
+                                   compares_choices ? "Of these," : "The range does not end lossless.",
+                                   describe(sweep, choice), plural(choice.lost, "frame"),
+                                   plural(choice.failures, "failure"));
         if (choice.first_to_fail) {
             const ResourceWords& words = words_for(*choice.first_to_fail);
-            page.explanation.push_back(fmt::format("There, the first to fail is {} (--{}).", words.phrase, words.flag));
+            page.explanation.push_back(
+                fmt::format("There, the first to fail is {} (--{}).", words.phrase, words.flag));
         }
     }
 }
@@ -65,7 +76,8 @@ std::vector<const SweepPoint*> points_to_list(const SweepReport& sweep) {
     }
     for (std::size_t i = 0; i < count; ++i) {
         const bool is_near_best = sweep.best && (i == *sweep.best || i + 1 == *sweep.best);
-        if (i % detail::divide_up(count, rows_shown) == 0 || i + 1 == count || is_near_best) listed.push_back(&sweep.points[i]);
+        if (i % detail::divide_up(count, rows_shown) == 0 || i + 1 == count || is_near_best)
+            listed.push_back(&sweep.points[i]);
     }
     return listed;
 }
@@ -75,17 +87,23 @@ Section points_section(const SweepReport& sweep) {
     const std::vector<const SweepPoint*> listed = points_to_list(sweep);
     Table table{.alignment = std::string_view("rrrrrrrrrrr")};
     for (const Axis& axis : sweep.axes) table.heading.push_back(axis.name);
-    table.heading.insert(table.heading.end(), {"lost", "failures", "pool peak", "heap peak", "fragmentation", "worst search", "RAM"});
+    table.heading.insert(table.heading.end(), {"lost", "failures", "pool peak", "heap peak", "fragmentation",
+                                               "worst search", "RAM"});
     if (has_goodput) table.heading.emplace_back("goodput");
     for (const SweepPoint* point : listed) {
         Row& row = table.rows.emplace_back();
         for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) row.push_back(sweep.value(*point, axis));
-        row.insert(row.end(), {std::to_string(point->lost), std::to_string(point->failures), std::to_string(point->pool_peak), std::to_string(point->heap.peak),
-                               fmt::format("{:.0f}%", 100 * point->fragmentation), std::to_string(point->heap.longest_search), std::to_string(point->ram)});
+        row.insert(row.end(), {std::to_string(point->lost), std::to_string(point->failures),
+                               std::to_string(point->pool_peak), std::to_string(point->heap.peak),
+                               fmt::format("{:.0f}%", 100 * point->fragmentation),
+                               std::to_string(point->heap.longest_search), std::to_string(point->ram)});
         if (has_goodput) row.push_back(describe_rate(point->goodput.value_or(0)));
     }
     const bool is_whole = listed.size() == sweep.points.size();
-    return {.title = is_whole ? "Points" : fmt::format("{} of {} points (--csv has all)", listed.size(), sweep.points.size()), .table = table};
+    return {.title = is_whole
+                         ? "Points"
+                         : fmt::format("{} of {} points (--csv has all)", listed.size(), sweep.points.size()),
+            .table = table};
 }
 
 }  // namespace
@@ -97,8 +115,10 @@ Page sweep_page(const SweepReport& sweep, const Rerun& rerun) {
     if (is_curve(sweep) && sweep.points[0].goodput) page.sections.push_back(goodput_chart(sweep));
     if (sweep.axes.size() == 2) page.sections.push_back(loss_grid(sweep));
     page.sections.push_back(points_section(sweep));
-    page.sections.push_back(settings_section(sweep.settings, {sweep.axes.front().name, sweep.axes.back().name}));
-    std::map<std::string, std::string> flags = flags_of(sweep, sweep.best ? sweep.points[*sweep.best] : least_bad(sweep));
+    page.sections.push_back(
+        settings_section(sweep.settings, {sweep.axes.front().name, sweep.axes.back().name}));
+    std::map<std::string, std::string> flags =
+        flags_of(sweep, sweep.best ? sweep.points[*sweep.best] : least_bad(sweep));
     flags["html"] = "report.html";
     page.next_command = rerun.command("replay", flags);
     return page;

@@ -22,10 +22,12 @@ std::string gauges_of(const Recorder& recorder, Resource resource) {
     const auto line = [&](std::string_view label, std::size_t amount) {
         return fmt::format("{:<19}{} {:>6}", label, gauge(static_cast<double>(amount) / capacity), amount);
     };
-    std::string text = fmt::format("{} of {}, peak {}\n", line(name(resource), recorder.used(resource)), recorder.capacity(resource), recorder.peak(resource));
+    std::string text = fmt::format("{} of {}, peak {}\n", line(name(resource), recorder.used(resource)),
+                                   recorder.capacity(resource), recorder.peak(resource));
     for (std::size_t i = 0; i < detail::holder_count; ++i) {
         const auto holder = static_cast<Holder>(i);
-        if (const std::size_t held = recorder.held(resource, holder); held != 0) text += line(fmt::format("  {}", name(holder)), held) + '\n';
+        if (const std::size_t held = recorder.held(resource, holder); held != 0)
+            text += line(fmt::format("  {}", name(holder)), held) + '\n';
     }
     return text;
 }
@@ -45,7 +47,8 @@ StatusArea::StatusArea() : is_visible_(is_terminal(STDERR_FILENO)) {}
 
 void StatusArea::show(const std::string& lines) {
     if (!is_visible_ || (lines.empty() && lines_shown_ == 0)) return;
-    // Goes up and clears. Wrapping is off meanwhile, so that each line is one row however narrow the window is.
+    // Goes up and clears. Wrapping is off meanwhile, so that each line is one row however narrow the window
+    // is.
     const std::string up = lines_shown_ == 0 ? "" : "\x1b[" + std::to_string(lines_shown_) + "A";
     (void)std::fputs((up + "\r\x1b[J\x1b[?7l" + lines + "\x1b[?7h").c_str(), stderr);
     lines_shown_ = static_cast<std::size_t>(std::count(lines.begin(), lines.end(), '\n'));
@@ -64,10 +67,14 @@ Progress StatusArea::progress() {
 std::string LiveView::draw(EchoServer& server, Time now) {
     const FrameCounts frames = server.tally().counts();
     const double interval = std::max(seconds(now - std::exchange(drawn_at_, now)), 1e-3);
-    const auto rate = [&](std::uint64_t FrameCounts::*count) { return static_cast<double>(frames.*count - before_.*count) / interval; };
-    std::string text = fmt::format("in {:.0f} frames/s, {}; out {:.0f} frames/s; {} read in all\n", rate(&FrameCounts::read),
-                                   describe_rate(8 * rate(&FrameCounts::wire_bytes)), rate(&FrameCounts::sent), frames.read);
-    for (const Resource resource : {Resource::pbuf_pool, Resource::heap, Resource::tcp_pcb}) text += gauges_of(server.recorder(), resource);
+    const auto rate = [&](std::uint64_t FrameCounts::*count) {
+        return static_cast<double>(frames.*count - before_.*count) / interval;
+    };
+    std::string text =
+        fmt::format("in {:.0f} frames/s, {}; out {:.0f} frames/s; {} read in all\n", rate(&FrameCounts::read),
+                    describe_rate(8 * rate(&FrameCounts::wire_bytes)), rate(&FrameCounts::sent), frames.read);
+    for (const Resource resource : {Resource::pbuf_pool, Resource::heap, Resource::tcp_pcb})
+        text += gauges_of(server.recorder(), resource);
     text += frames.dropped.empty() ? "dropped: none" : "dropped:";
     for (const auto& [reason, count] : frames.dropped) text += fmt::format(" {} {}", reason, count);
     before_ = frames;

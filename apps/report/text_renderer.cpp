@@ -13,7 +13,8 @@ constexpr std::size_t line_width = 100;
 
 /// Counts characters, by leaving out UTF-8's continuation bytes.
 std::size_t width_of(std::string_view text) {
-    return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; }));
+    return static_cast<std::size_t>(
+        std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; }));
 }
 
 std::string wrap(std::string_view text, std::string_view indent) {
@@ -45,7 +46,8 @@ std::string render_table(const Table& table) {
         std::string line;
         for (std::size_t i = 0; i < row->size(); ++i) {
             const std::string cell = printable((*row)[i]);
-            line += table.alignment[i] == 'r' ? fmt::format("  {:>{}}", cell, widths[i]) : fmt::format("  {:<{}}", cell, widths[i]);
+            line += table.alignment[i] == 'r' ? fmt::format("  {:>{}}", cell, widths[i])
+                                              : fmt::format("  {:<{}}", cell, widths[i]);
         }
         text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
     }
@@ -66,8 +68,11 @@ std::string printable(std::string_view text) {
 }
 
 std::string render_text(const Page& page, bool uses_colour) {
-    const auto styled = [&](fmt::text_style style, const std::string& text) { return uses_colour ? fmt::format(style, "{}", text) : text; };
-    const fmt::text_style mood = fmt::fg(page.is_good ? fmt::terminal_color::green : fmt::terminal_color::red);
+    const auto styled = [&](fmt::text_style style, const std::string& text) {
+        return uses_colour ? fmt::format(style, "{}", text) : text;
+    };
+    const fmt::text_style mood =
+        fmt::fg(page.is_good ? fmt::terminal_color::green : fmt::terminal_color::red);
     std::string text = styled(fmt::emphasis::bold | mood, printable(page.verdict)) + '\n';
     for (const std::string& line : page.explanation) text += wrap(line, "");
     for (const Section& section : page.sections) {
@@ -77,7 +82,8 @@ std::string render_text(const Page& page, bool uses_colour) {
         text += render_table(section.table);
         for (const std::string& line : section.verbatim) text += "  " + printable(line) + '\n';
     }
-    if (!page.next_command.empty()) text += "\nNext: " + styled(fmt::emphasis::bold, printable(page.next_command)) + '\n';
+    if (!page.next_command.empty())
+        text += "\nNext: " + styled(fmt::emphasis::bold, printable(page.next_command)) + '\n';
     return text;
 }
 

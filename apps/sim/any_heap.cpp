@@ -37,8 +37,9 @@ AnyHeap::AnyHeap(const Settings& settings) : heap_(make(settings)) {
     if (!settings.size_classes.empty() && settings.heap == HeapKind::size_class) {
         throw Failure("--size-classes make no heap", "Give each class a size of its own");
     }
-    throw Failure(fmt::format("a {} heap of {} bytes has no room for a block", name(settings.heap), settings.heap_size),
-                  "Raise --heap-size");
+    throw Failure(
+        fmt::format("a {} heap of {} bytes has no room for a block", name(settings.heap), settings.heap_size),
+        "Raise --heap-size");
 }
 
 HeapRef AnyHeap::ref() {

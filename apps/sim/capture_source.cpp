@@ -28,7 +28,8 @@ bool CaptureSource::next_record(netif::Record& record) {
 Time CaptureSource::arrival_of(Time stamp) const {
     Time offset = std::max(stamp - *epoch_, Time{});
     if (input_.speed != 1) {
-        offset = Time{static_cast<Time::rep>(std::min(static_cast<double>(offset.count()) / input_.speed, 4e18))};
+        offset =
+            Time{static_cast<Time::rep>(std::min(static_cast<double>(offset.count()) / input_.speed, 4e18))};
     }
     return std::max(now_, pass_start_ + std::min(offset, netif::end_of_time - pass_start_));
 }
@@ -41,7 +42,8 @@ bool CaptureSource::next(Arrival& arrival) {
     arrival.number = tally_.count_read(record.length);
     arrival.skipped.reset();
     if (arrival.number % 65536 == 0 && progress_) {
-        progress_((static_cast<double>(pass_) + reader_->fraction_read()) / static_cast<double>(input_.loops));
+        progress_((static_cast<double>(pass_) + reader_->fraction_read()) /
+                  static_cast<double>(input_.loops));
     }
 
     const std::optional<netif::Frame> frame = converter_.convert(record);
@@ -59,8 +61,8 @@ bool CaptureSource::next(Arrival& arrival) {
 
 void CaptureSource::add_warnings(std::vector<std::string>& warnings) const {
     if (!reader_->was_cut_off()) return;
-    warnings.push_back(fmt::format("{} is cut off in the middle of a record. Its {} were read.", input_.file->name(),
-                                   plural(reader_->records_read(), "whole record")));
+    warnings.push_back(fmt::format("{} is cut off in the middle of a record. Its {} were read.",
+                                   input_.file->name(), plural(reader_->records_read(), "whole record")));
 }
 
 }  // namespace pbufkit::app

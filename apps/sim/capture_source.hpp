@@ -32,7 +32,8 @@ public:
         std::optional<Skip> skipped;  ///< If so, it has been counted, and there may be no frame.
     };
 
-    CaptureSource(const CaptureInput& input, const netif::Station& station, FrameTally& tally, Progress progress);
+    CaptureSource(const CaptureInput& input, const netif::Station& station, FrameTally& tally,
+                  Progress progress);
 
     /// The frame is valid until the next call. Damage throws a `Failure`.
     bool next(Arrival& arrival);

@@ -98,7 +98,8 @@ void UdpClient::send_burst() {
         if (!payload) return;
         (void)payload->for_each_writable([&](std::span<std::byte> bytes) { fill(bytes, index_, size); });
         context_.traffic.offered_bytes += size;
-        (void)context_.stack.udp().send(std::move(*payload), context_.server, detail::u16(first_port + index_));
+        (void)context_.stack.udp().send(std::move(*payload), context_.server,
+                                        detail::u16(first_port + index_));
     }
 }
 

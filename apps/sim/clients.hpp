@@ -15,7 +15,8 @@ struct ClientContext {
 
 class TcpClient final : public TcpHandler {
 public:
-    /// On each connection it writes `burst` bytes as fast as it can, then `messages` more, one each `interval`.
+    /// On each connection it writes `burst` bytes as fast as it can, then `messages` more, one each
+    /// `interval`.
     struct Plan {
         std::size_t burst = 0;
         std::size_t messages = 0;

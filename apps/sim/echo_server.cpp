@@ -7,7 +7,8 @@ constexpr Time shortest_jam = std::chrono::seconds{1};
 
 }  // namespace
 
-EchoServer::EchoServer(const Settings& settings, const ServerOptions& options, netif::DeviceListener& listener)
+EchoServer::EchoServer(const Settings& settings, const ServerOptions& options,
+                       netif::DeviceListener& listener)
     : settings_(settings),
       options_(options),
       station_(settings.station()),
@@ -25,9 +26,10 @@ EchoServer::EchoServer(const Settings& settings, const ServerOptions& options, n
     recorder_.set_capacity(Resource::tcp_pcb, settings.tcp_connections);
     recorder_.set_capacity(Resource::tcp_seg, settings.tcp_segments);
     recorder_.set_capacity(Resource::reassdata, settings.reassembly_datagrams);
-    recorder_.set_capacity(Resource::fragments, settings.reassembly_buffers == 0
-                                                    ? settings.pool_size
-                                                    : std::min(settings.pool_size, settings.reassembly_buffers));
+    recorder_.set_capacity(Resource::fragments,
+                           settings.reassembly_buffers == 0
+                               ? settings.pool_size
+                               : std::min(settings.pool_size, settings.reassembly_buffers));
     (void)machine_.stack().udp().bind(settings.port, udp_echo_);  // The tables are empty.
     (void)machine_.stack().tcp().listen(settings.port, tcp_echo_);
 }
@@ -40,14 +42,16 @@ void EchoServer::step(Time now) {
 }
 
 void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number) {
-    netif::FrameNote note{.number = number, .flow = headers.flow(), .verified = {.transport = frame.truncated}};
+    netif::FrameNote note{
+        .number = number, .flow = headers.flow(), .verified = {.transport = frame.truncated}};
     recorder_.set_frame(number, note.flow);
     if (!options_.undoes_offloads) return machine_.device().receive(frame, note);
 
     const Verified unfinished = netif::unfinished_checksums(frame, headers);
     if (unfinished.ip_header || unfinished.transport) {
         tally_.count_unfinished_checksum();
-        if (!options_.strict_checksums) note.verified = {unfinished.ip_header, unfinished.transport || frame.truncated};
+        if (!options_.strict_checksums)
+            note.verified = {unfinished.ip_header, unfinished.transport || frame.truncated};
     }
     const std::size_t pieces = cutter_.count(frame, headers);
     if (pieces == 0) return machine_.device().receive(frame, note);
@@ -86,7 +90,8 @@ void EchoServer::watch_for_jam(Verdict verdict) {
 
 void EchoServer::on_verdict(const netif::FrameNote& note, Verdict verdict) {
     if (verdict == Verdict::no_buffer || deaf_since_ != never) watch_for_jam(verdict);
-    if (const std::optional<Verdict> whole = tally_.count_verdict(note, verdict)) listener_.on_verdict(note, *whole);
+    if (const std::optional<Verdict> whole = tally_.count_verdict(note, verdict))
+        listener_.on_verdict(note, *whole);
 }
 
 void EchoServer::on_sent(const Packet& frame, Time now) {
@@ -95,14 +100,15 @@ void EchoServer::on_sent(const Packet& frame, Time now) {
 }
 
 void EchoServer::drain() {
-    while (machine_.device().has_frames_waiting() || udp_echo_.next_deadline() != never) run_until(next_event());
+    while (machine_.device().has_frames_waiting() || udp_echo_.next_deadline() != never)
+        run_until(next_event());
 }
 
 void EchoServer::add_evictions(Report& report) {
     for (std::size_t i = 0; i < detail::eviction_count; ++i) {
         const auto eviction = static_cast<Eviction>(i);
-        const std::uint64_t count =
-            machine_.stack().count(eviction) + (eviction == Eviction::reply_unsent ? machine_.device().unsent() : 0);
+        const std::uint64_t count = machine_.stack().count(eviction) +
+                                    (eviction == Eviction::reply_unsent ? machine_.device().unsent() : 0);
         if (count != 0) report.frames.evicted[name(eviction)] = count;
         if (eviction <= Eviction::stalled_connection) report.lost += count;
     }

@@ -16,14 +16,16 @@ struct ServerOptions {
     bool strict_checksums = false;
 };
 
-/// Device model, stack and echo services, watched. The live server, replays and scenarios differ only in where
-/// frames come from, where they go and what the clock is.
+/// Device model, stack and echo services, watched. The live server, replays and scenarios differ only in
+/// where frames come from, where they go and what the clock is.
 class EchoServer final : private netif::DeviceListener {
 public:
     /// `listener` hears of each frame sent, and of each record's verdict.
     EchoServer(const Settings& settings, const ServerOptions& options, netif::DeviceListener& listener);
 
-    [[nodiscard]] Time next_event() const { return std::min(machine_.device().next_event(), udp_echo_.next_deadline()); }
+    [[nodiscard]] Time next_event() const {
+        return std::min(machine_.device().next_event(), udp_echo_.next_deadline());
+    }
     /// Does all the work that is due at or before `now`.
     void run_until(Time now) {
         for (Time next = next_event(); next <= now; next = next_event()) step(std::max(next, now_));
@@ -41,11 +43,13 @@ public:
     /// Counts a frame, and skips or receives it.
     void offer(const netif::Frame& frame);
 
-    /// Serves the frames that wait. With `runs_out_timers` the stack's timers then run out, too. Then it closes
-    /// every connection, and what is still allocated has leaked.
+    /// Serves the frames that wait. With `runs_out_timers` the stack's timers then run out, too. Then it
+    /// closes every connection, and what is still allocated has leaked.
     Report finish(bool runs_out_timers);
 
-    [[nodiscard]] bool serves(std::uint16_t port) const { return settings_.port == any_port || settings_.port == port; }
+    [[nodiscard]] bool serves(std::uint16_t port) const {
+        return settings_.port == any_port || settings_.port == port;
+    }
     FrameTally& tally() { return tally_; }
     Recorder& recorder() { return recorder_; }
     Store& store() { return machine_.store(); }

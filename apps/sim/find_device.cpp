@@ -71,7 +71,8 @@ public:
 private:
     Evidence& of(Ipv4Address address) { return evidence_[address.value]; }
 
-    void weigh(const netif::Frame& frame, const netif::Headers& headers, Evidence& sender, Evidence& receiver) const {
+    void weigh(const netif::Frame& frame, const netif::Headers& headers, Evidence& sender,
+               Evidence& receiver) const {
         const Flow flow = headers.flow();
         const bool is_ping = flow.protocol == wire::protocol::icmp && headers.ip->fragment_offset == 0 &&
                              headers.transport_at < frame.bytes.size() &&
@@ -84,7 +85,8 @@ private:
         // By default lwIP offers no option but the segment size, and starts its packets with a TTL of 255.
         const bool plain = headers.tcp->size == wire::TcpHeader::min_size + 4;
         const bool is_answer = headers.tcp->has(wire::tcp_flag::ack);
-        if (plain && (headers.ip->time_to_live > 128 || !is_answer)) sender.opens_like_lwip += headers.ip->time_to_live;
+        if (plain && (headers.ip->time_to_live > 128 || !is_answer))
+            sender.opens_like_lwip += headers.ip->time_to_live;
     }
 
     std::uint16_t port_;
@@ -99,9 +101,11 @@ void find_device(const CaptureInput& input, Role role, Settings& settings) {
     netif::LinkConverter converter({});
     Survey survey(settings.port);
     netif::Record record;
-    for (bool more = reader.next(record); more; more = reader.records_read() < frames_to_read && reader.next_or_stop(record)) {
+    for (bool more = reader.next(record); more;
+         more = reader.records_read() < frames_to_read && reader.next_or_stop(record)) {
         const std::optional<netif::Frame> frame = converter.convert(record);
-        if (frame && input.filter.accepts(*frame)) survey.add(*frame, record.link_type == netif::link_type::ethernet);
+        if (frame && input.filter.accepts(*frame))
+            survey.add(*frame, record.link_type == netif::link_type::ethernet);
     }
     survey.conclude(role, settings);
 }

@@ -31,7 +31,9 @@ public:
         return whole;
     }
 
-    [[nodiscard]] std::uint64_t of(Verdict verdict) const { return verdicts_[static_cast<std::size_t>(verdict)]; }
+    [[nodiscard]] std::uint64_t of(Verdict verdict) const {
+        return verdicts_[static_cast<std::size_t>(verdict)];
+    }
     [[nodiscard]] FrameCounts counts() const;
     /// What the user should know about frames that were skipped.
     [[nodiscard]] std::vector<std::string> warnings() const;

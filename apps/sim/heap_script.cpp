@@ -11,11 +11,13 @@ namespace pbufkit::app {
 namespace {
 
 constexpr std::array<std::string_view, 4> operation_names{"malloc", "calloc", "trim", "free"};
-constexpr std::string_view grammar = "Write malloc ID SIZE, calloc ID SIZE, trim ID SIZE or free ID, one a line";
+constexpr std::string_view grammar =
+    "Write malloc ID SIZE, calloc ID SIZE, trim ID SIZE or free ID, one a line";
 
 using Words = std::vector<std::string_view>;
 
-Failure bad_line(const HeapReport& report, std::size_t line, std::string_view cause, std::string_view remedy) {
+Failure bad_line(const HeapReport& report, std::size_t line, std::string_view cause,
+                 std::string_view remedy) {
     return {fmt::format("{}:{}: {}", report.source, line, cause), std::string(remedy)};
 }
 
@@ -36,10 +38,15 @@ HeapStep parse_step(const HeapReport& report, std::size_t line, const Words& wor
     const std::size_t wanted = operation == Operation::free ? 2 : 3;
     const bool only_a_dash_more = words.size() == wanted + 1 && words.back() == "-";
     if (words.size() < wanted || (words.size() > wanted && !has_more_columns && !only_a_dash_more)) {
-        throw bad_line(report, line, fmt::format("{} takes {}", name(*operation), wanted == 2 ? "an ID" : "an ID and a size"), grammar);
+        throw bad_line(
+            report, line,
+            fmt::format("{} takes {}", name(*operation), wanted == 2 ? "an ID" : "an ID and a size"),
+            grammar);
     }
     const std::optional<std::uint64_t> size = wanted == 2 ? 0 : try_parse(words[2], Unit::size);
-    if (!size) throw bad_line(report, line, fmt::format("'{:.40}' is no size", words[2]), "Give one such as 100 or 2KiB");
+    if (!size)
+        throw bad_line(report, line, fmt::format("'{:.40}' is no size", words[2]),
+                       "Give one such as 100 or 2KiB");
     return {.line = line, .operation = *operation, .id = std::string(words[1]), .size = *size};
 }
 
@@ -56,16 +63,20 @@ void parse_script(std::string_view text, HeapReport& report) {
     bool has_more_columns = false;
     for (std::size_t line = 1; !text.empty(); ++line) {
         Words words = split(take_line(text), " \t,;");
-        words.erase(std::find_if(words.begin(), words.end(), [](auto word) { return word.starts_with('#'); }), words.end());
+        words.erase(std::find_if(words.begin(), words.end(), [](auto word) { return word.starts_with('#'); }),
+                    words.end());
         if (words.empty()) continue;
         const bool names_columns = report.steps.empty() && lower_case(words[0]) == "op";
         if (names_columns) {
             has_more_columns = true;
         } else if (report.steps.empty() && !has_title && is_title(words)) {
             has_title = true;
-            report.warnings.push_back(fmt::format("Line {} is no operation, and was taken for a title.", line));
+            report.warnings.push_back(
+                fmt::format("Line {} is no operation, and was taken for a title.", line));
         } else if (report.steps.size() == max_script_steps) {
-            throw bad_line(report, line, fmt::format("the script is over the limit of {} steps", max_script_steps), "Split it");
+            throw bad_line(report, line,
+                           fmt::format("the script is over the limit of {} steps", max_script_steps),
+                           "Split it");
         } else {
             report.steps.push_back(parse_step(report, line, words, has_more_columns));
         }
@@ -80,7 +91,8 @@ public:
     void run(HeapStep& step) {
         const bool allocates = step.operation == Operation::malloc || step.operation == Operation::calloc;
         std::byte* block = allocates ? allocate(step) : change(step);
-        if (block != nullptr && !ref_.region().empty()) step.offset = detail::offset_from(ref_.region().data(), block);
+        if (block != nullptr && !ref_.region().empty())
+            step.offset = detail::offset_from(ref_.region().data(), block);
         step.failed = block == nullptr && step.operation != Operation::free;
         step.used = heap_.stats().used;
         if (step.failed) step.largest_hole = heap_.largest_hole();
@@ -93,7 +105,9 @@ public:
             if (block != nullptr) ids.emplace(block, id);
         }
         auto next = ids.begin();
-        heap_.walk([&](const Block& block) { report_.layout.push_back({block, std::string(block.used ? (next++)->second : "")}); });
+        heap_.walk([&](const Block& block) {
+            report_.layout.push_back({block, std::string(block.used ? (next++)->second : "")});
+        });
         report_.stats = heap_.stats();
         report_.largest_hole = heap_.largest_hole();
     }
@@ -102,9 +116,11 @@ private:
     std::byte* allocate(const HeapStep& step) {
         std::byte*& block = blocks_[step.id];
         if (block != nullptr) {
-            throw bad_line(report_, step.line, fmt::format("'{:.40}' is still allocated", step.id), "Free it first, or use another ID");
+            throw bad_line(report_, step.line, fmt::format("'{:.40}' is still allocated", step.id),
+                           "Free it first, or use another ID");
         }
-        return block = step.operation == Operation::calloc ? *allocate_zeroed(ref_, 1, step.size) : *ref_.allocate(step.size);
+        return block = step.operation == Operation::calloc ? *allocate_zeroed(ref_, 1, step.size)
+                                                           : *ref_.allocate(step.size);
     }
 
     /// An ID whose allocation failed stands for null, which may be freed.
@@ -115,7 +131,8 @@ private:
                            "Check its spelling, and that it was not freed before");
         }
         std::byte* block = entry->second;
-        if (step.operation == Operation::trim) return block != nullptr && ref_.trim(block, step.size) ? block : nullptr;
+        if (step.operation == Operation::trim)
+            return block != nullptr && ref_.trim(block, step.size) ? block : nullptr;
         (void)ref_.free(block);
         blocks_.erase(entry);
         return nullptr;

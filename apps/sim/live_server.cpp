@@ -18,7 +18,8 @@ std::uint64_t random_seed() {
 
 }  // namespace
 
-LiveServer::LiveServer(netif::EventLoop& loop, netif::Port& port, const Settings& settings, const LiveOptions& options)
+LiveServer::LiveServer(netif::EventLoop& loop, netif::Port& port, const Settings& settings,
+                       const LiveOptions& options)
     : loop_(loop),
       port_(port),
       options_(options),
@@ -77,8 +78,8 @@ Report LiveServer::run() {
     report.source = port_.name();
     report.error = error;
     if (refused_writes_ != 0 && error.empty()) {
-        report.warnings.push_back(fmt::format("{} refused {}. Is it up, and is its MTU at least --mtu?", port_.name(),
-                                              plural(refused_writes_, "frame")));
+        report.warnings.push_back(fmt::format("{} refused {}. Is it up, and is its MTU at least --mtu?",
+                                              port_.name(), plural(refused_writes_, "frame")));
     }
     return report;
 }

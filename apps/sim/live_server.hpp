@@ -21,7 +21,8 @@ struct LiveOptions {
 /// The echo server on a real interface and the real clock.
 class LiveServer final : private netif::DeviceListener, private netif::EventLoop::Client {
 public:
-    LiveServer(netif::EventLoop& loop, netif::Port& port, const Settings& settings, const LiveOptions& options);
+    LiveServer(netif::EventLoop& loop, netif::Port& port, const Settings& settings,
+               const LiveOptions& options);
 
     /// If the interface or the recording fails, the run ends and `Report::error` says why.
     Report run();

@@ -5,7 +5,8 @@ namespace {
 
 Store::Config store_config(const Settings& settings) {
     // Each block of the libc heap needs a record and is at least a descriptor, so the cap is met first.
-    const std::size_t records = settings.heap == HeapKind::libc ? settings.heap_size / sizeof(detail::Segment) + 1 : 0;
+    const std::size_t records =
+        settings.heap == HeapKind::libc ? settings.heap_size / sizeof(detail::Segment) + 1 : 0;
     return {settings.pool_size, settings.pool_bufsize, settings.descriptor_count(), records, settings.align};
 }
 
@@ -20,7 +21,8 @@ Stack::Config stack_config(const Settings& settings, const StackExtras& extras) 
             .arp = {.entries = 64, .waiting_packets = 16, .learn_from_frames = extras.learn_neighbours},
             .reassembly = {.datagrams = settings.reassembly_datagrams,
                            .fragments = settings.pool_size,
-                           .max_buffers = settings.reassembly_buffers == 0 ? SIZE_MAX : settings.reassembly_buffers},
+                           .max_buffers =
+                               settings.reassembly_buffers == 0 ? SIZE_MAX : settings.reassembly_buffers},
             .tcp = {.connections = settings.tcp_connections,
                     .segments = settings.tcp_segments,
                     .mss = detail::u16(settings.mss),

@@ -15,7 +15,8 @@ struct StackExtras {
 /// One board: its memory, its network device and its stack.
 class Machine {
 public:
-    Machine(const Settings& settings, const StackExtras& extras, netif::DeviceListener& listener, Observer* observer);
+    Machine(const Settings& settings, const StackExtras& extras, netif::DeviceListener& listener,
+            Observer* observer);
 
     [[nodiscard]] const AnyHeap& heap() const { return heap_; }
     Store& store() { return store_; }

@@ -15,14 +15,17 @@ auto key_of(const TrackedBlock& block) {
 
 template <class Share>
 void sort_largest_first(std::vector<Share>& shares) {
-    std::stable_sort(shares.begin(), shares.end(), [](const Share& a, const Share& b) { return a.amount > b.amount; });
+    std::stable_sort(shares.begin(), shares.end(),
+                     [](const Share& a, const Share& b) { return a.amount > b.amount; });
 }
 
 std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time now) {
-    std::sort(blocks.begin(), blocks.end(), [](const auto& a, const auto& b) { return key_of(a) < key_of(b); });
+    std::sort(blocks.begin(), blocks.end(),
+              [](const auto& a, const auto& b) { return key_of(a) < key_of(b); });
     std::vector<HolderShare> shares;
     for (const TrackedBlock& block : blocks) {
-        if (shares.empty() || shares.back().holder != block.holder) shares.push_back({block.holder, 0, Time::min()});
+        if (shares.empty() || shares.back().holder != block.holder)
+            shares.push_back({block.holder, 0, Time::min()});
         HolderShare& share = shares.back();
         share.amount += block.amount;
         const Time age = now - block.allocated_at;
@@ -47,7 +50,8 @@ std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time 
 
 Recorder::Recorder(bool keeps_timeline) {
     if (keeps_timeline) timeline_.emplace();
-    for (std::size_t i = 0; i < detail::resource_count; ++i) report_.usage[i].peak.resource = static_cast<Resource>(i);
+    for (std::size_t i = 0; i < detail::resource_count; ++i)
+        report_.usage[i].peak.resource = static_cast<Resource>(i);
 }
 
 void Recorder::set_capacity(Resource resource, std::size_t capacity) {
@@ -63,8 +67,9 @@ void Recorder::note_moment(Snapshot& snapshot) const {
 }
 
 Snapshot Recorder::snapshot(Resource resource) const {
-    Snapshot snapshot{
-        .resource = resource, .capacity = capacity(resource), .holders = group_by_holder(blocks(resource), now_)};
+    Snapshot snapshot{.resource = resource,
+                      .capacity = capacity(resource),
+                      .holders = group_by_holder(blocks(resource), now_)};
     note_moment(snapshot);
     return snapshot;
 }

@@ -26,11 +26,12 @@ public:
         frame_ = number;
         set_origin(number, flow);
     }
-    /// The timeline ends here, so that timeouts after the last frame do not squeeze the traffic into a corner.
+    /// The timeline ends here, so that timeouts after the last frame do not squeeze the traffic into a
+    /// corner.
     void end_timeline() { report_.timeline = std::exchange(timeline_, std::nullopt); }
 
     [[nodiscard]] std::size_t capacity(Resource resource) const { return report_.of(resource).peak.capacity; }
-    
+
     [[nodiscard]] Snapshot snapshot(Resource resource) const;
     /// What is still allocated counts as leaked.
     MemoryReport finish();
@@ -49,7 +50,7 @@ private:
     std::function<std::size_t()> largest_hole_;
     Time now_{};
     std::uint64_t frame_ = 0;
-    
+
     std::uint64_t doomed_ = 0;
 };
 

@@ -42,16 +42,18 @@ public:
         report.error = error;
         source_.add_warnings(report.warnings);
         if (refused_tcp_ != 0) {
-            report.warnings.push_back(fmt::format(
-                "Refused {} of conversations that an echo server cannot take part in. To see what lwIP held for "
-                "them, use: pbufkit size CAPTURE --lwipopts FILE",
-                plural(refused_tcp_, "TCP frame")));
+            report.warnings.push_back(
+                fmt::format("Refused {} of conversations that an echo server cannot take part in. To see "
+                            "what lwIP held for "
+                            "them, use: pbufkit size CAPTURE --lwipopts FILE",
+                            plural(refused_tcp_, "TCP frame")));
         }
         return report;
     }
 
 private:
-    static std::optional<std::uint32_t> find_initial_sequence(void* self, const Flow& flow, std::uint32_t peer) {
+    static std::optional<std::uint32_t> find_initial_sequence(void* self, const Flow& flow,
+                                                              std::uint32_t peer) {
         auto* replay = static_cast<Replay*>(self);
         return replay->scout_.find(flow, peer, replay->source_);
     }
@@ -102,7 +104,9 @@ private:
     }
 
     void on_sent(const Packet& frame, Time now) override {
-        if (replies_) replies_->write(source_.epoch() + std::min(now, never - source_.epoch()), netif::flatten(frame, flat_));
+        if (replies_)
+            replies_->write(source_.epoch() + std::min(now, never - source_.epoch()),
+                            netif::flatten(frame, flat_));
     }
 
     const CaptureInput& input_;

@@ -16,7 +16,7 @@ struct FlowShare {
 struct HolderShare {
     Holder holder = Holder::application;
     std::size_t amount = 0;
-    Time oldest{};                 ///< The age of its oldest block.
+    Time oldest{};                   ///< The age of its oldest block.
     std::uint64_t oldest_frame = 0;  ///< The frame for which that was allocated.
     std::size_t flow_count = 0;
     std::vector<FlowShare> flows{};  ///< The largest few.
@@ -29,7 +29,7 @@ struct Snapshot {
     Time time{};
     std::size_t used = 0;
     std::size_t capacity = 0;
-    std::size_t largest_hole = 0;       ///< Of the heap.
+    std::size_t largest_hole = 0;        ///< Of the heap.
     std::vector<HolderShare> holders{};  ///< Largest first.
 };
 
@@ -49,10 +49,12 @@ struct MemoryReport {
     std::optional<FirstFailure> first_failure;
     std::optional<Timeline> timeline;
     std::uint64_t allocations = 0;  ///< That were asked for.
-    std::size_t leaked = 0;  ///< Blocks.
+    std::size_t leaked = 0;         ///< Blocks.
     std::string leak_report;
 
-    [[nodiscard]] const Usage& of(Resource resource) const { return usage[static_cast<std::size_t>(resource)]; }
+    [[nodiscard]] const Usage& of(Resource resource) const {
+        return usage[static_cast<std::size_t>(resource)];
+    }
     [[nodiscard]] std::uint64_t failures() const {
         std::uint64_t total = 0;
         for (const Usage& each : usage) total += each.failures;

@@ -67,7 +67,8 @@ public:
           to_clients_(scenario.wire, 2 * scenario.seed + 1),
           server_(settings, {.stack = extras(), .keeps_timeline = outputs.keeps_timeline}, to_clients_),
           peer_(client_settings(settings, client_count(scenario)), extras(), to_server_, nullptr),
-          probe_(context(probe_traffic_), {SIZE_MAX, 1, probe_size, probe_size, probe_interval}, max_clients) {
+          probe_(context(probe_traffic_), {SIZE_MAX, 1, probe_size, probe_size, probe_interval},
+                 max_clients) {
         if (!outputs.replies.empty()) to_clients_.copy.emplace(outputs.replies);
         server_.recorder().fail_allocation(scenario.failing_allocation);
     }
@@ -80,9 +81,12 @@ public:
         run_while([&] { return !are_clients_done() && now_ < start + scenario_.time_limit; });
         const bool timed_out = !are_clients_done();
         const Time end = now_;
-        run_while([&] { return now_ < end + grace + 2 * scenario_.wire.delay + as_time(settings_.app_delay); });
+        run_while(
+            [&] { return now_ < end + grace + 2 * scenario_.wire.delay + as_time(settings_.app_delay); });
         const Time settled = now_;
-        run_while([&] { return probe_.last_answer() <= settled && now_ < settled + Time{probe_interval * final_probes}; });
+        run_while([&] {
+            return probe_.last_answer() <= settled && now_ < settled + Time{probe_interval * final_probes};
+        });
 
         traffic_.elapsed = (timed_out ? end : std::max(traffic_.elapsed, start)) - start;
         traffic_.probes = probe_traffic_.offered_bytes / probe_size;
@@ -96,11 +100,15 @@ private:
     static constexpr std::size_t probe_size = 8;
 
     [[nodiscard]] StackExtras extras() const {
-        return {.seed = scenario_.seed, .initial_sequence = scenario_.initial_sequence, .udp_bindings = client_count(scenario_) + 1};
+        return {.seed = scenario_.seed,
+                .initial_sequence = scenario_.initial_sequence,
+                .udp_bindings = client_count(scenario_) + 1};
     }
 
     ClientContext context(Traffic& traffic) {
-        return {peer_.stack(), {settings_.station().address, settings_.port == any_port ? std::uint16_t{7} : settings_.port}, traffic};
+        return {peer_.stack(),
+                {settings_.station().address, settings_.port == any_port ? std::uint16_t{7} : settings_.port},
+                traffic};
     }
 
     void add_client(std::size_t index) {
@@ -108,13 +116,16 @@ private:
         const auto add_tcp = [&](const TcpClient::Plan& plan) {
             tcp_clients_.emplace_back(context(traffic_), plan, index).connect();
         };
-        if (name == "udp-burst") udp_clients_.emplace_back(context(traffic_), UdpClient::Plan{20, 16, 16, 256, 20ms}, index);
-        if (name == "fragments") udp_clients_.emplace_back(context(traffic_), UdpClient::Plan{25, 1, 3000, 8000, 20ms}, index);
+        if (name == "udp-burst")
+            udp_clients_.emplace_back(context(traffic_), UdpClient::Plan{20, 16, 16, 256, 20ms}, index);
+        if (name == "fragments")
+            udp_clients_.emplace_back(context(traffic_), UdpClient::Plan{25, 1, 3000, 8000, 20ms}, index);
         if (name == "tcp-bulk") add_tcp({.burst = scenario_.bulk_bytes});
         if (name == "tcp-chatty") add_tcp({.messages = 200, .largest_message = 120, .interval = 2ms});
         if (name == "short-connections") add_tcp({.burst = 300, .connections = 25});
         if (name == "slow-reader") {
-            // The burst fills its own window and the server's send buffer. Each byte after it then has to wait.
+            // The burst fills its own window and the server's send buffer. Each byte after it then has to
+            // wait.
             add_tcp({.burst = client_window + settings_.tcp_send_buffer,
                      .messages = 200,
                      .interval = 10ms,
@@ -123,7 +134,8 @@ private:
     }
 
     bool are_clients_done() {
-        while (first_unfinished_ < tcp_clients_.size() && tcp_clients_[first_unfinished_].is_done()) ++first_unfinished_;
+        while (first_unfinished_ < tcp_clients_.size() && tcp_clients_[first_unfinished_].is_done())
+            ++first_unfinished_;
         return first_unfinished_ == tcp_clients_.size() && bursts_due_ == never;
     }
 
@@ -136,8 +148,9 @@ private:
     }
 
     void step() {
-        now_ = std::max(now_, std::min({server_.next_event(), peer_.device().next_event(), to_server_.wire.next_arrival(),
-                                        to_clients_.wire.next_arrival(), probe_.next_burst(), bursts_due_}));
+        now_ = std::max(
+            now_, std::min({server_.next_event(), peer_.device().next_event(), to_server_.wire.next_arrival(),
+                            to_clients_.wire.next_arrival(), probe_.next_burst(), bursts_due_}));
         server_.run_until(now_);
         peer_.device().advance(now_);
         if (to_server_.wire.next_arrival() <= now_) server_.offer(to_server_.wire.receive());
@@ -156,8 +169,9 @@ private:
         report.source = "scenario " + scenario_.name;
         report.traffic = traffic_;
         if (timed_out) {
-            report.warnings.push_back(fmt::format("The clients were not done after {}, which is the time limit (--duration).",
-                                                  approximately(scenario_.time_limit)));
+            report.warnings.push_back(
+                fmt::format("The clients were not done after {}, which is the time limit (--duration).",
+                            approximately(scenario_.time_limit)));
         }
         if (to_clients_.copy) keep_first_failure(report.error, [this] { to_clients_.copy->finish(); });
         return report;

@@ -1,4 +1,5 @@
-// A capture cannot slow down when the device drops a frame. A scenario's peers are a second stack, which does.
+// A capture cannot slow down when the device drops a frame. A scenario's peers are a second stack, which
+// does.
 #pragma once
 
 #include "pbufkit/netif/detail/faulty_wire.hpp"
@@ -16,7 +17,7 @@ struct Scenario {
     netif::WireFaults wire{.delay = std::chrono::microseconds{500}};
     std::uint64_t seed = 1;
     Time time_limit = std::chrono::seconds{60};
-    std::size_t bulk_bytes = 200'000;  ///< For each bulk client.
+    std::size_t bulk_bytes = 200'000;      ///< For each bulk client.
     std::uint64_t failing_allocation = 0;  ///< The number of the server's allocation that is to fail, from 1.
     SequenceSource initial_sequence{};     ///< For both stacks.
 };

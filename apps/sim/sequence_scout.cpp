@@ -31,11 +31,14 @@ std::optional<std::uint32_t> SequenceScout::find(const Flow& flow, std::uint32_t
     if (std::exchange(pass_, source.pass()) != source.pass()) reader_.emplace(*input_.file);
     const auto answer = [&] {
         const Opening* opening = openings_.find(flow);
-        return opening != nullptr && opening->peer_initial == peer_initial ? opening->device_initial : std::nullopt;
+        return opening != nullptr && opening->peer_initial == peer_initial ? opening->device_initial
+                                                                           : std::nullopt;
     };
     netif::Record record;
-    while (!answer() && reader_->records_read() < source.position() + look_ahead && reader_->next_or_stop(record)) {
-        if (const std::optional<netif::Frame> frame = converter_.convert(record)) inspect(netif::Headers(*frame));
+    while (!answer() && reader_->records_read() < source.position() + look_ahead &&
+           reader_->next_or_stop(record)) {
+        if (const std::optional<netif::Frame> frame = converter_.convert(record))
+            inspect(netif::Headers(*frame));
     }
     return answer();
 }

@@ -13,7 +13,8 @@ public:
         : input_(input), station_(station), converter_(station), reader_(std::in_place, *input.file) {}
 
     /// `source` is the main pass, which says how far is ahead.
-    std::optional<std::uint32_t> find(const Flow& flow, std::uint32_t peer_initial, const CaptureSource& source);
+    std::optional<std::uint32_t> find(const Flow& flow, std::uint32_t peer_initial,
+                                      const CaptureSource& source);
 
 private:
     struct Opening {

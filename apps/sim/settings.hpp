@@ -56,7 +56,9 @@ struct Settings {
     }
     /// What the heap and the pool buffers take on a 32-bit target.
     [[nodiscard]] std::uint64_t buffer_ram() const;
-    [[nodiscard]] netif::DeviceConfig device() const { return {as_time(service_time), link_rate, rx_ring, mtu}; }
+    [[nodiscard]] netif::DeviceConfig device() const {
+        return {as_time(service_time), link_rate, rx_ring, mtu};
+    }
     /// The given addresses, or else those of `echo`.
     [[nodiscard]] netif::Station station() const;
 };

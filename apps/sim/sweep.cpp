@@ -19,14 +19,19 @@ Failure too_many_points() {
 
 void add_range(const NumericSetting& setting, std::string_view text, std::set<std::uint64_t>& numbers) {
     const std::string what = fmt::format("--sweep {}", setting.name);
-    const auto number = [&](std::string_view part) { return parse(what, part, setting.unit, setting.least, setting.most); };
+    const auto number = [&](std::string_view part) {
+        return parse(what, part, setting.unit, setting.least, setting.most);
+    };
     const std::size_t dots = text.find("..");
     const std::size_t colon = text.find(':');
     const std::uint64_t first = number(text.substr(0, dots));
-    const std::uint64_t last = dots == std::string::npos ? first : number(text.substr(dots + 2, colon - dots - 2));
-    const std::uint64_t step =
-        colon == std::string::npos ? 1 : parse(what + " step", text.substr(colon + 1), setting.unit, 1, setting.most);
-    if (last < first) throw Failure(fmt::format("{}={} runs backwards", what, text), "Put the smaller value first");
+    const std::uint64_t last =
+        dots == std::string::npos ? first : number(text.substr(dots + 2, colon - dots - 2));
+    const std::uint64_t step = colon == std::string::npos ? 1
+                                                          : parse(what + " step", text.substr(colon + 1),
+                                                                  setting.unit, 1, setting.most);
+    if (last < first)
+        throw Failure(fmt::format("{}={} runs backwards", what, text), "Put the smaller value first");
     if ((last - first) / step + numbers.size() >= max_sweep_points) throw too_many_points();
     for (std::uint64_t value = first; value <= last; value += step) numbers.insert(value);
 }

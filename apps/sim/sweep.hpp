@@ -9,7 +9,7 @@ inline constexpr std::size_t max_sweep_points = 10'000;
 
 struct Axis {
     std::string name;
-    std::vector<std::string> values{};  ///< As a flag takes them. Numbers rise.
+    std::vector<std::string> values{};     ///< As a flag takes them. Numbers rise.
     std::vector<std::uint64_t> numbers{};  ///< Empty for a setting that is a choice.
 
     /// "pool-size=1..64", "heap-size=2000..16000:500" or "heap=first-fit,tlsf".

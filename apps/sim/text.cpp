@@ -25,13 +25,15 @@ std::string read_text_file(const std::string& path, std::size_t limit) {
         text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
     }
     if (!file || std::ferror(file.get()) != 0) {
-        throw Failure("cannot read " + path + ": " + netif::describe_errno(), "Name a text file that you may read");
+        throw Failure("cannot read " + path + ": " + netif::describe_errno(),
+                      "Name a text file that you may read");
     }
     if (text.find('\0') != std::string::npos) {
         throw Failure(path + " is binary or UTF-16, not plain text", "Name a text file, saved as UTF-8");
     }
     if (text.size() > limit) {
-        throw Failure(fmt::format("{} is over the limit of {} MiB", path, limit >> 20U), "Use a shorter file");
+        throw Failure(fmt::format("{} is over the limit of {} MiB", path, limit >> 20U),
+                      "Use a shorter file");
     }
     return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }

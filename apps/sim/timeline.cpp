@@ -8,7 +8,8 @@ namespace {
 Timeline::Level level_of(Resource resource, const Tracker& tracker) {
     Timeline::Level level{tracker.used(resource)};
     for (std::size_t holder = 0; holder < detail::holder_count; ++holder) {
-        level.by_holder[holder] = static_cast<std::uint32_t>(tracker.held(resource, static_cast<Holder>(holder)));
+        level.by_holder[holder] =
+            static_cast<std::uint32_t>(tracker.held(resource, static_cast<Holder>(holder)));
     }
     return level;
 }
@@ -19,7 +20,8 @@ void merge(Timeline::Sample& into, const Timeline::Sample& later) {
     into.heap_failures += later.heap_failures;
     into.pool_failures += later.pool_failures;
     into.other_failures += later.other_failures;
-    for (std::size_t cell = 0; cell < Timeline::map_cells; ++cell) into.map[cell] = std::max(into.map[cell], later.map[cell]);
+    for (std::size_t cell = 0; cell < Timeline::map_cells; ++cell)
+        into.map[cell] = std::max(into.map[cell], later.map[cell]);
 }
 
 }  // namespace
@@ -39,7 +41,9 @@ void Timeline::advance(Time now, std::uint64_t frame, const Tracker& tracker) {
     if (index() < samples_.size()) return;
     samples_.reserve(max_samples);
     samples_.push_back({level_of(Resource::heap, tracker), level_of(Resource::pbuf_pool, tracker), frame});
-    tracker.for_each(Resource::heap, [this](const TrackedBlock& block) { paint(block.id.index, block.amount, block.holder); });
+    tracker.for_each(Resource::heap, [this](const TrackedBlock& block) {
+        paint(block.id.index, block.amount, block.holder);
+    });
     samples_.resize(index() + 1, samples_.back());
 }
 
@@ -47,7 +51,8 @@ void Timeline::paint(std::size_t offset, std::size_t size, Holder holder) {
     for (; offset + size > map_cells * cell_bytes_; cell_bytes_ *= 2) {
         for (Sample& sample : samples_) {
             for (std::size_t cell = 0; cell < map_cells; ++cell) {
-                sample.map[cell] = cell < map_cells / 2 ? std::max(sample.map[2 * cell], sample.map[2 * cell + 1]) : 0;
+                sample.map[cell] =
+                    cell < map_cells / 2 ? std::max(sample.map[2 * cell], sample.map[2 * cell + 1]) : 0;
             }
         }
     }
@@ -70,8 +75,9 @@ void Timeline::on_hold(Resource resource, const Tracker& tracker) {
 
 void Timeline::on_failure(Resource resource) {
     Sample& sample = samples_.back();
-    ++(resource == Resource::heap ? sample.heap_failures
-                                  : resource == Resource::pbuf_pool ? sample.pool_failures : sample.other_failures);
+    ++(resource == Resource::heap        ? sample.heap_failures
+       : resource == Resource::pbuf_pool ? sample.pool_failures
+                                         : sample.other_failures);
 }
 
 }  // namespace pbufkit::app

@@ -30,7 +30,9 @@ public:
         /// For each range of heap addresses, 1 more than a holder that had it in this interval; or 0.
         std::array<std::uint8_t, map_cells> map{};
 
-        [[nodiscard]] std::uint64_t failures() const { return heap_failures + pool_failures + other_failures; }
+        [[nodiscard]] std::uint64_t failures() const {
+            return heap_failures + pool_failures + other_failures;
+        }
     };
 
     void advance(Time now, std::uint64_t frame, const Tracker& tracker);

@@ -29,8 +29,12 @@ constexpr std::array<Suffix, 9> sizes{{{"", 1},
                                        {"M", 1U << 20U},
                                        {"kB", 1000},
                                        {"MB", 1'000'000}}};
-constexpr std::array<Suffix, 6> times{
-    {{"s", 1'000'000'000}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}, {"µs", 1000}, {"min", 60'000'000'000}}};
+constexpr std::array<Suffix, 6> times{{{"s", 1'000'000'000},
+                                       {"ms", 1'000'000},
+                                       {"us", 1000},
+                                       {"ns", 1},
+                                       {"µs", 1000},
+                                       {"min", 60'000'000'000}}};
 constexpr std::array<Suffix, 4> rates{{{"G", 1'000'000'000}, {"M", 1'000'000}, {"k", 1000}, {"", 1}}};
 
 std::span<const Suffix> suffixes_of(Unit unit) {
@@ -78,8 +82,9 @@ std::uint64_t parse(std::string_view what, std::string_view text, Unit unit, std
                     std::uint64_t most) {
     const std::optional<std::uint64_t> value = try_parse(text, unit);
     if (!value || *value < least || *value > most) {
-        throw Failure(fmt::format("{} '{}' is {}", what, text, value ? "out of range" : "not understood"),
-                      fmt::format("Give {}, from {} to {}", example_of(unit), format(least, unit), format(most, unit)));
+        throw Failure(
+            fmt::format("{} '{}' is {}", what, text, value ? "out of range" : "not understood"),
+            fmt::format("Give {}, from {} to {}", example_of(unit), format(least, unit), format(most, unit)));
     }
     return *value;
 }
@@ -125,7 +130,8 @@ MacAddress parse_mac(std::string_view what, const std::string& text) {
 
 std::string format(std::uint64_t value, Unit unit) {
     for (const Suffix& suffix : suffixes_of(unit)) {
-        if (value != 0 && value % suffix.factor == 0) return fmt::format("{}{}", value / suffix.factor, suffix.text);
+        if (value != 0 && value % suffix.factor == 0)
+            return fmt::format("{}{}", value / suffix.factor, suffix.text);
     }
     return "0";
 }
@@ -151,7 +157,8 @@ std::string plural(std::uint64_t count, std::string_view noun) {
 
 std::string shell_quote(std::string_view text) {
     const auto is_plain = [](char letter) {
-        return std::isalnum(static_cast<unsigned char>(letter)) != 0 || std::strchr("%+,-./:=@_", letter) != nullptr;
+        return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+               std::strchr("%+,-./:=@_", letter) != nullptr;
     };
     if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
     std::string quoted = "'";

@@ -55,9 +55,13 @@ bool pbufkit_heap_trim(pbufkit_heap* heap, void* pointer, size_t size) {
     return static_cast<bool>(heap->heap.trim(pointer, size));
 }
 
-bool pbufkit_heap_free(pbufkit_heap* heap, void* pointer) { return static_cast<bool>(heap->heap.free(pointer)); }
+bool pbufkit_heap_free(pbufkit_heap* heap, void* pointer) {
+    return static_cast<bool>(heap->heap.free(pointer));
+}
 
-struct pbufkit_stats pbufkit_heap_stats(const pbufkit_heap* heap) { return to_c(*heap->stats); }
+struct pbufkit_stats pbufkit_heap_stats(const pbufkit_heap* heap) {
+    return to_c(*heap->stats);
+}
 
 pbufkit_pool* pbufkit_pool_init(void* storage, size_t storage_size, size_t slot_size, size_t count,
                                 size_t alignment) {
@@ -73,4 +77,6 @@ void* pbufkit_pool_malloc(pbufkit_pool* pool) { return *pool->pool.allocate(); }
 
 bool pbufkit_pool_free(pbufkit_pool* pool, void* slot) { return static_cast<bool>(pool->pool.free(slot)); }
 
-struct pbufkit_stats pbufkit_pool_stats(const pbufkit_pool* pool) { return to_c(pool->pool.stats()); }
+struct pbufkit_stats pbufkit_pool_stats(const pbufkit_pool* pool) {
+    return to_c(pool->pool.stats());
+}

@@ -212,7 +212,8 @@ bool FirstFitHeap::check() const {
         after_hole = is_hole;
         previous = at;
     }
-    const bool ends_well = size_ == 0 || (read(size_).state == State::used && read(size_).previous == previous);
+    const bool ends_well =
+        size_ == 0 || (read(size_).state == State::used && read(size_).previous == previous);
     return ends_well && used == stats_.used && lowest_free == lowest_free_;
 }
 

@@ -35,9 +35,8 @@ Error LibcHeap::diagnose(void* pointer) const {
         const auto& [block, size] = *--above;
         if (detail::offset_from(block, pointer) < size) return Error::interior_pointer;
     }
-    const bool was_freed =
-        std::find(recently_freed_.begin(), recently_freed_.end(), detail::address_of(pointer)) !=
-        recently_freed_.end();
+    const bool was_freed = std::find(recently_freed_.begin(), recently_freed_.end(),
+                                     detail::address_of(pointer)) != recently_freed_.end();
     return was_freed && pointer != nullptr ? Error::double_free : Error::foreign_pointer;
 }
 

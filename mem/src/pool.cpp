@@ -71,11 +71,13 @@ bool Pool::check() const {
     return marked == used_ && listed == available();
 }
 
-detail::ObservedPool::ObservedPool(Carver& storage, const Pool::Config& config, Resource resource, Observer* observer)
+detail::ObservedPool::ObservedPool(Carver& storage, const Pool::Config& config, Resource resource,
+                                   Observer* observer)
     : pool_(storage.bytes(Pool::storage_size(config)), config), observer_(observer), resource_(resource) {}
 
 Status detail::ObservedPool::require_observed(std::size_t count) {
-    const Status enough = count == 0 || observer_->permit(resource_) ? pool_.require(count) : Error::pool_empty;
+    const Status enough =
+        count == 0 || observer_->permit(resource_) ? pool_.require(count) : Error::pool_empty;
     if (!enough) observer_->on_shortage(resource_, Shortage::exhausted);
     return enough;
 }

@@ -62,7 +62,8 @@ Result<std::byte*> SizeClassHeap::allocate(std::size_t size) {
 
 std::size_t SizeClassHeap::class_of(const void* pointer) const {
     std::size_t i = 0;
-    while (i < classes_ && detail::offset_from(pools_[i].region().data(), pointer) >= pools_[i].region().size()) {
+    while (i < classes_ &&
+           detail::offset_from(pools_[i].region().data(), pointer) >= pools_[i].region().size()) {
         ++i;
     }
     return i;

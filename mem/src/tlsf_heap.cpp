@@ -48,7 +48,9 @@ PBUFKIT_READS_POISON inline void TlsfHeap::store(Offset at, Offset value) {
     *reinterpret_cast<Word*>(base_ + at) = value;
 }
 
-inline TlsfHeap::Offset TlsfHeap::size_of(Offset block) const { return load(block + size_word) & ~state_mask; }
+inline TlsfHeap::Offset TlsfHeap::size_of(Offset block) const {
+    return load(block + size_word) & ~state_mask;
+}
 
 inline bool TlsfHeap::is_free(Offset block) const { return (load(block + size_word) & free_state) != 0; }
 

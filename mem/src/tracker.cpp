@@ -18,7 +18,8 @@ std::size_t slot_of(BlockId block) {
 void Tracker::reserve(Resource resource, std::size_t capacity) {
     // Reserved pages that are never touched cost nothing, but address space is not endless.
     constexpr std::size_t most = std::size_t{1} << 20;
-    const std::size_t slots = std::min(resource == Resource::heap ? capacity / heap_granule * 2 : capacity, most);
+    const std::size_t slots =
+        std::min(resource == Resource::heap ? capacity / heap_granule * 2 : capacity, most);
     ledger(resource).reserve(slots, slots);
     sharing_[static_cast<std::size_t>(resource)].reserve(slots);
 }
@@ -85,8 +86,8 @@ std::string Tracker::leak_report() const {
     std::ostringstream report;
     for (const TrackedBlock& block : survivors) {
         const std::chrono::duration<double> age = now_ - block.allocated_at;
-        report << name(block.holder) << ": " << block.amount << " of " << name(block.id.resource) << ", origin "
-               << block.origin << ", age " << age.count() << " s\n";
+        report << name(block.holder) << ": " << block.amount << " of " << name(block.id.resource)
+               << ", origin " << block.origin << ", age " << age.count() << " s\n";
     }
     return report.str();
 }

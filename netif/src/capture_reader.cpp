@@ -66,7 +66,8 @@ struct CaptureReader::Stream {
     ~Stream() { gzclose(file); }
 
     static ssize_t read(void* self, char* to, std::size_t size) {
-        return gzread(static_cast<Stream*>(self)->file, to, static_cast<unsigned>(std::min(size, buffer_size)));
+        return gzread(static_cast<Stream*>(self)->file, to,
+                      static_cast<unsigned>(std::min(size, buffer_size)));
     }
 
     [[nodiscard]] int error() const {
@@ -93,8 +94,8 @@ CaptureReader::CaptureReader(const CaptureFile& file)
         return;
     }
     std::array<char, PCAP_ERRBUF_SIZE> message{};
-    classic_.reset(
-        pcap_fopen_offline_with_tstamp_precision(unpacked_.get(), PCAP_TSTAMP_PRECISION_NANO, message.data()));
+    classic_.reset(pcap_fopen_offline_with_tstamp_precision(unpacked_.get(), PCAP_TSTAMP_PRECISION_NANO,
+                                                            message.data()));
     if (!classic_) fail(message.data());
     [[maybe_unused]] const std::FILE* now_libpcaps = unpacked_.release();
     classic_link_type_ = link_type_of(classic_.get());

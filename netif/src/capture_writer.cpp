@@ -30,7 +30,8 @@ void CaptureWriter::write(Time time, Bytes frame) noexcept {
     const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
     const auto size = static_cast<bpf_u_int32>(frame.size());
     const pcap_pkthdr header{{seconds.count(), (time - seconds).count()}, size, size};
-    pcap_dump(reinterpret_cast<u_char*>(dumper_.get()), &header, reinterpret_cast<const u_char*>(frame.data()));
+    pcap_dump(reinterpret_cast<u_char*>(dumper_.get()), &header,
+              reinterpret_cast<const u_char*>(frame.data()));
     // pcap_dump reports nothing, and a later flush can succeed although this write lost data.
     if (error_ == 0 && std::ferror(pcap_dump_file(dumper_.get())) != 0) error_ = errno;
 }

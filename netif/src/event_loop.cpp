@@ -70,7 +70,8 @@ private:
     asio::io_context context_{1};
     asio::signal_set signals_{context_, SIGINT, SIGTERM, SIGCHLD};
     asio::posix::stream_descriptor frames_{context_};
-    asio::posix::stream_descriptor timer_{context_, timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)};
+    asio::posix::stream_descriptor timer_{context_,
+                                          timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)};
     Client* client_ = nullptr;
     Time armed_for_ = never;
 };

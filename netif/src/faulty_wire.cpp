@@ -15,7 +15,8 @@ double FaultyWire::uniform() { return static_cast<double>(random_() >> 11U) * 0x
 void FaultyWire::launch(const Packet& frame, Time now) {
     Time arrival = now + faults_.delay;
     if (uniform() < faults_.reorder) {
-        arrival += std::chrono::duration_cast<Time>((faults_.delay + std::chrono::milliseconds{1}) * uniform());
+        arrival +=
+            std::chrono::duration_cast<Time>((faults_.delay + std::chrono::milliseconds{1}) * uniform());
     }
     if (spare_.empty()) spare_.emplace_back();
     std::vector<std::byte> bytes = std::move(spare_.back());

@@ -22,7 +22,8 @@ FrameFilter::FrameFilter(const std::string& expression) {
 
 bool FrameFilter::run(const Frame& frame) const {
     const pcap_pkthdr header{{}, detail::u32(frame.bytes.size()), detail::u32(frame.length)};
-    return pcap_offline_filter(program_.get(), &header, reinterpret_cast<const u_char*>(frame.bytes.data())) != 0;
+    return pcap_offline_filter(program_.get(), &header,
+                               reinterpret_cast<const u_char*>(frame.bytes.data())) != 0;
 }
 
 }  // namespace pbufkit::netif

@@ -19,8 +19,9 @@ Descriptor make_temporary_file() {
     std::string path = std::filesystem::temp_directory_path(no_folder) / "pbufkit-XXXXXX";
     Descriptor file(no_folder ? -1 : mkostemp(path.data(), O_CLOEXEC));
     if (file.get() < 0) {
-        throw Failure("cannot make a temporary file: " + describe_errno(no_folder ? no_folder.value() : errno),
-                      "Set TMPDIR to a folder that you may write to");
+        throw Failure(
+            "cannot make a temporary file: " + describe_errno(no_folder ? no_folder.value() : errno),
+            "Set TMPDIR to a folder that you may write to");
     }
     unlink(path.c_str());
     return file;

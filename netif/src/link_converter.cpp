@@ -25,10 +25,12 @@ bool ends_with_fcs(const Frame& frame) {
     constexpr uLong crc_of_a_good_frame = 0x2144DF1C;
     if (frame.truncated || frame.length < shortest_with_fcs) return false;
     const bool is_plain_ipv4 = wire::get16(&frame.bytes[12]) == wire::ethertype::ipv4;
-    if (is_plain_ipv4 && wire::EthernetHeader::min_size + wire::get16(&frame.bytes[16]) + fcs_size > frame.length) {
+    if (is_plain_ipv4 &&
+        wire::EthernetHeader::min_size + wire::get16(&frame.bytes[16]) + fcs_size > frame.length) {
         return false;
     }
-    return crc32_z(0, reinterpret_cast<const Bytef*>(frame.bytes.data()), frame.length) == crc_of_a_good_frame;
+    return crc32_z(0, reinterpret_cast<const Bytef*>(frame.bytes.data()), frame.length) ==
+           crc_of_a_good_frame;
 }
 
 Frame as_frame(const Record& record) {
@@ -52,11 +54,13 @@ void LinkConverter::add_addresses(Frame& frame) {
     MacAddress destination = station_.mac;
     if (headers.ip) {
         if (headers.ip->source.is_unicast()) source = mac_of(headers.ip->source);
-        const bool to_subnet = (headers.ip->destination.value & 0xFFU) == 0xFF && headers.ip->destination != station_.address;
+        const bool to_subnet =
+            (headers.ip->destination.value & 0xFFU) == 0xFF && headers.ip->destination != station_.address;
         destination = to_subnet ? MacAddress::broadcast() : mac_of(headers.ip->destination);
     } else if (const std::optional<wire::ArpMessage> arp = headers.arp(frame)) {
         if (arp->sender.is_unicast()) source = mac_of(arp->sender);
-        destination = arp->operation == wire::ArpMessage::reply ? mac_of(arp->target) : MacAddress::broadcast();
+        destination =
+            arp->operation == wire::ArpMessage::reply ? mac_of(arp->target) : MacAddress::broadcast();
     }
     wire::put_mac(wrapped_.data(), destination);
     wire::put_mac(&wrapped_[6], source);
@@ -77,7 +81,8 @@ Frame LinkConverter::wrap(const Record& record, std::size_t link_header, std::ui
 /// A short snap length may cut into the headers. With zeros for the rest, their options simply end there.
 Frame LinkConverter::pad_headers(Frame frame) {
     if (!frame.truncated || frame.bytes.size() >= padded_.size()) return frame;
-    std::fill(std::copy(frame.bytes.begin(), frame.bytes.end(), padded_.begin()), padded_.end(), std::byte{0});
+    std::fill(std::copy(frame.bytes.begin(), frame.bytes.end(), padded_.begin()), padded_.end(),
+              std::byte{0});
     frame.bytes = Bytes(padded_).first(std::min(padded_.size(), frame.length));
     return frame;
 }

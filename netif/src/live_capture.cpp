@@ -8,7 +8,8 @@ namespace pbufkit::netif {
 namespace {
 
 constexpr int longest_frame = 65536 + 64;  // A host's joined TCP segments are this long.
-/// In immediate mode each frame takes a slot of the snap length, so the default would hold only 30 of a burst.
+/// In immediate mode each frame takes a slot of the snap length, so the default would hold only 30 of a
+/// burst.
 constexpr int ring_size = 64 << 20;
 
 const char* remedy_for(int status) {

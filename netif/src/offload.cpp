@@ -10,7 +10,9 @@ constexpr std::size_t ipv6_header_size = 40;
 
 /// Linux leaves the sum of the whole pseudo-header. Windows, for a large send, leaves the length out of it.
 bool is_unfinished(std::uint16_t found, const Headers& headers) {
-    const auto pseudo_sum = [&](std::size_t length) { return headers.ip->pseudo_header(length).value() ^ 0xFFFF; };
+    const auto pseudo_sum = [&](std::size_t length) {
+        return headers.ip->pseudo_header(length).value() ^ 0xFFFF;
+    };
     return found == pseudo_sum(headers.transport_length) || found == pseudo_sum(0);
 }
 
@@ -27,9 +29,11 @@ Verified unfinished_checksums(const Frame& frame, const Headers& headers) {
     Verified unfinished;
     if (!headers.ip) return unfinished;
     const Bytes ip_header = frame.bytes.subspan(headers.ethernet->size(), headers.ip->size);
-    unfinished.ip_header = wire::get16(&ip_header[ip_checksum_offset]) == 0 && Checksum{}.add(ip_header).value() != 0;
+    unfinished.ip_header =
+        wire::get16(&ip_header[ip_checksum_offset]) == 0 && Checksum{}.add(ip_header).value() != 0;
     if (headers.tcp) {
-        const std::uint16_t found = wire::get16(&frame.bytes[headers.transport_at + wire::TcpHeader::checksum_offset]);
+        const std::uint16_t found =
+            wire::get16(&frame.bytes[headers.transport_at + wire::TcpHeader::checksum_offset]);
         unfinished.transport = found == 0 || is_unfinished(found, headers);
     } else if (headers.udp) {
         unfinished.transport = headers.udp->checksum != 0 && is_unfinished(headers.udp->checksum, headers);

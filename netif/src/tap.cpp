@@ -18,12 +18,15 @@ constexpr std::size_t scratch_size = 65536 + wire::EthernetHeader::max_size;
 
 [[noreturn]] void fail_to_attach(const std::string& name) {
     const int number = errno;
-    std::string remedy = "Choose another name with --tap: this one is not valid, or is no single-queue TAP device";
+    std::string remedy =
+        "Choose another name with --tap: this one is not valid, or is no single-queue TAP device";
     if (number == EBUSY) remedy = "Stop the program that has it open, or choose another with --tap";
-    if (number == ENOENT || number == ENODEV) remedy = "Run 'modprobe tun', or give the container /dev/net/tun";
+    if (number == ENOENT || number == ENODEV)
+        remedy = "Run 'modprobe tun', or give the container /dev/net/tun";
     if (number == EACCES) remedy = "Run with sudo, or allow the device with 'sudo chmod 666 /dev/net/tun'";
     if (number == EPERM) {
-        remedy = "Run with sudo, or have it made for you: sudo ip tuntap add " + name + " mode tap user $USER";
+        remedy =
+            "Run with sudo, or have it made for you: sudo ip tuntap add " + name + " mode tap user $USER";
     }
     throw Failure("cannot open TAP device " + name + ": " + describe_errno(number), remedy);
 }
@@ -53,11 +56,14 @@ public:
     [[nodiscard]] bool shows_offloads() const override { return false; }
 
     std::optional<Frame> read(Store& store, bool whole) override {
-        const std::size_t wanted = detail::divide_up(mtu_ + wire::EthernetHeader::max_size, store.buffer_size());
-        const std::size_t count = store.preview_pool(std::span(buffers_).first(std::min(wanted, buffers_.size())));
+        const std::size_t wanted =
+            detail::divide_up(mtu_ + wire::EthernetHeader::max_size, store.buffer_size());
+        const std::size_t count =
+            store.preview_pool(std::span(buffers_).first(std::min(wanted, buffers_.size())));
         const std::size_t room = count * store.buffer_size();
         for (std::size_t i = 0; i < count; ++i) vectors_[i] = {buffers_[i].data(), buffers_[i].size()};
-        vectors_[count] = {&scratch_[std::min(room, scratch_size - 1)], scratch_size - std::min(room, scratch_size - 1)};
+        vectors_[count] = {&scratch_[std::min(room, scratch_size - 1)],
+                           scratch_size - std::min(room, scratch_size - 1)};
 
         const ssize_t result = readv(device_.get(), vectors_.data(), static_cast<int>(count + 1));
         if (result < 0 && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
@@ -65,10 +71,11 @@ public:
             throw Failure("TAP device " + name_ + " has been deleted", "Start again, and leave it in place");
         }
         const auto length = static_cast<std::size_t>(result);
-        if (count != 0 && length <= store.buffer_size()) return Frame{buffers_[0].first(length), length, false, true};
+        if (count != 0 && length <= store.buffer_size())
+            return Frame{buffers_[0].first(length), length, false, true};
         const bool in_place = length <= room;
-        return Frame{gather(count, in_place && !whole ? std::min(length, max_headers_size) : length), length, false,
-                     in_place};
+        return Frame{gather(count, in_place && !whole ? std::min(length, max_headers_size) : length), length,
+                     false, in_place};
     }
 
     bool write(const Packet& frame) noexcept override {

@@ -64,9 +64,8 @@ Status Packet::copy_in(std::size_t offset, const Packet& from, std::size_t from_
 
 Status Packet::for_each_writable(detail::FunctionRef<void(std::span<std::byte>)> visit) {
     if (const Error error = why_not_writable(0, size_); error != Error::none) return error;
-    for_each_part(0, size_, [&](const Segment& segment, std::size_t, std::size_t) {
-        visit(store_->window(segment));
-    });
+    for_each_part(0, size_,
+                  [&](const Segment& segment, std::size_t, std::size_t) { visit(store_->window(segment)); });
     return {};
 }
 

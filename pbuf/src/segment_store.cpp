@@ -7,12 +7,9 @@ SegmentStore::SegmentStore(HeapRef heap, Carver storage, const StoreConfig& conf
       alignment_(config.alignment),
       buffer_size_(u16(std::clamp<std::size_t>(aligned(config.pool_bufsize), 1, max_segment_size))),
       observer_(observer),
-      buffers_(storage, buffer_pool(config),
-               Resource::pbuf_pool, observer),
-      descriptors_(storage, descriptor_pool(config),
-                   Resource::descriptors, observer),
-      references_(storage, reference_pool(config),
-                  Resource::references, observer),
+      buffers_(storage, buffer_pool(config), Resource::pbuf_pool, observer),
+      descriptors_(storage, descriptor_pool(config), Resource::descriptors, observer),
+      references_(storage, reference_pool(config), Resource::references, observer),
       heap_(heap) {
     bases_ = {buffers_.pool().region().data(), heap.region().data(), descriptors_.pool().region().data(),
               references_.pool().region().data()};
@@ -32,7 +29,8 @@ BlockId SegmentStore::block_of(SegmentId id) const {
 
 Result<std::byte*> SegmentStore::take_heap_block(std::size_t size) {
     if (!is_watching(observer_)) return heap_.allocate(size);
-    const Result<std::byte*> block = observer_->permit(Resource::heap) ? heap_.allocate(size) : Error::heap_full;
+    const Result<std::byte*> block =
+        observer_->permit(Resource::heap) ? heap_.allocate(size) : Error::heap_full;
     if (!block) observer_->on_shortage(Resource::heap, Shortage::exhausted);
     return block;
 }
@@ -56,8 +54,8 @@ Result<SegmentId> SegmentStore::make_heap_segment(std::size_t begin, std::size_t
         id = make_id(Region::references, offset_from(bases_[3], home));
         new (home) Reference{{}, *block + prefix_, nullptr, nullptr};
     }
-    new (home) Segment{no_segment, id, u16(begin), u16(length), u16(std::min(capacity, max_segment_size)),
-                       1,          Kind::heap};
+    new (home) Segment{no_segment, id, u16(begin), u16(length), u16(std::min(capacity, max_segment_size)), 1,
+                       Kind::heap};
     if (is_watching(observer_)) observer_->on_allocate(block_of(id), heap_.footprint(*block), holder);
     return id;
 }

@@ -39,7 +39,9 @@ std::uint16_t sum_portable(std::span<const std::byte> bytes) {
 
 namespace {
 
-[[gnu::target("avx2")]] std::uint16_t sum_avx2(std::span<const std::byte> bytes) { return vector_sum<Lanes256>(bytes); }
+[[gnu::target("avx2")]] std::uint16_t sum_avx2(std::span<const std::byte> bytes) {
+    return vector_sum<Lanes256>(bytes);
+}
 
 [[gnu::target("avx512f")]] std::uint16_t sum_avx512(std::span<const std::byte> bytes) {
     return vector_sum<Lanes512>(bytes);

@@ -137,7 +137,8 @@ Status Arp::wait(Packet&& payload, Route route, Ipv4Address next_hop) {
     };
     while (!has_room() && evict_oldest()) {
     }
-    if (!has_room() || !context_.make_room(charge, Holder::arp_queue) || !context_.budget.try_charge(charge)) {
+    if (!has_room() || !context_.make_room(charge, Holder::arp_queue) ||
+        !context_.budget.try_charge(charge)) {
         context_.report(charge, Shortage::over_budget);
         context_.count(Eviction::reply_unsent);
         return Error::over_budget;
@@ -164,7 +165,8 @@ std::size_t Arp::release_waiters(Ipv4Address next_hop, const LinkAddress* link) 
             continue;
         }
         Waiter& waiter = waiters_[index];
-        if (link != nullptr) (void)transmit_datagram(context_, std::move(waiter.payload), waiter.route, *link);
+        if (link != nullptr)
+            (void)transmit_datagram(context_, std::move(waiter.payload), waiter.route, *link);
         remove_waiter(index);
     }
     return before - waiting_;
@@ -172,7 +174,8 @@ std::size_t Arp::release_waiters(Ipv4Address next_hop, const LinkAddress* link) 
 
 bool Arp::evict_oldest() {
     if (waiting_ == 0) return false;
-    context_.report(waiters_[0].charge.buffers != 0 ? Resource::pbuf_pool : Resource::heap, Shortage::evicted);
+    context_.report(waiters_[0].charge.buffers != 0 ? Resource::pbuf_pool : Resource::heap,
+                    Shortage::evicted);
     context_.count(Eviction::arp_pressure);
     remove_waiter(0);
     return true;

@@ -5,7 +5,8 @@
 namespace pbufkit::detail {
 namespace {
 
-/// All queues together may pin this much. The rest is for frames on their way in and headers on their way out.
+/// All queues together may pin this much. The rest is for frames on their way in and headers on their way
+/// out.
 Charge fair_limit(const Store& store, const StackConfig& config) {
     const std::size_t frame = divide_up(config.mtu + wire::EthernetHeader::max_size, store.buffer_size());
     const std::size_t buffers = store.pool().available();

@@ -4,7 +4,8 @@ namespace pbufkit::detail {
 namespace {
 
 Status transmit_one(Context& context, Packet& packet, wire::Ipv4Header& ip, const LinkAddress& next_hop) {
-    const wire::EthernetHeader ethernet{next_hop.mac, context.config.mac, next_hop.vlan, wire::ethertype::ipv4};
+    const wire::EthernetHeader ethernet{next_hop.mac, context.config.mac, next_hop.vlan,
+                                        wire::ethertype::ipv4};
     ip.total_length = u16(wire::Ipv4Header::min_size + packet.size());
     std::byte* headers = context.push_header(packet, ethernet.size() + wire::Ipv4Header::min_size, 0);
     if (headers == nullptr) return Error::heap_full;

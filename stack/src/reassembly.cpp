@@ -45,7 +45,9 @@ Verdict Reassembly::judge(const Datagram& datagram, std::uint32_t begin, std::ui
 
 Verdict Reassembly::keep(Datagram& datagram, Packet&& payload, std::uint32_t position) {
     const Charge charge = payload.charge();
-    const auto within_cap = [&] { return buffers_ + charge.buffers <= context_.config.reassembly.max_buffers; };
+    const auto within_cap = [&] {
+        return buffers_ + charge.buffers <= context_.config.reassembly.max_buffers;
+    };
     while (!within_cap() && evict_oldest(Resource::fragments)) {
     }
     if (!within_cap()) {

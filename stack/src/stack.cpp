@@ -38,10 +38,12 @@ Verdict Stack::input(Packet&& frame, Time now, Verified verified) {
 Verdict Stack::input_ethernet(Packet& frame, Verified verified) {
     if (frame.is_borrowed() && !frame.unshare(Place::pool, Holder::stack)) return Verdict::no_buffer;
     std::array<std::byte, wire::EthernetHeader::max_size> scratch;
-    const std::optional<wire::EthernetHeader> header = wire::EthernetHeader::parse(detail::peek(frame, scratch));
+    const std::optional<wire::EthernetHeader> header =
+        wire::EthernetHeader::parse(detail::peek(frame, scratch));
     if (!header) return Verdict::malformed;
     if (header->type == wire::ethertype::ipv6) return Verdict::ipv6_not_handled;
-    if (header->destination != context_.config.mac && !header->destination.is_group()) return Verdict::not_for_us;
+    if (header->destination != context_.config.mac && !header->destination.is_group())
+        return Verdict::not_for_us;
     (void)frame.drop_front(header->size());
     if (header->type == wire::ethertype::ipv4) return input_ipv4(frame, *header, verified);
     return header->type == wire::ethertype::arp ? arp_.input(frame, *header) : Verdict::unknown_ethertype;
@@ -59,7 +61,8 @@ Verdict Stack::input_ipv4(Packet& packet, const wire::EthernetHeader& frame, Ver
     if (ip->destination != context_.config.address && !context_.is_broadcast(ip->destination)) {
         return Verdict::not_for_us;
     }
-    // Answering a group, or ourselves, would multiply a forged frame. A host with no address yet sends from 0.
+    // Answering a group, or ourselves, would multiply a forged frame. A host with no address yet sends from
+    // 0.
     const bool forged = ip->source == context_.config.address || context_.is_broadcast(ip->source);
     if (forged || (!ip->source.is_unicast() && ip->source.value != 0)) return Verdict::malformed;
 
@@ -79,7 +82,8 @@ Verdict Stack::deliver(Packet& payload, const detail::Arrival& arrival) {
         case wire::protocol::tcp: return detail::tcp::input(tcp_.state_, std::move(payload), arrival);
         case wire::protocol::icmp: return detail::icmp::input(context_, arp_, std::move(payload), arrival);
         default:
-            detail::icmp::report(context_, arp_, detail::icmp::Problem::protocol_unreachable, arrival.ip, payload);
+            detail::icmp::report(context_, arp_, detail::icmp::Problem::protocol_unreachable, arrival.ip,
+                                 payload);
             return Verdict::unknown_protocol;
     }
 }
@@ -106,7 +110,8 @@ bool Stack::evict_for(Holder claimant) {
 bool Stack::reclaim(std::size_t buffers) {
     const Pool& pool = context_.store.pool();
     while (pool.available() < buffers) {
-        if (!context_.is_fair() || buffers > pool.stats().capacity || !evict_for(Holder::rx_queue)) return false;
+        if (!context_.is_fair() || buffers > pool.stats().capacity || !evict_for(Holder::rx_queue))
+            return false;
     }
     return true;
 }

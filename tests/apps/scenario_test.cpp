@@ -52,7 +52,8 @@ TEST(Scenarios, FailingAnyOneAllocationLeavesNoLeakNoWrongByteAndAnAnswer) {
     const std::uint64_t allocations = run_scenario(scenario, {}).memory.allocations;
     ASSERT_GT(allocations, 2000U);
     const std::uint64_t stride = std::max<std::uint64_t>(allocations / runs_or(allocations), 1);
-    for (scenario.failing_allocation = 1; scenario.failing_allocation <= allocations && !HasFailure(); scenario.failing_allocation += stride) {
+    for (scenario.failing_allocation = 1; scenario.failing_allocation <= allocations && !HasFailure();
+         scenario.failing_allocation += stride) {
         SCOPED_TRACE(scenario.failing_allocation);
         const Report report = run_scenario(scenario, {});
         expect_sound(report);
@@ -70,7 +71,14 @@ TEST(Scenarios, EveryByteCrossesAFaultyWireAndTheSequenceWrap) {
         Settings settings;
         if (seed % 3 == 0) std::tie(settings.pool_size, settings.pool_bufsize) = std::pair(96, 256);
         if (seed % 5 == 0) settings.app_delay = 2'000'000;
-        const Scenario scenario{seed % 4 == 0 ? "tcp-chatty" : "tcp-bulk", 1 + seed % 8, {2ms, 0.05, 0.05, 0.1}, seed, 10min, 40'000, 0, near_the_wrap};
+        const Scenario scenario{seed % 4 == 0 ? "tcp-chatty" : "tcp-bulk",
+                                1 + seed % 8,
+                                {2ms, 0.05, 0.05, 0.1},
+                                seed,
+                                10min,
+                                40'000,
+                                0,
+                                near_the_wrap};
         const Report report = run_scenario(scenario, settings);
         expect_sound(report);
         EXPECT_EQ(report.traffic.value().echoed_bytes, report.traffic.value().offered_bytes);

@@ -55,7 +55,8 @@ private:
         interface->mtu = 1500;
         interface->hwaddr_len = 6;
         std::memcpy(interface->hwaddr, "\2\0\0\0\0\2", 6);
-        interface->flags = NETIF_FLAG_BROADCAST | NETIF_FLAG_ETHARP | NETIF_FLAG_ETHERNET | NETIF_FLAG_LINK_UP;
+        interface->flags =
+            NETIF_FLAG_BROADCAST | NETIF_FLAG_ETHARP | NETIF_FLAG_ETHERNET | NETIF_FLAG_LINK_UP;
         interface->output = etharp_output;
         interface->linkoutput = [](::netif* self, pbuf* frame) -> err_t {
             static_cast<LwipEcho*>(self->state)->transmit(*frame);
@@ -87,7 +88,8 @@ private:
 
     static err_t send_unread(tcp_pcb* pcb) {
         pbuf*& unread = instance().unread_;
-        while (unread != nullptr && tcp_write(pcb, unread->payload, unread->len, TCP_WRITE_FLAG_COPY) == ERR_OK) {
+        while (unread != nullptr &&
+               tcp_write(pcb, unread->payload, unread->len, TCP_WRITE_FLAG_COPY) == ERR_OK) {
             const u16_t length = unread->len;
             unread = pbuf_free_header(unread, length);
             tcp_recved(pcb, length);

@@ -95,7 +95,8 @@ void lwip_echo(benchmark::State& state) {
 
 template <detail::SumKernel kernel>
 bool add_if_supported(const char* name) {
-    return detail::is_supported(kernel) && benchmark::RegisterBenchmark(name, our_checksum<kernel>) != nullptr;
+    return detail::is_supported(kernel) &&
+           benchmark::RegisterBenchmark(name, our_checksum<kernel>) != nullptr;
 }
 
 [[maybe_unused]] const std::array kernels{add_if_supported<detail::SumKernel::avx512>("checksum/avx512"),

@@ -12,7 +12,9 @@ namespace {
 
 class TemporaryFile {
 public:
-    [[nodiscard]] std::string path() const { return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file_.get()); }
+    [[nodiscard]] std::string path() const {
+        return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file_.get());
+    }
 
 private:
     netif::Descriptor file_ = netif::make_temporary_file();
@@ -23,7 +25,8 @@ struct Capture : TemporaryFile {
     Capture(std::int64_t count, std::int64_t burst) : frames(count) {
         const std::vector<std::byte> frame = udp_request(64);
         netif::CaptureWriter writer(path());
-        for (std::int64_t i = 0; i < count; ++i) writer.write(i / burst * burst * std::chrono::microseconds{100}, frame);
+        for (std::int64_t i = 0; i < count; ++i)
+            writer.write(i / burst * burst * std::chrono::microseconds{100}, frame);
         writer.finish();
     }
 
@@ -40,7 +43,8 @@ void time_command(benchmark::State& state, const std::vector<std::string>& words
     state.SetItemsProcessed(state.iterations() * frames);
 }
 
-void time_replay(benchmark::State& state, const Capture& capture, const std::string& flag = "--fail-on-drop") {
+void time_replay(benchmark::State& state, const Capture& capture,
+                 const std::string& flag = "--fail-on-drop") {
     time_command(state, {PBUFKIT_COMMAND, "replay", capture.path(), "--fail-on-drop", flag}, capture.frames);
 }
 
@@ -48,10 +52,13 @@ void replay(benchmark::State& state) { time_replay(state, long_capture()); }
 
 void tcpdump(benchmark::State& state) {
     // As root it would give up its rights before it opens the output.
-    time_command(state, {"tcpdump", "-Z", "root", "-r", long_capture().path(), "-w", "/dev/null"}, long_capture().frames);
+    time_command(state, {"tcpdump", "-Z", "root", "-r", long_capture().path(), "-w", "/dev/null"},
+                 long_capture().frames);
 }
 
-void tenth_of_the_capture(benchmark::State& state) { time_replay(state, Capture(long_capture().frames / 10, 8)); }
+void tenth_of_the_capture(benchmark::State& state) {
+    time_replay(state, Capture(long_capture().frames / 10, 8));
+}
 
 void larger_pool(benchmark::State& state) {
     time_replay(state, Capture(500'000, state.range(0) - 2), "--pool-size=" + std::to_string(state.range(0)));
@@ -61,9 +68,19 @@ void larger_pool(benchmark::State& state) {
 void more_connections(benchmark::State& state) {
     const std::string clients = std::to_string(state.range(0));
     const TemporaryFile report;
-    const std::vector<std::string> words{PBUFKIT_COMMAND, "replay", "--scenario=tcp-chatty", "--clients=" + clients, "--tcp-connections=" + clients,
-                                         "--heap=tlsf", "--heap-size=4MiB", "--pool-size=4000", "--tcp-segments=8000",
-                                         "--service-time=0", "--link-rate=0", "--fail-on-drop", "--json=" + report.path()};
+    const std::vector<std::string> words{PBUFKIT_COMMAND,
+                                         "replay",
+                                         "--scenario=tcp-chatty",
+                                         "--clients=" + clients,
+                                         "--tcp-connections=" + clients,
+                                         "--heap=tlsf",
+                                         "--heap-size=4MiB",
+                                         "--pool-size=4000",
+                                         "--tcp-segments=8000",
+                                         "--service-time=0",
+                                         "--link-rate=0",
+                                         "--fail-on-drop",
+                                         "--json=" + report.path()};
     Process(command(words)).finish();
     std::ifstream json(report.path());
     std::string word;

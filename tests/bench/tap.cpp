@@ -37,12 +37,15 @@ int open_tap() {
 void bare_loop() {
     const int device = open_tap();
     Buffer frame{};
-    const auto swap = [&](std::size_t at, std::size_t size) { std::swap_ranges(&frame[at], &frame[at + size], &frame[at + size]); };
+    const auto swap = [&](std::size_t at, std::size_t size) {
+        std::swap_ranges(&frame[at], &frame[at + size], &frame[at + size]);
+    };
     for (ssize_t length = 0; (length = read(device, frame.data(), frame.size())) > 0;) {
         swap(0, 6);
         if (const auto arp = wire::ArpMessage::parse(std::span(frame).subspan(14))) {
             wire::put_mac(&frame[6], server_mac);
-            wire::ArpMessage{wire::ArpMessage::reply, server_mac, server_ip, arp->sender_mac, arp->sender}.write(&frame[14]);
+            wire::ArpMessage{wire::ArpMessage::reply, server_mac, server_ip, arp->sender_mac, arp->sender}
+                .write(&frame[14]);
         } else {
             swap(26, 4);
             swap(34, 2);
@@ -57,7 +60,8 @@ void lwip_loop() {
     server.transmit = [device](pbuf& frame) {
         std::array<iovec, 16> parts{};
         std::size_t count = 0;
-        for (pbuf* part = &frame; part != nullptr; part = part->next) parts.at(count++) = {part->payload, part->len};
+        for (pbuf* part = &frame; part != nullptr; part = part->next)
+            parts.at(count++) = {part->payload, part->len};
         benchmark::DoNotOptimize(writev(device, parts.data(), static_cast<int>(count)));
     };
     Buffer frame{};
@@ -73,7 +77,8 @@ netif::Descriptor connect_to_server(int type) {
         netif::Descriptor client(socket(AF_INET, type, 0));
         const timeval patience{5, 0};
         setsockopt(client.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-        if (connect(client.get(), reinterpret_cast<const sockaddr*>(&server), sizeof server) == 0) return client;
+        if (connect(client.get(), reinterpret_cast<const sockaddr*>(&server), sizeof server) == 0)
+            return client;
     }
     throw std::runtime_error("the server did not start");
 }
@@ -106,20 +111,25 @@ void tcp_on_tap(benchmark::State& state, const std::function<void()>& serve) {
     for ([[maybe_unused]] auto iteration : state) {
         for (wanted += chunk; received < wanted;) {
             pollfd ready{client.get(), POLLIN | POLLOUT, 0};
-            if (poll(&ready, 1, 5000) != 1 || (ready.revents & POLLERR) != 0) return state.SkipWithError("the connection stalled");
+            if (poll(&ready, 1, 5000) != 1 || (ready.revents & POLLERR) != 0)
+                return state.SkipWithError("the connection stalled");
             if ((ready.revents & POLLOUT) != 0) send(client.get(), data.data(), data.size(), MSG_DONTWAIT);
             if ((ready.revents & POLLIN) == 0) continue;
-            received += static_cast<std::size_t>(std::max<ssize_t>(recv(client.get(), data.data(), data.size(), 0), 0));
+            received += static_cast<std::size_t>(
+                std::max<ssize_t>(recv(client.get(), data.data(), data.size(), 0), 0));
         }
     }
     state.SetItemsProcessed(static_cast<std::int64_t>(received / 1024));
 }
 
 // Debian's lwIP has windows of 65,535 bytes, and malloc behind them.
-const auto with_lwips_windows = command({PBUFKIT_COMMAND, "echo", "--tcp-window=65535", "--tcp-send-buffer=65535",
-                                         "--heap-size=1MiB", "--pool-size=256", "--tcp-segments=256"});
+const auto with_lwips_windows =
+    command({PBUFKIT_COMMAND, "echo", "--tcp-window=65535", "--tcp-send-buffer=65535", "--heap-size=1MiB",
+             "--pool-size=256", "--tcp-segments=256"});
 
-BENCHMARK_CAPTURE(udp_on_tap, ours, command({PBUFKIT_COMMAND, "echo"}))->Name("tap_udp/pbufkit")->UseRealTime();
+BENCHMARK_CAPTURE(udp_on_tap, ours, command({PBUFKIT_COMMAND, "echo"}))
+    ->Name("tap_udp/pbufkit")
+    ->UseRealTime();
 BENCHMARK_CAPTURE(udp_on_tap, bare, bare_loop)->Name("tap_udp/bare_loop")->UseRealTime();
 BENCHMARK_CAPTURE(tcp_on_tap, ours, with_lwips_windows)->Name("tap_tcp/pbufkit")->UseRealTime();
 BENCHMARK_CAPTURE(tcp_on_tap, lwip, lwip_loop)->Name("tap_tcp/lwip")->UseRealTime();

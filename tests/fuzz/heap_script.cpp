@@ -15,7 +15,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     settings.align = 1U << (data[0] / 4U % 6);
     settings.heap_size = data[0] < 128 ? 1600 : 70000;
     try {
-        const HeapReport report = run_heap_script("script", {reinterpret_cast<const char*>(data) + 1, size - 1}, settings);
+        const HeapReport report =
+            run_heap_script("script", {reinterpret_cast<const char*>(data) + 1, size - 1}, settings);
         std::size_t used = 0;
         for (const NamedBlock& each : report.layout) used += each.block.used ? each.block.size : 0;
         fuzz::require(used == report.stats.used && report.stats.illegal_frees == 0);

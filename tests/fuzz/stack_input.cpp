@@ -36,9 +36,11 @@ struct Wire final : netif::DeviceListener {
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     if (size == 0) return 0;
-    const SequenceSource zero{[](void*, const Flow&, std::uint32_t) { return std::optional<std::uint32_t>{0}; }};
+    const SequenceSource zero{
+        [](void*, const Flow&, std::uint32_t) { return std::optional<std::uint32_t>{0}; }};
     Wire wire;
-    EchoServer server(settings_for(data[0]), {.stack = {.initial_sequence = zero}, .undoes_offloads = true}, wire);
+    EchoServer server(settings_for(data[0]), {.stack = {.initial_sequence = zero}, .undoes_offloads = true},
+                      wire);
 
     Time now{};
     for (netif::Bytes rest = std::as_bytes(std::span(data, size)).subspan(1); rest.size() > 3;) {
@@ -54,6 +56,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     for (const auto& [reason, count] : report.frames.dropped) placed += count;
     for (const auto& [reason, count] : report.frames.skipped) placed += count;
     fuzz::require(placed == report.frames.read);
-    fuzz::require(report.memory.leaked == 0 && report.memory.heap.used + report.memory.heap.illegal_frees == 0);
+    fuzz::require(report.memory.leaked == 0 &&
+                  report.memory.heap.used + report.memory.heap.illegal_frees == 0);
     return 0;
 }

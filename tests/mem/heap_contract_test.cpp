@@ -36,7 +36,8 @@ TYPED_TEST(HeapContract, ZeroBytesAndNullAreNoFailures) {
 
 TYPED_TEST(HeapContract, SizesThatCouldOverflowFailAndCount) {
     auto& heap = this->made.heap;
-    for (const std::size_t size : {std::size_t{16001}, std::size_t{UINT32_MAX}, std::size_t{UINT32_MAX} + 9, SIZE_MAX - 7, SIZE_MAX}) {
+    for (const std::size_t size :
+         {std::size_t{16001}, std::size_t{UINT32_MAX}, std::size_t{UINT32_MAX} + 9, SIZE_MAX - 7, SIZE_MAX}) {
         EXPECT_EQ(heap.allocate(size).error(), Error::heap_full) << size;
     }
     EXPECT_EQ(allocate_zeroed(heap, SIZE_MAX / 2 + 2, 2).error(), Error::heap_full);
@@ -68,7 +69,8 @@ TYPED_TEST(HeapContract, MisuseIsRefusedCountedAndReported) {
     EXPECT_FALSE(heap.free(&elsewhere));
     EXPECT_FALSE(heap.free(kept + 32));
     EXPECT_FALSE(heap.trim(kept + 1, 8));
-    EXPECT_EQ(this->made.misuses, (std::vector{Error::double_free, Error::foreign_pointer, Error::interior_pointer, Error::interior_pointer}));
+    EXPECT_EQ(this->made.misuses, (std::vector{Error::double_free, Error::foreign_pointer,
+                                               Error::interior_pointer, Error::interior_pointer}));
     EXPECT_EQ(heap.stats().illegal_frees, 4U);
     EXPECT_TRUE(heap.free(kept));
 }

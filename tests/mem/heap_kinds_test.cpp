@@ -14,13 +14,16 @@ TEST_P(FirstFitAgainstLwip, EveryStepHasLwipsOffsetAndUsed) {
     HeapUnderTest<FirstFitHeap> made(size, alignment);
     FirstFitHeap& heap = made.heap;
     std::map<std::string, std::byte*> blocks;
-    const auto rows = read_table("heap/size" + std::to_string(size) + "-align" + std::to_string(alignment) + ".tsv");
+    const auto rows =
+        read_table("heap/size" + std::to_string(size) + "-align" + std::to_string(alignment) + ".tsv");
     ASSERT_GT(rows.size(), 1000U);
     for (const auto& row : rows) {
         std::byte*& block = blocks[row[1]];
         if (row[0] == "malloc") block = *heap.allocate(std::stoul(row[2]));
         if (row[0] == "calloc") block = *allocate_zeroed(heap, 1, std::stoul(row[2]));
-        const Status status = row[0] == "trim" ? heap.trim(block, std::stoul(row[2])) : row[0] == "free" ? heap.free(std::exchange(block, nullptr)) : Status{};
+        const Status status = row[0] == "trim"   ? heap.trim(block, std::stoul(row[2]))
+                              : row[0] == "free" ? heap.free(std::exchange(block, nullptr))
+                                                 : Status{};
         ASSERT_TRUE(status && heap.check()) << row[1];
         ASSERT_EQ(block == nullptr ? "-" : std::to_string(block - heap.region().data()), row[3]) << row[1];
         ASSERT_EQ(std::to_string(heap.stats().used), row[4]) << row[1];
@@ -28,7 +31,8 @@ TEST_P(FirstFitAgainstLwip, EveryStepHasLwipsOffsetAndUsed) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Scripts, FirstFitAgainstLwip,
-                         ::testing::ValuesIn(std::vector<std::pair<std::size_t, std::size_t>>{{512, 4}, {1600, 1}, {1600, 4}, {16000, 4}, {16000, 8}, {131072, 4}}));
+                         ::testing::ValuesIn(std::vector<std::pair<std::size_t, std::size_t>>{
+                             {512, 4}, {1600, 1}, {1600, 4}, {16000, 4}, {16000, 8}, {131072, 4}}));
 
 TEST(FirstFit, TiniuxPresetIsZeroedWithALargerSmallestBlock) {
     const auto config = FirstFitHeap::tiniux(512);
@@ -49,7 +53,8 @@ TEST(FirstFit, CheckSeesADamagedHeader) {
 
 TEST(Heaps, ImpossibleConfigurationsGiveNoCapacity) {
     Bytes storage(1000);
-    for (const auto& [size, alignment] : {std::pair<std::size_t, std::size_t>{2000, 4}, {500, 3}, {500, 0}, {4, 4}, {SIZE_MAX, 4}}) {
+    for (const auto& [size, alignment] :
+         {std::pair<std::size_t, std::size_t>{2000, 4}, {500, 3}, {500, 0}, {4, 4}, {SIZE_MAX, 4}}) {
         FirstFitHeap first_fit(storage, {size, alignment});
         EXPECT_EQ(first_fit.allocate(1).error(), Error::heap_full);
         EXPECT_TRUE(first_fit.check());
@@ -117,7 +122,9 @@ TEST(CheckedMode, ListsSurvivorsWithOriginAndAge) {
     std::vector<LiveBlock> survivors;
     pool.for_each_live_block([&](const LiveBlock& block) { survivors.push_back(block); });
     ASSERT_EQ(survivors.size(), 1U);
-    EXPECT_EQ(std::tuple(survivors[0].pointer, survivors[0].size, survivors[0].allocated_at.line, survivors[0].age), std::tuple(leaked, 32U, 7U, 1U));
+    EXPECT_EQ(
+        std::tuple(survivors[0].pointer, survivors[0].size, survivors[0].allocated_at.line, survivors[0].age),
+        std::tuple(leaked, 32U, 7U, 1U));
 }
 
 }  // namespace

@@ -31,8 +31,12 @@ struct HeapUnderTest {
         }
     }
 
-    explicit HeapUnderTest(std::size_t size = 16000, std::size_t alignment = 4) : heap(make(storage, size, alignment)) {
-        heap.on_misuse({[](void* self, const Misuse& misuse) { static_cast<HeapUnderTest*>(self)->misuses.push_back(misuse.kind); }, this});
+    explicit HeapUnderTest(std::size_t size = 16000, std::size_t alignment = 4)
+        : heap(make(storage, size, alignment)) {
+        heap.on_misuse({[](void* self, const Misuse& misuse) {
+                            static_cast<HeapUnderTest*>(self)->misuses.push_back(misuse.kind);
+                        },
+                        this});
     }
 
     Bytes storage;
@@ -41,8 +45,9 @@ struct HeapUnderTest {
     static_assert(Heap<H>);
 };
 
-using AllHeaps = ::testing::Types<HeapUnderTest<FirstFitHeap>, HeapUnderTest<TlsfHeap>, HeapUnderTest<SizeClassHeap>,
-                                  HeapUnderTest<LibcHeap>, HeapUnderTest<Checked<TlsfHeap>, TlsfHeap>,
-                                  HeapUnderTest<Locked<FirstFitHeap, std::mutex>, FirstFitHeap>>;
+using AllHeaps =
+    ::testing::Types<HeapUnderTest<FirstFitHeap>, HeapUnderTest<TlsfHeap>, HeapUnderTest<SizeClassHeap>,
+                     HeapUnderTest<LibcHeap>, HeapUnderTest<Checked<TlsfHeap>, TlsfHeap>,
+                     HeapUnderTest<Locked<FirstFitHeap, std::mutex>, FirstFitHeap>>;
 
 }  // namespace pbufkit::test

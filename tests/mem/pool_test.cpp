@@ -12,7 +12,8 @@ namespace pbufkit::test {
 namespace {
 
 struct OwnedPool {
-    explicit OwnedPool(const Pool::Config& config = {48, 4}) : storage(Pool::storage_size(config)), pool(storage, config) {}
+    explicit OwnedPool(const Pool::Config& config = {48, 4})
+        : storage(Pool::storage_size(config)), pool(storage, config) {}
     Bytes storage;
     Pool pool;
 };
@@ -47,7 +48,8 @@ TEST(Pool, BulkAllocationIsAllOrNone) {
     EXPECT_TRUE(made.pool.allocate_all(slots));
     EXPECT_EQ(std::set(slots.begin(), slots.end()).size(), 3U);
     EXPECT_EQ(made.pool.allocate_all(slots).error(), Error::pool_empty);
-    EXPECT_EQ(std::tuple(made.pool.stats().used, made.pool.stats().peak, made.pool.stats().failures), std::tuple(3U, 3U, 1U));
+    EXPECT_EQ(std::tuple(made.pool.stats().used, made.pool.stats().peak, made.pool.stats().failures),
+              std::tuple(3U, 3U, 1U));
 }
 
 TEST(Pool, SizesThatWouldOverflowGiveNoCapacity) {
@@ -68,7 +70,8 @@ TEST(Pool, FollowsTheModel) {
                 const bool as_modelled = slot ? live.insert(*slot).second : live.size() == 9U;
                 RC_ASSERT(as_modelled);
             } else {  // A slot's start half of the time, and otherwise any byte.
-                std::byte* pointer = &region[step[2] % 2 == 0 ? step[1] % 9U * (region.size() / 9) : step[1] % region.size()];
+                std::byte* pointer =
+                    &region[step[2] % 2 == 0 ? step[1] % 9U * (region.size() / 9) : step[1] % region.size()];
                 RC_ASSERT(static_cast<bool>(made.pool.free(pointer)) == (live.erase(pointer) == 1U));
             }
             RC_ASSERT(made.pool.check() && made.pool.stats().used == live.size());

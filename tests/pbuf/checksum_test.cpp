@@ -10,12 +10,14 @@ using detail::SumKernel;
 
 void expect_same_as_bytewise(detail::FunctionRef<std::uint16_t(std::span<const std::byte>)> sum) {
     const auto expect = [&](std::span<const std::byte> bytes) {
-        const auto stored = std::bit_cast<std::array<std::uint8_t, 2>>(static_cast<std::uint16_t>(~sum(bytes)));
+        const auto stored =
+            std::bit_cast<std::array<std::uint8_t, 2>>(static_cast<std::uint16_t>(~sum(bytes)));
         ASSERT_EQ(stored[0] << 8U | stored[1], reference_checksum(bytes)) << bytes.size() << " bytes";
     };
     const Bytes bytes = pattern(1600);
     for (std::size_t offset = 0; offset < 9; ++offset) {
-        for (std::size_t size = 0; size < 1520; size += size < 300 ? 1 : 37) expect(std::span(bytes).subspan(offset, size));
+        for (std::size_t size = 0; size < 1520; size += size < 300 ? 1 : 37)
+            expect(std::span(bytes).subspan(offset, size));
     }
     expect(Bytes(1'000'001, std::byte{0xFF}));  // Every lane carries as much as it can.
     expect(pattern(300'000));
@@ -32,7 +34,8 @@ TEST_P(ChecksumKernel, EqualsTheBytewiseSum) {
     expect_same_as_bytewise([](auto bytes) { return detail::sum_with(GetParam(), bytes); });
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, ChecksumKernel, ::testing::Values(SumKernel::portable, SumKernel::avx2, SumKernel::avx512),
+INSTANTIATE_TEST_SUITE_P(Kernels, ChecksumKernel,
+                         ::testing::Values(SumKernel::portable, SumKernel::avx2, SumKernel::avx512),
                          kernel_name);
 
 TEST(Checksum, TheWidestKernelsLogicIsRightOnAnyProcessor) {

@@ -1,5 +1,5 @@
-// Each packet's model is a plain vector. An operation that fails must change nothing, and one on a packet must
-// never change another, although they share bytes.
+// Each packet's model is a plain vector. An operation that fails must change nothing, and one on a packet
+// must never change another, although they share bytes.
 #include "pbufkit/pbuf/checksum.hpp"
 #include "support/memory.hpp"
 #include "support/properties.hpp"
@@ -39,7 +39,8 @@ void change_edges(Modelled& it, const RandomStep& step, std::size_t cut) {
 void combine(Modelled& it, Modelled& other, const RandomStep& step, std::size_t cut) {
     const std::size_t length = step[3] % (it.bytes.size() - cut + 1);
     if (step[0] % 5 == 0) {
-        if (auto slice = it.packet.slice(cut, length)) other = {std::move(*slice), part(it.bytes, cut, length)};
+        if (auto slice = it.packet.slice(cut, length))
+            other = {std::move(*slice), part(it.bytes, cut, length)};
     } else if (step[0] % 5 == 1) {
         if (auto rest = it.packet.split(cut)) {
             other = {std::move(*rest), part(it.bytes, cut)};
@@ -61,14 +62,19 @@ void renew(Modelled& it, Store& store, const RandomStep& step) {
         RC_ASSERT(!it.packet.coalesce() || it.packet.segment_count() <= 1U);
     } else if (step[0] % 5 == 1) {
         RC_ASSERT(!it.packet.unshare() || it.packet.copy_in(0, it.bytes));
-    } else if (auto made = store.copy_of(fresh, step[0] % 2 == 0 ? Place::pool : Place::heap, step[3] % 40U)) {
+    } else if (auto made =
+                   store.copy_of(fresh, step[0] % 2 == 0 ? Place::pool : Place::heap, step[3] % 40U)) {
         it = {std::move(*made), fresh};
     }
 }
 
 TEST(PacketModel, EveryOperationKeepsEveryPacketRight) {
     for_random_steps([](const std::vector<RandomStep>& steps) {
-        Memory memory({.pool_size = 20, .pool_bufsize = 47, .descriptors = 8, .alignment = std::size_t{1} << steps.size() % 6}, 1500);
+        Memory memory({.pool_size = 20,
+                       .pool_bufsize = 47,
+                       .descriptors = 8,
+                       .alignment = std::size_t{1} << steps.size() % 6},
+                      1500);
         std::array<Modelled, 4> all;
         for (const RandomStep& step : steps) {
             Modelled& it = all[step[1] % 4U];

@@ -18,16 +18,23 @@ protected:
 };
 
 TEST(PacketGeometry, EveryRowIsLwips) {
-    const std::map<std::string, std::size_t> layers{{"transport", headroom::transport}, {"ip", headroom::ip}, {"link", headroom::link}, {"raw", headroom::raw}};
+    const std::map<std::string, std::size_t> layers{{"transport", headroom::transport},
+                                                    {"ip", headroom::ip},
+                                                    {"link", headroom::link},
+                                                    {"raw", headroom::raw}};
     const auto rows = read_table("pbuf-geometry.tsv");
     ASSERT_EQ(rows.size(), 224U);
     for (const auto& row : rows) {
         Memory memory({.pool_size = 32, .pool_bufsize = std::stoul(row[0])});
-        const Packet packet = *memory.store.allocate(row[1] == "pool" ? Place::pool : Place::heap, std::stoul(row[3]), layers.at(row[2]));
+        const Packet packet = *memory.store.allocate(row[1] == "pool" ? Place::pool : Place::heap,
+                                                     std::stoul(row[3]), layers.at(row[2]));
         std::string lengths;
-        for (const auto segment : packet) lengths += (lengths.empty() ? "" : ",") + std::to_string(segment.size());
-        EXPECT_EQ((std::vector{row[0], row[1], row[2], row[3], std::to_string(packet.headroom()), std::to_string(memory.heap.stats().used),
-                               std::to_string(memory.store.pool().stats().used), lengths}), row);
+        for (const auto segment : packet)
+            lengths += (lengths.empty() ? "" : ",") + std::to_string(segment.size());
+        EXPECT_EQ((std::vector{row[0], row[1], row[2], row[3], std::to_string(packet.headroom()),
+                               std::to_string(memory.heap.stats().used),
+                               std::to_string(memory.store.pool().stats().used), lengths}),
+                  row);
     }
 }
 
@@ -90,7 +97,8 @@ TEST_F(PacketTest, OutsideBytesAreReadOnlyLentOrAdopted) {
 
     Bytes dma = content;
     int releases = 0;
-    Packet adopted = *store.adopt({dma, 10, 100, [](void* count) { ++*static_cast<int*>(count); }, &releases});
+    Packet adopted =
+        *store.adopt({dma, 10, 100, [](void* count) { ++*static_cast<int*>(count); }, &releases});
     EXPECT_EQ(adopted.push(10)->data(), dma.data());
     Packet slice = *adopted.slice(5, 5);
     adopted = {};

@@ -16,7 +16,8 @@ inline Bytes big_endian(std::uint64_t value, std::size_t size) {
 
 inline std::uint32_t number_at(const Bytes& bytes, std::size_t offset, std::size_t size) {
     std::uint32_t value = 0;
-    for (std::size_t i = 0; i < size; ++i) value = value << 8U | std::to_integer<std::uint32_t>(bytes.at(offset + i));
+    for (std::size_t i = 0; i < size; ++i)
+        value = value << 8U | std::to_integer<std::uint32_t>(bytes.at(offset + i));
     return value;
 }
 
@@ -34,8 +35,8 @@ inline Bytes pseudo_header(std::uint8_t host, std::uint8_t protocol, std::size_t
 }
 
 inline Bytes arp_frame(std::uint8_t host, std::uint16_t operation) {
-    return mac_of(device_host) + mac_of(host) + big_endian(0x0806'0001'0800'0604, 8) + big_endian(operation, 2) +
-           mac_of(host) + ip_of(host) + Bytes(6) + ip_of(device_host);
+    return mac_of(device_host) + mac_of(host) + big_endian(0x0806'0001'0800'0604, 8) +
+           big_endian(operation, 2) + mac_of(host) + ip_of(host) + Bytes(6) + ip_of(device_host);
 }
 
 struct Fragment {
@@ -44,17 +45,22 @@ struct Fragment {
     std::uint16_t id = 1;
 };
 
-inline Bytes ip_frame(std::uint8_t host, std::uint8_t protocol, const Bytes& payload, Fragment fragment = {}) {
-    const Bytes header = big_endian(0x4500, 2) + big_endian(20 + payload.size(), 2) + big_endian(fragment.id, 2) +
-                         big_endian((fragment.more ? 0x2000U : 0U) | fragment.offset / 8, 2) + big_endian(64, 1) +
-                         big_endian(protocol, 1) + Bytes(2) + ip_of(host) + ip_of(device_host);
+inline Bytes ip_frame(std::uint8_t host, std::uint8_t protocol, const Bytes& payload,
+                      Fragment fragment = {}) {
+    const Bytes header =
+        big_endian(0x4500, 2) + big_endian(20 + payload.size(), 2) + big_endian(fragment.id, 2) +
+        big_endian((fragment.more ? 0x2000U : 0U) | fragment.offset / 8, 2) + big_endian(64, 1) +
+        big_endian(protocol, 1) + Bytes(2) + ip_of(host) + ip_of(device_host);
     return mac_of(device_host) + mac_of(host) + big_endian(0x0800, 2) + with_checksum(header, 10) + payload;
 }
 
-inline Bytes ping_message(const Bytes& data) { return with_checksum(big_endian(0x0800'0000'1234'0001, 8) + data, 2); }
+inline Bytes ping_message(const Bytes& data) {
+    return with_checksum(big_endian(0x0800'0000'1234'0001, 8) + data, 2);
+}
 
 inline Bytes udp_datagram(std::uint8_t host, std::uint16_t port, const Bytes& data) {
-    const Bytes datagram = big_endian(40000, 2) + big_endian(port, 2) + big_endian(8 + data.size(), 2) + Bytes(2) + data;
+    const Bytes datagram =
+        big_endian(40000, 2) + big_endian(port, 2) + big_endian(8 + data.size(), 2) + Bytes(2) + data;
     return with_checksum(datagram, 6, pseudo_header(host, 17, datagram.size()));
 }
 
@@ -70,9 +76,10 @@ struct Segment {
 
 inline Bytes tcp_frame(std::uint8_t host, const Segment& segment) {
     const Bytes options = (segment.flags & syn) != 0 ? big_endian(0x020405B4, 4) : Bytes{};
-    const Bytes bytes = big_endian(segment.peer_port, 2) + big_endian(segment.device_port, 2) + big_endian(segment.sequence, 4) +
-                        big_endian(segment.acknowledgment, 4) + big_endian((5 + options.size() / 4) << 4U, 1) +
-                        big_endian(segment.flags, 1) + big_endian(segment.window, 2) + Bytes(4) + options + segment.data;
+    const Bytes bytes = big_endian(segment.peer_port, 2) + big_endian(segment.device_port, 2) +
+                        big_endian(segment.sequence, 4) + big_endian(segment.acknowledgment, 4) +
+                        big_endian((5 + options.size() / 4) << 4U, 1) + big_endian(segment.flags, 1) +
+                        big_endian(segment.window, 2) + Bytes(4) + options + segment.data;
     return ip_frame(host, 6, with_checksum(bytes, 16, pseudo_header(host, 6, bytes.size())));
 }
 
@@ -85,10 +92,16 @@ inline Bytes ip_payload(const Bytes& frame) {
 
 inline Segment parse_segment(const Bytes& frame) {
     const Bytes bytes = ip_payload(frame);
-    EXPECT_EQ(reference_checksum(pseudo_header(std::to_integer<std::uint8_t>(frame[33]), 6, bytes.size()) + bytes), 0);
-    return {std::to_integer<std::uint8_t>(bytes[13]), number_at(bytes, 4, 4), number_at(bytes, 8, 4),
-            part(bytes, std::size_t{number_at(bytes, 12, 1) >> 4U} * 4), detail::u16(number_at(bytes, 14, 2)),
-            detail::u16(number_at(bytes, 2, 2)), detail::u16(number_at(bytes, 0, 2))};
+    EXPECT_EQ(
+        reference_checksum(pseudo_header(std::to_integer<std::uint8_t>(frame[33]), 6, bytes.size()) + bytes),
+        0);
+    return {std::to_integer<std::uint8_t>(bytes[13]),
+            number_at(bytes, 4, 4),
+            number_at(bytes, 8, 4),
+            part(bytes, std::size_t{number_at(bytes, 12, 1) >> 4U} * 4),
+            detail::u16(number_at(bytes, 14, 2)),
+            detail::u16(number_at(bytes, 2, 2)),
+            detail::u16(number_at(bytes, 0, 2))};
 }
 
 }  // namespace pbufkit::test

@@ -8,7 +8,8 @@ protected:
     void SetUp() override { rig.introduce(1); }
 
     Verdict fragment(const Bytes& whole, std::size_t offset, std::size_t length, std::uint16_t id = 1) {
-        return rig.input(ip_frame(1, 1, part(whole, offset, length), {offset, offset + length < whole.size(), id}));
+        return rig.input(
+            ip_frame(1, 1, part(whole, offset, length), {offset, offset + length < whole.size(), id}));
     }
 
     Rig rig;
@@ -17,7 +18,9 @@ protected:
 
 TEST_F(IpTest, AnswersArp) {
     EXPECT_EQ(rig.input(arp_frame(9, 1)), Verdict::handled);
-    EXPECT_EQ(rig.take_sent(), std::vector<Bytes>{mac_of(9) + mac_of(2) + big_endian(0x0806'0001'0800'0604, 8) + big_endian(2, 2) + mac_of(2) + ip_of(2) + mac_of(9) + ip_of(9)});
+    EXPECT_EQ(rig.take_sent(),
+              std::vector<Bytes>{mac_of(9) + mac_of(2) + big_endian(0x0806'0001'0800'0604, 8) +
+                                 big_endian(2, 2) + mac_of(2) + ip_of(2) + mac_of(9) + ip_of(9)});
 }
 
 TEST_F(IpTest, AReplyWaitsForArpAndLeavesWithTheAnswer) {
@@ -46,7 +49,8 @@ TEST_F(IpTest, EchoesReuseTheRequestsBuffer) {
         EXPECT_EQ(part(replies.at(0), 42), pattern(size));
         EXPECT_EQ(ip_payload(replies.at(1)), with_checksum(big_endian(0x1234'0001, 8) + pattern(size), 2));
     }
-    EXPECT_EQ(std::pair(rig.memory.heap.stats().peak, rig.memory.store.pool().stats().peak), std::pair(0UL, 1UL));
+    EXPECT_EQ(std::pair(rig.memory.heap.stats().peak, rig.memory.store.pool().stats().peak),
+              std::pair(0UL, 1UL));
 }
 
 TEST_F(IpTest, RepliesCarryTheRequestsVlanTags) {
@@ -72,7 +76,8 @@ TEST_F(IpTest, EveryDropHasItsReason) {
     EXPECT_EQ(rig.input(flipped(50)), Verdict::bad_checksum);
     EXPECT_EQ(rig.input(part(good, 0, 12) + big_endian(0x86DD, 2)), Verdict::ipv6_not_handled);
     EXPECT_EQ(rig.input(ip_frame(255, 1, ping_message({}))), Verdict::malformed);
-    for (std::size_t size = 0; size < good.size(); ++size) EXPECT_EQ(rig.input(part(good, 0, size)), Verdict::malformed);
+    for (std::size_t size = 0; size < good.size(); ++size)
+        EXPECT_EQ(rig.input(part(good, 0, size)), Verdict::malformed);
     EXPECT_EQ(rig.stack.count(Verdict::bad_checksum), 2U);
     EXPECT_TRUE(rig.sent.empty());
 }
@@ -80,7 +85,8 @@ TEST_F(IpTest, EveryDropHasItsReason) {
 TEST_F(IpTest, UnreachablesQuoteTheRequest) {
     const Bytes request = ip_frame(1, 17, udp_datagram(1, 99, pattern(20)));
     EXPECT_EQ(rig.input(request), Verdict::port_closed);
-    EXPECT_EQ(ip_payload(rig.take_sent().at(0)), with_checksum(big_endian(0x0303, 2) + Bytes(6) + part(request, 14, 28), 2));
+    EXPECT_EQ(ip_payload(rig.take_sent().at(0)),
+              with_checksum(big_endian(0x0303, 2) + Bytes(6) + part(request, 14, 28), 2));
     EXPECT_EQ(rig.input(ip_frame(1, 200, pattern(3))), Verdict::unknown_protocol);
     EXPECT_EQ(number_at(rig.take_sent().at(0), 34, 2), 0x0302U);
 }
@@ -105,7 +111,8 @@ TEST_F(IpTest, OverlappingAndOversizedDatagramsAreRefusedWhole) {
     fragment(ping, 0, 1000);
     EXPECT_EQ(rig.input(ip_frame(1, 1, pattern(100), {65512})), Verdict::fragment_oversize);
     fragment(ping, 1000, 1000);
-    EXPECT_EQ(rig.input(ip_frame(1, 1, pattern(8), {8})), Verdict::fragment_overlap);  // An end before known bytes.
+    EXPECT_EQ(rig.input(ip_frame(1, 1, pattern(8), {8})),
+              Verdict::fragment_overlap);  // An end before known bytes.
     EXPECT_EQ(rig.memory.store.pool().stats().used, 0U);
 }
 
@@ -127,11 +134,13 @@ TEST(IpWithTinyBuffers, HeadersMaySpanSegments) {
 
 TEST(IpWithAGateway, DatagramsForOtherNetworksAskForIt) {
     StackConfig config = device_config();
-    EXPECT_EQ(Rig(config).stack.udp().send({}, {Ipv4Address::of(198, 51, 100, 1), 9}, 7).error(), Error::no_route);
+    EXPECT_EQ(Rig(config).stack.udp().send({}, {Ipv4Address::of(198, 51, 100, 1), 9}, 7).error(),
+              Error::no_route);
     config.gateway = Ipv4Address::of(192, 0, 2, 254);
     Rig rig(config);
     Bytes lent = pattern(5);
-    EXPECT_TRUE(rig.stack.udp().send(*rig.memory.store.borrow(lent), {Ipv4Address::of(198, 51, 100, 1), 9}, 7));
+    EXPECT_TRUE(
+        rig.stack.udp().send(*rig.memory.store.borrow(lent), {Ipv4Address::of(198, 51, 100, 1), 9}, 7));
     lent.assign(5, std::byte{0});
     rig.introduce(254);
     EXPECT_EQ(part(rig.sent.at(1), 0, 6), mac_of(254));

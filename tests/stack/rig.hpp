@@ -17,7 +17,8 @@ inline StackConfig device_config(Policy policy = Policy::fair, std::size_t conne
 
 /// A stack with the echo services on port 7, a clock, and a driver that keeps what is sent.
 struct Rig final : Link {
-    explicit Rig(const StackConfig& config = device_config(), const Store::Config& store = {.descriptors = 96, .references = 2})
+    explicit Rig(const StackConfig& config = device_config(),
+                 const Store::Config& store = {.descriptors = 96, .references = 2})
         : memory(store), storage(Stack::storage_size(config)), stack(memory.store, *this, storage, config) {
         EXPECT_TRUE(stack.udp().bind(7, udp_echo) && stack.tcp().listen(7, tcp_echo));
     }
@@ -32,9 +33,7 @@ struct Rig final : Link {
 
     std::vector<Bytes> take_sent() { return std::exchange(sent, {}); }
 
-    void introduce(std::uint8_t host) {
-        input(arp_frame(host, 2));
-    }
+    void introduce(std::uint8_t host) { input(arp_frame(host, 2)); }
 
     void wait(Time duration) {
         const Time end = now + duration;
@@ -54,7 +53,8 @@ struct Rig final : Link {
 /// One end of a dialogue with the rig. Positions count from each side's SYN, so the first data byte is 1.
 class Peer {
 public:
-    explicit Peer(Rig& rig, std::uint16_t port = 40000, std::uint16_t device_port = 7) : rig_(rig), port_(port), device_port_(device_port) {
+    explicit Peer(Rig& rig, std::uint16_t port = 40000, std::uint16_t device_port = 7)
+        : rig_(rig), port_(port), device_port_(device_port) {
         rig.introduce(1);
     }
 
@@ -70,9 +70,12 @@ public:
     std::vector<Segment> receive() {
         std::vector<Segment> segments;
         std::erase_if(rig_.sent, [&](const Bytes& frame) {
-            if (number_at(frame, 12, 2) != 0x0800 || number_at(frame, 23, 1) != 6 || number_at(frame, 36, 2) != port_) return false;
+            if (number_at(frame, 12, 2) != 0x0800 || number_at(frame, 23, 1) != 6 ||
+                number_at(frame, 36, 2) != port_)
+                return false;
             Segment& segment = segments.emplace_back(parse_segment(frame));
-            if ((segment.flags & syn) != 0) std::tie(device_initial_, device_port_) = std::pair(segment.sequence, segment.device_port);
+            if ((segment.flags & syn) != 0)
+                std::tie(device_initial_, device_port_) = std::pair(segment.sequence, segment.device_port);
             segment.sequence -= device_initial_;
             segment.acknowledgment -= initial;
             return true;

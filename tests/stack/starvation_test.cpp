@@ -1,4 +1,5 @@
-// Loads that try to make the device deaf, on the virtual clock. After each, a ping and a new connection must work.
+// Loads that try to make the device deaf, on the virtual clock. After each, a ping and a new connection must
+// work.
 #include <deque>
 
 #include "stack/rig.hpp"
@@ -9,7 +10,8 @@ namespace {
 bool answers_ping(Rig& rig, std::size_t size = 1472) {
     rig.sent.clear();
     rig.input(ip_frame(1, 1, ping_message(pattern(size))));
-    return std::any_of(rig.sent.begin(), rig.sent.end(), [&](const Bytes& frame) { return frame.size() == 42 + size; });
+    return std::any_of(rig.sent.begin(), rig.sent.end(),
+                       [&](const Bytes& frame) { return frame.size() == 42 + size; });
 }
 
 /// Like a real client it repeats itself, for a second at most.
@@ -62,14 +64,16 @@ protected:
 
     void flood_with_syns() {
         rig.introduce(1);
-        for (std::uint16_t port = 1000; port < 1300; ++port) rig.input(tcp_frame(1, {.flags = syn, .peer_port = port}));
+        for (std::uint16_t port = 1000; port < 1300; ++port)
+            rig.input(tcp_frame(1, {.flags = syn, .peer_port = port}));
     }
 
     Rig rig{device_config(Policy::fair, 40), GetParam()};
     std::deque<Peer> peers;
 };
 
-INSTANTIATE_TEST_SUITE_P(Pools, Starvation, ::testing::Values(Store::Config{16, 1536, 96}, Store::Config{96, 256, 256}));
+INSTANTIATE_TEST_SUITE_P(Pools, Starvation,
+                         ::testing::Values(Store::Config{16, 1536, 96}, Store::Config{96, 256, 256}));
 
 TEST_P(Starvation, PeersThatNeverRead) {
     stall(6, 0);
@@ -112,7 +116,8 @@ TEST_P(Starvation, AcknowledgedDataSurvivesPressure) {
     Bytes echoed;
     for (int round = 0; round < 20; ++round) {
         peer.send({ack, accepted + 1, detail::u32(echoed.size() + 1)});
-        for (const Segment& segment : peer.receive()) echoed = segment.sequence == echoed.size() + 1 ? echoed + segment.data : echoed;
+        for (const Segment& segment : peer.receive())
+            echoed = segment.sequence == echoed.size() + 1 ? echoed + segment.data : echoed;
     }
     EXPECT_EQ(echoed, pattern(accepted));
 }

@@ -146,7 +146,8 @@ TEST_P(TcpTest, HalfCloseGoesOnReceivingAndEndsInTimeWait) {
 }
 
 TEST_P(TcpTest, BlindResetsSynsAndAcksAreChallenged) {
-    for (const Segment& forged : {Segment{rst, 100}, Segment{syn, 5000}, Segment{ack, 1, 999, pattern(5)}, Segment{ack, 1, 0x8000'1000, pattern(5)}}) {
+    for (const Segment& forged : {Segment{rst, 100}, Segment{syn, 5000}, Segment{ack, 1, 999, pattern(5)},
+                                  Segment{ack, 1, 0x8000'1000, pattern(5)}}) {
         EXPECT_NE(peer.send(forged), Verdict::handled);
         EXPECT_EQ(peer.hear(), "A 1+0 1");
         rig.wait(100ms);

@@ -35,7 +35,8 @@ struct pbufkit_stats {
     ((count) * ((slot_size) + (alignment) + 20) + (alignment) + 24 * sizeof(void*))
 
 /* These return NULL if the storage is too small or the alignment is no power of two. */
-struct pbufkit_heap* pbufkit_first_fit_init(void* storage, size_t storage_size, size_t size, size_t alignment);
+struct pbufkit_heap* pbufkit_first_fit_init(void* storage, size_t storage_size, size_t size,
+                                            size_t alignment);
 struct pbufkit_heap* pbufkit_tlsf_init(void* storage, size_t storage_size, size_t size, size_t alignment);
 struct pbufkit_pool* pbufkit_pool_init(void* storage, size_t storage_size, size_t slot_size, size_t count,
                                        size_t alignment);

@@ -40,7 +40,8 @@ void on_duplicate_ack(Tcb& tcb) {
     if (congestion.recovering) {
         congestion.window = std::min(congestion.window + tcb.snd.mss, largest_window);
     } else if (congestion.duplicate_acks < duplicates_for_loss &&
-               ++congestion.duplicate_acks == duplicates_for_loss && !before(tcb.snd.una, congestion.recover)) {
+               ++congestion.duplicate_acks == duplicates_for_loss &&
+               !before(tcb.snd.una, congestion.recover)) {
         note_loss(tcb);
         congestion.window = congestion.threshold + duplicates_for_loss * std::uint32_t{tcb.snd.mss};
         congestion.recovering = congestion.resend_first = true;
@@ -88,7 +89,8 @@ void on_new_ack(Tcb& tcb, Sequence acknowledged) {
 
 void update_send_window(Tcb& tcb, const TcpHeader& header) {
     Sender& snd = tcb.snd;
-    if (snd.wnd == 0 && header.window != 0) {  // Probing is over, and what the shut window cut off goes again.
+    if (snd.wnd == 0 &&
+        header.window != 0) {  // Probing is over, and what the shut window cut off goes again.
         tcb.timers.retransmit = never;
         tcb.rtt.backoff = 0;
     }
@@ -115,8 +117,8 @@ void process_ack(Tcb& tcb, const Incoming& segment) {
     const bool widened = header.window > snd.wnd;
     if (is_new) {
         on_new_ack(tcb, header.acknowledgment);
-    } else if (snd.una != snd.max && segment.data.empty() && !header.has(flag::fin) && header.window == snd.wnd &&
-               snd.wnd != 0) {
+    } else if (snd.una != snd.max && segment.data.empty() && !header.has(flag::fin) &&
+               header.window == snd.wnd && snd.wnd != 0) {
         on_duplicate_ack(tcb);
     }
     // A segment that repeats data is older than `wl1`, yet if it opens the window that can only be news.

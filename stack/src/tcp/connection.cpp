@@ -47,7 +47,8 @@ Result<std::size_t> TcpConnection::send(std::span<const std::byte> bytes) {
 
 Result<std::size_t> TcpConnection::send(const Packet& bytes) {
     Reader reader(bytes);
-    return write(tcb_of(this), bytes.size(), [&reader](std::span<std::byte> room) { (void)reader.read(room); });
+    return write(tcb_of(this), bytes.size(),
+                 [&reader](std::span<std::byte> room) { (void)reader.read(room); });
 }
 
 void TcpConnection::close() {

@@ -53,7 +53,8 @@ std::uint32_t keyed_hash(std::uint64_t key, std::span<const std::uint32_t> words
     return v[1] ^ v[3];
 }
 
-Sequence initial_sequence(const TcpState& tcp, const Flow& flow, Sequence peer_initial, std::uint16_t peer_mss) {
+Sequence initial_sequence(const TcpState& tcp, const Flow& flow, Sequence peer_initial,
+                          std::uint16_t peer_mss) {
     if (const std::optional<Sequence> given = dictated(tcp, flow, peer_initial)) return *given;
     std::uint32_t size = size_bits;
     while (size != 0 && cookie_sizes[size] > peer_mss) --size;

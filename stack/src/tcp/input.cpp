@@ -86,8 +86,8 @@ bool reopens(const Tcb& tcb, const TcpHeader& header) {
 
 Verdict process(Tcb& tcb, Incoming& segment) {
     tcb.busy = true;
-    const Verdict verdict =
-        tcb.phase == Phase::syn_sent ? input_while_syn_sent(tcb, segment) : process_synchronized(tcb, segment);
+    const Verdict verdict = tcb.phase == Phase::syn_sent ? input_while_syn_sent(tcb, segment)
+                                                         : process_synchronized(tcb, segment);
     tcb.busy = false;
     segment.data = {};  // A reply may need the buffer.
     settle(tcb);
@@ -103,9 +103,10 @@ Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival) {
         return Verdict::bad_checksum;
     }
     (void)segment.drop_front(header->size);
-    Incoming incoming{{arrival.ip.source.value, header->source_port, header->destination_port, wire::protocol::tcp},
-                      *header,
-                      std::move(segment)};
+    Incoming incoming{
+        {arrival.ip.source.value, header->source_port, header->destination_port, wire::protocol::tcp},
+        *header,
+        std::move(segment)};
     if (incoming.data.empty()) incoming.data = {};
 
     Tcb* tcb = tcp.table.find(incoming.flow);

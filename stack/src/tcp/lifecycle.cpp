@@ -16,7 +16,8 @@ void mark_quiet(Tcb& tcb) {
 }
 
 Time next_deadline(const TcpTimers& timers) {
-    return std::min({timers.retransmit, timers.delayed_ack, timers.retry, timers.lifetime, timers.wake, timers.quiet});
+    return std::min(
+        {timers.retransmit, timers.delayed_ack, timers.retry, timers.lifetime, timers.wake, timers.quiet});
 }
 
 void give_up(Tcb& tcb) {
@@ -47,7 +48,8 @@ void on_lifetime_timer(Tcb& tcb) {
     if (timers.probes++ == max_probes) return give_up(tcb);
     send_probe(tcb);
     const Time round_trip = Time{retransmission_timeout(tcb).count() >> (tcb.rtt.backoff + 1)};
-    timers.lifetime = now(tcb) + (timers.urgent_probes ? std::max<Time>(round_trip, 100ms) : keepalive_interval);
+    timers.lifetime =
+        now(tcb) + (timers.urgent_probes ? std::max<Time>(round_trip, 100ms) : keepalive_interval);
 }
 
 void run_due_timers(Tcb& tcb) {
@@ -130,7 +132,8 @@ void settle(Tcb& tcb) {
     if (tcb.phase != Phase::closed) output(tcb);
     tell_handler_if_over(tcb);
     if (tcb.phase == Phase::closed && tcb.handler == nullptr) return tcb.tcp.table.remove(tcb);
-    // Most events only put deadlines off. Leaving the earlier key costs one idle wake-up, not a sift each time.
+    // Most events only put deadlines off. Leaving the earlier key costs one idle wake-up, not a sift each
+    // time.
     if (const Time deadline = next_deadline(tcb.timers); deadline < tcb.timers.queued_for) {
         tcb.tcp.table.schedule(tcb, deadline);
     }

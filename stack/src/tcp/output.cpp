@@ -12,8 +12,8 @@ bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet&& data) {
                            .acknowledgment = acknowledges ? rcv.nxt : 0,
                            .flags = u8(flags | (acknowledges ? flag::ack : 0U)),
                            .window = is_syn && rcv.max_offered == 0 ? opening_window(tcb.tcp)
-                                     : is_syn                      ? rcv.max_offered
-                                                                   : window_to_offer(tcb),
+                                     : is_syn                       ? rcv.max_offered
+                                                                    : window_to_offer(tcb),
                            .mss = is_syn ? tcb.tcp.mss : std::uint16_t{0}};
     if (!send_segment(tcb.tcp, tcb.flow, header, std::move(data))) {
         retry_soon(tcb);
@@ -67,14 +67,15 @@ std::optional<std::uint32_t> next_length(const Tcb& tcb) {
     const std::uint32_t limited_transmit =  // RFC 3042
         congestion.recovering ? 0 : std::min<std::uint32_t>(congestion.duplicate_acks, 2) * snd.mss;
     const std::uint32_t window = std::min<std::uint32_t>(snd.wnd, congestion.window + limited_transmit);
-    const std::uint32_t length = std::min({pending, ahead(snd.nxt, snd.una + window), std::uint32_t{snd.mss}});
+    const std::uint32_t length =
+        std::min({pending, ahead(snd.nxt, snd.una + window), std::uint32_t{snd.mss}});
     const bool idle = snd.nxt == snd.una;
     if (length == 0) return std::nullopt;
     // A lone segment would wait out the peer's delayed ACK while the writer waits for its memory. Two do not.
     if (is_fair(tcb) && snd.blocked && snd.max == snd.una && length == pending) return length - length / 2;
     const bool cannot_grow = length == pending && (snd.no_delay || snd.blocked || snd.closed);
-    const bool worth_it = length == snd.mss || idle || cannot_grow || before(snd.nxt, snd.max) ||
-                          length >= snd.max_wnd / 2U;
+    const bool worth_it =
+        length == snd.mss || idle || cannot_grow || before(snd.nxt, snd.max) || length >= snd.max_wnd / 2U;
     return worth_it ? std::optional{length} : std::nullopt;
 }
 

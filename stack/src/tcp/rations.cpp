@@ -24,7 +24,9 @@ std::size_t heap_reserve(const TcpState& tcp) {
 }
 
 /// One share is left for a newcomer.
-std::size_t share_of(const TcpState& tcp, std::size_t total) { return total / (std::max(tcp.active, std::uint32_t{1}) + 1); }
+std::size_t share_of(const TcpState& tcp, std::size_t total) {
+    return total / (std::max(tcp.active, std::uint32_t{1}) + 1);
+}
 
 /// The heap bytes that a connection which holds `held` could have without touching the reserve.
 std::size_t heap_within_reach(const TcpState& tcp, std::size_t held) {
@@ -37,7 +39,9 @@ std::size_t heap_share(const TcpState& tcp, std::size_t held) {
 }
 
 /// Unread data cannot be evicted, so it leaves room for a fragmented datagram.
-std::size_t unread_limit(const TcpState& tcp) { return divide_up(tcp.context.budget.limit().buffers * std::size_t{5}, 8); }
+std::size_t unread_limit(const TcpState& tcp) {
+    return divide_up(tcp.context.budget.limit().buffers * std::size_t{5}, 8);
+}
 
 /// The bytes that a connection with `held` pool buffers may be promised room for in more of them.
 std::size_t room_in_pool(const TcpState& tcp, std::size_t held) {
@@ -62,7 +66,8 @@ std::size_t fair_window(const Tcb& tcb) {
     const Receiver& rcv = tcb.rcv;
     const std::size_t kept = room_in_pool(tcb.tcp, rcv.charge.buffers) + rcv.unread.tailroom();
     if (!rcv.unread.empty()) return kept;
-    const std::size_t passing = minus(room_in_passing(tcb.tcp, tcb.snd.heap_bytes), ahead(tcb.snd.nxt, tcb.snd.end));
+    const std::size_t passing =
+        minus(room_in_passing(tcb.tcp, tcb.snd.heap_bytes), ahead(tcb.snd.nxt, tcb.snd.end));
     return std::max({kept, std::min<std::size_t>(passing, tcb.snd.wnd), std::size_t{peer_send_unit(tcb)}});
 }
 
@@ -77,7 +82,8 @@ std::uint32_t peer_send_unit(const Tcb& tcb) {
 
 std::uint16_t opening_window(const TcpState& tcp) {
     if (!tcp.context.is_fair()) return tcp.config.window;
-    return u16(std::min<std::size_t>(tcp.config.window, std::max(room_in_pool(tcp, 0), room_in_passing(tcp, 0))));
+    return u16(
+        std::min<std::size_t>(tcp.config.window, std::max(room_in_pool(tcp, 0), room_in_passing(tcp, 0))));
 }
 
 std::uint16_t window_to_offer(const Tcb& tcb) {
@@ -96,10 +102,10 @@ std::size_t send_block_allowance(const Tcb& tcb) {
     if (tcb.snd.first != nullptr && !has_spare_piece(tcp)) return 0;
     const std::size_t held = tcb.snd.heap_bytes;
     const std::size_t overhead = block_overhead(tcp);
-    const std::size_t allowance =
-        std::max({heap_share(tcp, held),
-                  std::min<std::size_t>(peer_send_unit(tcb) + overhead, heap_within_reach(tcp, held)),
-                  std::min<std::size_t>(guaranteed_bytes + overhead, held + tcp.context.budget.left().heap_bytes)});
+    const std::size_t allowance = std::max(
+        {heap_share(tcp, held),
+         std::min<std::size_t>(peer_send_unit(tcb) + overhead, heap_within_reach(tcp, held)),
+         std::min<std::size_t>(guaranteed_bytes + overhead, held + tcp.context.budget.left().heap_bytes)});
     return minus(allowance, held + overhead);
 }
 

@@ -82,7 +82,8 @@ Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
         (void)data.drop_front(known);
         position += known;
     }
-    if (*link != nullptr) (void)data.truncate(std::min<std::size_t>(data.size(), (*link)->position - position));
+    if (*link != nullptr)
+        (void)data.truncate(std::min<std::size_t>(data.size(), (*link)->position - position));
 
     const Charge charge = tcp.context.price(data);
     if (!may_keep_out_of_order(tcb, charge) || !tcp.context.make_room(charge, Holder::tcp_out_of_order)) {
@@ -123,8 +124,8 @@ Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
 
     // RFC 5681: at once for anything unusual, and otherwise for every second segment.
     const bool in_order = position + old == rcv.nxt;
-    rcv.ack_now |= !in_order || data.size() != size || rcv.out_of_order != nullptr ||
-                   tcb.timers.delayed_ack != never;
+    rcv.ack_now |=
+        !in_order || data.size() != size || rcv.out_of_order != nullptr || tcb.timers.delayed_ack != never;
     if (!in_order) return keep_out_of_order(tcb, position, std::move(data));
     tcb.timers.delayed_ack = now(tcb) + ack_delay;
     close_gap(tcb, data);
@@ -152,7 +153,8 @@ Verdict receive(Tcb& tcb, Incoming& segment) {
 
     const Sequence end = segment.header.sequence + u32(segment.data.size());
     const bool had_data = !segment.data.empty();
-    const Verdict verdict = had_data ? receive_data(tcb, segment.header.sequence, segment.data) : Verdict::handled;
+    const Verdict verdict =
+        had_data ? receive_data(tcb, segment.header.sequence, segment.data) : Verdict::handled;
     if (has_fin && !rcv.fin_seen && end - rcv.nxt <= tcb.tcp.config.window - rcv.unread.size()) {
         rcv.fin_seen = true;
         rcv.fin = end;

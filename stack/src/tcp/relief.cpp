@@ -58,8 +58,9 @@ void relieve(Tcb& needy, Need need) {
 }
 
 bool recycle_time_wait(TcpState& tcp) {
-    Tcb* victim = oldest(tcp, &TcpTimers::heard,
-                         [](const Tcb& tcb) { return tcb.phase == Phase::time_wait && tcb.handler == nullptr; });
+    Tcb* victim = oldest(tcp, &TcpTimers::heard, [](const Tcb& tcb) {
+        return tcb.phase == Phase::time_wait && tcb.handler == nullptr;
+    });
     if (victim == nullptr) return false;
     set_phase(*victim, Phase::closed);
     settle(*victim);

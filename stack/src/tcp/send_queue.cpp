@@ -9,7 +9,9 @@ constexpr std::size_t smallest_block = 24;
 std::size_t wished_capacity(const Tcb& tcb, std::size_t length) {
     const Sender& snd = tcb.snd;
     // Spare room doubles with the queue, so small writes are packed and at most half of the memory is idle.
-    if (is_fair(tcb)) return std::max(length, std::min<std::size_t>(std::max<std::size_t>(snd.queued, guaranteed_bytes), snd.mss));
+    if (is_fair(tcb))
+        return std::max(length,
+                        std::min<std::size_t>(std::max<std::size_t>(snd.queued, guaranteed_bytes), snd.mss));
     return snd.queued != 0 && !snd.no_delay ? snd.mss : length;  // lwIP's TCP_OVERSIZE.
 }
 
@@ -77,7 +79,7 @@ std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill) {
     snd.blocked = taken < size;
     const bool was_starved = std::exchange(snd.starved, taken < wanted && snd.queued == 0);
     if (snd.starved) {
-        retry_soon(tcb);  // No ACK will come to prompt another try.
+        retry_soon(tcb);                                     // No ACK will come to prompt another try.
         if (was_starved) relieve(tcb, Need::any_send_room);  // One failure may be chance, and costs nobody.
     } else if (taken < wanted && snd.queued < snd.mss) {
         relieve(tcb, Need::more);

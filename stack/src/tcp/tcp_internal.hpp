@@ -20,7 +20,9 @@ struct Incoming {
 
 inline const Time& now(const Tcb& tcb) { return tcb.tcp.context.now; }
 inline bool is_fair(const Tcb& tcb) { return tcb.tcp.context.is_fair(); }
-inline bool is_open(const Tcb& tcb) { return tcb.phase >= Phase::established && tcb.phase < Phase::time_wait; }
+inline bool is_open(const Tcb& tcb) {
+    return tcb.phase >= Phase::established && tcb.phase < Phase::time_wait;
+}
 
 // ---- input.cpp: segments for a connection that exists
 Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival);
@@ -33,7 +35,8 @@ Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment);
 void establish(Tcb& tcb, const TcpHeader& header);
 
 // ---- cookie.cpp: initial sequence numbers
-Sequence initial_sequence(const TcpState& tcp, const Flow& flow, Sequence peer_initial, std::uint16_t peer_mss);
+Sequence initial_sequence(const TcpState& tcp, const Flow& flow, Sequence peer_initial,
+                          std::uint16_t peer_mss);
 /// The peer's segment size, if `ours` is a number that this stack chose lately for that SYN.
 std::optional<std::uint16_t> check_cookie(const TcpState& tcp, const Flow& flow, Sequence peer_initial,
                                           Sequence ours);

@@ -60,7 +60,8 @@ concept Heap = Allocator<H> && requires(H heap, std::size_t size, void* pointer,
     heap.walk(visitor);
 };
 
-/// `calloc` on any allocator or `HeapRef`. A product that overflows fails like any other request that is too large.
+/// `calloc` on any allocator or `HeapRef`. A product that overflows fails like any other request that is too
+/// large.
 template <class A>
 Result<std::byte*> allocate_zeroed(A& allocator, std::size_t count, std::size_t size) {
     std::size_t total = 0;

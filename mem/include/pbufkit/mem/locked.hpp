@@ -8,7 +8,8 @@
 
 namespace pbufkit {
 
-/// `NoLock`, `std::mutex`, or a class of yours whose `lock` masks interrupts and whose `unlock` restores them.
+/// `NoLock`, `std::mutex`, or a class of yours whose `lock` masks interrupts and whose `unlock` restores
+/// them.
 template <class L>
 concept Lock = requires(L lock) {
     lock.lock();

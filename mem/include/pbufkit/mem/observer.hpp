@@ -8,7 +8,8 @@ namespace pbufkit {
 
 struct BlockId {
     Resource resource = Resource::heap;
-    std::uint32_t index = 0;  ///< A slot's number, or a heap block's offset. Heap blocks lie 16 or more apart.
+    std::uint32_t index =
+        0;  ///< A slot's number, or a heap block's offset. Heap blocks lie 16 or more apart.
 
     friend bool operator==(const BlockId&, const BlockId&) = default;
 };
@@ -44,8 +45,8 @@ protected:
 
 namespace detail {
 
-/// Firmware that never observes can define PBUFKIT_NO_OBSERVERS, for the library and for itself. Observers are
-/// then ignored, and the code that would call them is left out.
+/// Firmware that never observes can define PBUFKIT_NO_OBSERVERS, for the library and for itself. Observers
+/// are then ignored, and the code that would call them is left out.
 constexpr bool is_watching([[maybe_unused]] const Observer* observer) {
 #ifdef PBUFKIT_NO_OBSERVERS
     return false;

@@ -24,8 +24,8 @@ private:
     void* do_allocate(std::size_t size, std::size_t alignment) override {
         if (size > detail::max_region_size || alignment > detail::max_alignment) throw std::bad_alloc();
         const bool shifted = alignment > allocator_.alignment();
-        const auto block = allocator_.allocate(std::max<std::size_t>(size, 1) +
-                                               (shifted ? alignment + sizeof(Shift) : 0));
+        const auto block =
+            allocator_.allocate(std::max<std::size_t>(size, 1) + (shifted ? alignment + sizeof(Shift) : 0));
         if (!block) throw std::bad_alloc();
         if (!shifted) return *block;
         std::byte* start = detail::align_up(*block + sizeof(Shift), alignment);

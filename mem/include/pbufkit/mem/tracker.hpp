@@ -55,7 +55,7 @@ private:
 
     // The slices of one block form a list, oldest first.
     struct Sharing {
-        BlockId backing{};                 // Of a slice.
+        BlockId backing{};                  // Of a slice.
         std::uint32_t next_slice = nobody;  // Of a slice: the next. Of a backing block: the first.
         bool orphan = false;
     };

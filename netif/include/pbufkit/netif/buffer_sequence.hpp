@@ -1,4 +1,5 @@
-// A packet's segments as a Boost.Asio ConstBufferSequence. This is the only installed header that needs Boost.
+// A packet's segments as a Boost.Asio ConstBufferSequence. This is the only installed header that needs
+// Boost.
 #pragma once
 
 #include <utility>  // Boost 1.74's Asio uses std::exchange without including it.
@@ -29,7 +30,9 @@ public:
 
         value_type operator*() const { return {(*at_).data(), (*at_).size()}; }
         const_iterator& operator++() { return *this = {first_, std::next(at_)}; }
-        const_iterator& operator--() { return *this = {first_, std::next(first_, std::distance(first_, at_) - 1)}; }
+        const_iterator& operator--() {
+            return *this = {first_, std::next(first_, std::distance(first_, at_) - 1)};
+        }
         const_iterator operator++(int) { return std::exchange(*this, std::next(*this)); }
         const_iterator operator--(int) { return std::exchange(*this, std::prev(*this)); }
         bool operator==(const const_iterator& other) const { return at_ == other.at_; }

@@ -35,7 +35,8 @@ public:
     }
 
 private:
-    std::uint64_t sum_ = 0;  // Of words in the machine's byte order, which RFC 1071 shows makes no difference.
+    std::uint64_t sum_ =
+        0;  // Of words in the machine's byte order, which RFC 1071 shows makes no difference.
     bool odd_ = false;
 };
 

@@ -46,9 +46,9 @@ public:
         return Packet(this, take_buffer(aligned(headroom), length, holder), length);
     }
 
-    /// For a driver that learns a frame's length only by reading it. Fills `buffers` with the payload areas that
-    /// the next `allocate_pool(length)` will chain, and says how many there are. Read into them, then allocate,
-    /// with no other use of the store between: only the buffers that were filled are ever counted.
+    /// For a driver that learns a frame's length only by reading it. Fills `buffers` with the payload areas
+    /// that the next `allocate_pool(length)` will chain, and says how many there are. Read into them, then
+    /// allocate, with no other use of the store between: only the buffers that were filled are ever counted.
     std::size_t preview_pool(std::span<std::span<std::byte>> buffers);
 
     /// One heap block of at most 65,535 bytes with its headroom. lwIP's `PBUF_RAM`.
@@ -60,8 +60,8 @@ public:
     Result<Packet> allocate(Place place, std::size_t length, std::size_t headroom = headroom::raw,
                             Holder holder = Holder::application);
     /// Allocates and fills in one step.
-    Result<Packet> copy_of(std::span<const std::byte> bytes, Place place, std::size_t headroom = headroom::raw,
-                           Holder holder = Holder::application);
+    Result<Packet> copy_of(std::span<const std::byte> bytes, Place place,
+                           std::size_t headroom = headroom::raw, Holder holder = Holder::application);
 
     /// A packet over bytes that never change and outlive it. lwIP's `PBUF_ROM`.
     Result<Packet> reference(std::span<const std::byte> bytes, Holder holder = Holder::application);

@@ -31,8 +31,9 @@ struct TcpConfig {
 };
 
 struct ReassemblyConfig {
-    std::size_t datagrams = 5;   ///< `MEMP_NUM_REASSDATA`
-    std::size_t fragments = 16;  ///< Of all datagrams together. More than the pool has buffers is never needed.
+    std::size_t datagrams = 5;  ///< `MEMP_NUM_REASSDATA`
+    std::size_t fragments =
+        16;  ///< Of all datagrams together. More than the pool has buffers is never needed.
     std::size_t max_buffers = SIZE_MAX;  ///< `IP_REASS_MAX_PBUFS`
 };
 
@@ -48,7 +49,7 @@ struct StackConfig {
     MacAddress mac{};
     Ipv4Address address{};
     std::uint8_t prefix_length = 24;
-    Ipv4Address gateway{};  ///< None if 0.
+    Ipv4Address gateway{};     ///< None if 0.
     std::uint16_t mtu = 1500;  ///< At least 68.
     Policy policy = Policy::fair;
     std::uint64_t seed = 0;  ///< Keys initial sequence numbers. On a real network, give a random one.

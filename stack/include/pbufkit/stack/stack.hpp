@@ -57,7 +57,9 @@ public:
     /// Evicts what peers can send again until `budget()` has room for `packet`. If not, that is a failure.
     Status make_room_for(const Packet& packet);
 
-    [[nodiscard]] std::size_t count(Verdict verdict) const { return verdicts_[static_cast<std::size_t>(verdict)]; }
+    [[nodiscard]] std::size_t count(Verdict verdict) const {
+        return verdicts_[static_cast<std::size_t>(verdict)];
+    }
     [[nodiscard]] std::size_t count(Eviction eviction) const {
         return context_.evicted[static_cast<std::size_t>(eviction)];
     }

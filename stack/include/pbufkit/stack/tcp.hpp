@@ -18,7 +18,8 @@ public:
 private:
     friend class Stack;
 
-    Tcp(detail::Context& context, detail::Arp& arp, detail::Carver& storage) : state_(context, arp, storage) {}
+    Tcp(detail::Context& context, detail::Arp& arp, detail::Carver& storage)
+        : state_(context, arp, storage) {}
 
     detail::TcpState state_;
 };

@@ -26,7 +26,9 @@ public:
     }
 
     /// Takes `size + alignment` bytes. Null if they are not there.
-    void* room(std::size_t size, std::size_t alignment) { return align_up(bytes(size + alignment).data(), alignment); }
+    void* room(std::size_t size, std::size_t alignment) {
+        return align_up(bytes(size + alignment).data(), alignment);
+    }
 
     /// The elements are value-initialised and never destroyed.
     template <class T>

@@ -10,7 +10,8 @@ namespace pbufkit::netif {
 /// Something that the user can put right. The message names the cause and the remedy.
 class Failure : public std::runtime_error {
 public:
-    Failure(const std::string& cause, const std::string& remedy) : std::runtime_error(cause + ". " + remedy + ".") {}
+    Failure(const std::string& cause, const std::string& remedy)
+        : std::runtime_error(cause + ". " + remedy + ".") {}
 };
 
 inline std::string describe_errno(int number = errno) { return std::generic_category().message(number); }

@@ -21,7 +21,9 @@ public:
     FaultyWire(const WireFaults& faults, std::uint64_t seed) : faults_(faults), random_(seed) {}
 
     void send(const Packet& frame, Time now);
-    [[nodiscard]] Time next_arrival() const { return in_flight_.empty() ? never : in_flight_.front().arrival; }
+    [[nodiscard]] Time next_arrival() const {
+        return in_flight_.empty() ? never : in_flight_.front().arrival;
+    }
     /// The frame that arrives next. It is valid until the next call.
     Frame receive();
 

@@ -102,7 +102,9 @@ private:
         return {sizeof(Reference), config.references, alignof(Reference)};
     }
 
-    [[nodiscard]] std::byte* address(SegmentId id) const { return bases_[id >> region_shift] + offset_of(id); }
+    [[nodiscard]] std::byte* address(SegmentId id) const {
+        return bases_[id >> region_shift] + offset_of(id);
+    }
     [[nodiscard]] std::byte* heap_block(const Segment& backing) const { return bytes(backing) - prefix_; }
     [[nodiscard]] BlockId block_of(SegmentId id) const;
     Result<std::byte*> take_heap_block(std::size_t size);

@@ -28,7 +28,8 @@ inline std::uint64_t sum_short(const std::byte* at, std::size_t size) {
     for (; size >= 4; at += 4, size -= 4) sum += load_word<std::uint32_t>(at);
     if (size >= 2) sum += load_word<std::uint16_t>(at);
     if (size % 2 != 0) {
-        sum += std::to_integer<unsigned>(at[size - 1]) << (std::endian::native == std::endian::little ? 0 : 8);
+        sum += std::to_integer<unsigned>(at[size - 1])
+               << (std::endian::native == std::endian::little ? 0 : 8);
     }
     return sum;
 }
@@ -42,7 +43,8 @@ std::uint16_t sum_long(std::span<const std::byte> bytes);
 
 inline std::uint16_t sum(std::span<const std::byte> bytes) {
     // On a 32-bit processor the short sum already takes a machine word at a time.
-    return sizeof(std::size_t) == 4 || bytes.size() < 64 ? fold(sum_short(bytes.data(), bytes.size())) : sum_long(bytes);
+    return sizeof(std::size_t) == 4 || bytes.size() < 64 ? fold(sum_short(bytes.data(), bytes.size()))
+                                                         : sum_long(bytes);
 }
 
 }  // namespace pbufkit::detail

@@ -27,7 +27,8 @@ struct Context {
     [[nodiscard]] bool is_broadcast(Ipv4Address address) const {
         const bool subnet_has_one = config.prefix_length < 31;
         return address.value == UINT32_MAX ||
-               (subnet_has_one && address.value == (config.address.value | ~netmask) && address != config.address);
+               (subnet_has_one && address.value == (config.address.value | ~netmask) &&
+                address != config.address);
     }
 
     /// What a queue pays for a packet: nothing, when there are no budgets.
@@ -37,7 +38,9 @@ struct Context {
     /// Reports that the budget had no room for `charge`, naming the resource that was short.
     void report(const Charge& charge, Shortage shortage) const;
     void report(Resource resource, Shortage shortage) const;
-    void count(Eviction eviction, std::size_t amount = 1) { evicted[static_cast<std::size_t>(eviction)] += amount; }
+    void count(Eviction eviction, std::size_t amount = 1) {
+        evicted[static_cast<std::size_t>(eviction)] += amount;
+    }
 
     /// A new segment for `size` bytes of header, with room in front for the headers below.
     Result<Packet> allocate_header(std::size_t size, std::size_t room);

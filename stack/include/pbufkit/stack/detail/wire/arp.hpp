@@ -19,7 +19,8 @@ struct ArpMessage {
     static std::optional<ArpMessage> parse(Bytes bytes) {
         const std::byte* at = bytes.data();
         if (bytes.size() < size || get32(at + 2) != ipv4_and_lengths) return std::nullopt;
-        return ArpMessage{get16(at + 6), get_mac(at + 8), {get32(at + 14)}, get_mac(at + 18), {get32(at + 24)}};
+        return ArpMessage{
+            get16(at + 6), get_mac(at + 8), {get32(at + 14)}, get_mac(at + 18), {get32(at + 24)}};
     }
 
     void write(std::byte* at) const {

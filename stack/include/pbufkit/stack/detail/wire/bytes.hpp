@@ -13,7 +13,9 @@ namespace pbufkit::detail::wire {
 using Bytes = std::span<const std::byte>;
 
 inline std::uint8_t get8(const std::byte* at) { return std::to_integer<std::uint8_t>(*at); }
-inline std::uint16_t get16(const std::byte* at) { return static_cast<std::uint16_t>(get8(at) << 8U | get8(at + 1)); }
+inline std::uint16_t get16(const std::byte* at) {
+    return static_cast<std::uint16_t>(get8(at) << 8U | get8(at + 1));
+}
 inline std::uint32_t get32(const std::byte* at) { return std::uint32_t{get16(at)} << 16U | get16(at + 2); }
 
 inline MacAddress get_mac(const std::byte* at) {
@@ -32,6 +34,8 @@ inline void put32(std::byte* at, std::uint32_t value) {
     const std::uint32_t stored = std::endian::native == std::endian::big ? value : __builtin_bswap32(value);
     std::memcpy(at, &stored, sizeof stored);
 }
-inline void put_mac(std::byte* at, const MacAddress& mac) { std::memcpy(at, mac.octets.data(), mac.octets.size()); }
+inline void put_mac(std::byte* at, const MacAddress& mac) {
+    std::memcpy(at, mac.octets.data(), mac.octets.size());
+}
 
 }  // namespace pbufkit::detail::wire

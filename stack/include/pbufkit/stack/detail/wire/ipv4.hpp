@@ -22,7 +22,7 @@ struct Ipv4Header {
     std::uint8_t protocol = 0;
     std::uint8_t time_to_live = 64;
     std::uint16_t identification = 0;
-    std::uint16_t total_length = 0;  ///< As found: the caller compares it with `size` and the frame.
+    std::uint16_t total_length = 0;     ///< As found: the caller compares it with `size` and the frame.
     std::uint16_t fragment_offset = 0;  ///< In bytes.
     bool more_fragments = false;
     std::uint8_t size = min_size;
@@ -58,7 +58,8 @@ struct Ipv4Header {
         const std::uint32_t second =
             std::uint32_t{identification} << 16U | (more_fragments ? 0x2000U : 0U) | fragment_offset / 8U;
         const std::uint32_t third = std::uint32_t{time_to_live} << 24U | std::uint32_t{protocol} << 16U;
-        const std::uint16_t sum = fold(std::uint64_t{first} + second + third + source.value + destination.value);
+        const std::uint16_t sum =
+            fold(std::uint64_t{first} + second + third + source.value + destination.value);
         put32(at, first);
         put32(at + 4, second);
         put32(at + 8, third | (sum ^ 0xFFFFU));

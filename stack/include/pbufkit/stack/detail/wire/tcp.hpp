@@ -57,8 +57,8 @@ struct TcpHeader {
         const std::byte* at = bytes.data();
         const auto size = static_cast<std::uint8_t>((get8(at + 12) >> 4U) * 4);
         if (size < min_size || size > bytes.size()) return std::nullopt;
-        TcpHeader header{get16(at), get16(at + 2), get32(at + 4), get32(at + 8), get8(at + 13), get16(at + 14),
-                         0,         size};
+        TcpHeader header{
+            get16(at), get16(at + 2), get32(at + 4), get32(at + 8), get8(at + 13), get16(at + 14), 0, size};
         if (header.has(tcp_flag::syn)) {
             const Bytes mss = find_tcp_option(bytes.subspan(min_size, size - min_size), 2);
             if (mss.size() == 2) header.mss = get16(mss.data());
