@@ -34,7 +34,7 @@ Time CaptureSource::arrival_of(Time stamp) const {
     return std::max(now_, pass_start_ + std::min(offset, netif::end_of_time - pass_start_));
 }
 
-bool CaptureSource::next(Arrival& arrival) {
+PBUFKIT_HOT_PATH bool CaptureSource::next(Arrival& arrival) {
     netif::Record record;
     if (!next_record(record)) return false;
     if (!epoch_) epoch_ = record.time;

@@ -34,14 +34,14 @@ EchoServer::EchoServer(const Settings& settings, const ServerOptions& options,
     (void)machine_.stack().tcp().listen(settings.port, tcp_echo_);
 }
 
-void EchoServer::step(Time now) {
+PBUFKIT_HOT_PATH void EchoServer::step(Time now) {
     now_ = now;
     recorder_.set_clock(now);
     machine_.device().advance(now);
     if (udp_echo_.next_deadline() <= now) udp_echo_.advance();
 }
 
-void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number) {
+PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number) {
     netif::FrameNote note{
         .number = number, .flow = headers.flow(), .verified = {.transport = frame.truncated}};
     recorder_.set_frame(number, note.flow);

@@ -55,9 +55,9 @@ public:
     Store& store() { return machine_.store(); }
 
 private:
-    void step(Time now);
+    PBUFKIT_SIDE_PATH void step(Time now);
     void drain();
-    void watch_for_jam(Verdict verdict);
+    PBUFKIT_SIDE_PATH void watch_for_jam(Verdict verdict);
     void add_evictions(Report& report);
     void on_hand_over(const netif::FrameNote& note) override;
     void on_verdict(const netif::FrameNote& note, Verdict verdict) override;

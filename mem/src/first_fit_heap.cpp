@@ -96,7 +96,7 @@ inline std::byte* FirstFitHeap::take(Offset at, Header hole, Offset payload) {
     return base_ + at + header_;
 }
 
-Result<std::byte*> FirstFitHeap::allocate(std::size_t size) {
+PBUFKIT_HOT_PATH Result<std::byte*> FirstFitHeap::allocate(std::size_t size) {
     if (size == 0) return Error::bad_size;
     if (size > size_) return count_failure();
     const Offset payload = payload_for(size);
@@ -130,7 +130,7 @@ inline Result<FirstFitHeap::Offset> FirstFitHeap::locate(const void* pointer) co
     return at;
 }
 
-Status FirstFitHeap::free(void* pointer) {
+PBUFKIT_HOT_PATH Status FirstFitHeap::free(void* pointer) {
     if (pointer == nullptr) return {};
     const Result<Offset> found = locate(pointer);
     if (!found) return refuse(found.error(), pointer);

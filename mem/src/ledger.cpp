@@ -19,7 +19,10 @@ void Ledger::add(std::size_t slot, const TrackedBlock& block) {
     if (slot >= entry_of_.size()) entry_of_.resize(slot + 1);
     entry_of_[slot] = vacant_.back();
     vacant_.pop_back();
-    entries_[entry_of_[slot]] = {block, peak_, true};
+    Entry& entry = entries_[entry_of_[slot]];
+    entry.block = block;
+    entry.peak_when_changed = peak_;
+    entry.live = true;
     held_by(block.holder) += block.amount;
     used_ += block.amount;
     if (used_ > peak_) {

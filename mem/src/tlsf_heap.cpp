@@ -136,7 +136,7 @@ TlsfHeap::TlsfHeap(std::span<std::byte> storage, const Config& config) {
 
 TlsfHeap::~TlsfHeap() { detail::unpoison(base_, stats_.capacity); }
 
-Result<std::byte*> TlsfHeap::allocate(std::size_t size) {
+PBUFKIT_HOT_PATH Result<std::byte*> TlsfHeap::allocate(std::size_t size) {
     if (size == 0) return Error::bad_size;
     if (size > end_ - first_ || block_for(size) > end_ - first_) return count_failure();
     Offset wanted = block_for(size);
@@ -174,7 +174,7 @@ inline Result<TlsfHeap::Offset> TlsfHeap::locate(const void* pointer) const {
     return block;
 }
 
-Status TlsfHeap::free(void* pointer) {
+PBUFKIT_HOT_PATH Status TlsfHeap::free(void* pointer) {
     if (pointer == nullptr) return {};
     const Result<Offset> found = locate(pointer);
     if (!found) return refuse(found.error(), pointer);

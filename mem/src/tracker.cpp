@@ -43,7 +43,7 @@ void Tracker::pass_to_oldest_slice(BlockId backing) {
     ledger(backing.resource).relabel(slot_of(backing), heir.holder, heir.flow);
 }
 
-void Tracker::on_allocate(BlockId block, std::size_t amount, Holder holder) {
+PBUFKIT_HOT_PATH void Tracker::on_allocate(BlockId block, std::size_t amount, Holder holder) {
     ledger(block.resource).add(slot_of(block), {block, amount, holder, flow_, origin_, now_});
     sharing(block) = {};
 }
@@ -52,7 +52,7 @@ void Tracker::on_resize(BlockId block, std::size_t amount) {
     ledger(block.resource).resize(slot_of(block), amount);
 }
 
-void Tracker::on_release(BlockId block) {
+PBUFKIT_HOT_PATH void Tracker::on_release(BlockId block) {
     ledger(block.resource).remove(slot_of(block));
     if (block.resource != Resource::descriptors) return;
     const Sharing slice = sharing(block);
@@ -60,7 +60,7 @@ void Tracker::on_release(BlockId block) {
     pass_to_oldest_slice(slice.backing);
 }
 
-void Tracker::on_hold(BlockId block, Holder holder, const Flow& flow) {
+PBUFKIT_HOT_PATH void Tracker::on_hold(BlockId block, Holder holder, const Flow& flow) {
     ledger(block.resource).relabel(slot_of(block), holder, flow);
     if (block.resource == Resource::descriptors) pass_to_oldest_slice(sharing(block).backing);
 }

@@ -43,7 +43,7 @@ void Device::receive(const Frame& frame, const FrameNote& note) {
     (void)received_.push(std::move(*packet), {last_hand_over_, note});  // It has a place for every buffer.
 }
 
-void Device::transmit(Packet&& frame) {
+PBUFKIT_HOT_PATH void Device::transmit(Packet&& frame) {
     Packet sent = std::move(frame);
     if (config_.link_rate == 0) return listener_.on_sent(sent, now_);
     const Time departure = std::max(now_, last_departure_) + config_.time_on_wire(sent.size());

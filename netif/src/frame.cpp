@@ -2,10 +2,19 @@
 
 namespace pbufkit::netif {
 
-Headers::Headers(const Frame& frame) : ethernet(wire::EthernetHeader::parse(frame.bytes)) {
-    if (!ethernet || ethernet->type != wire::ethertype::ipv4) return;
-    ip = wire::Ipv4Header::parse(frame.bytes.subspan(ethernet->size()));
-    if (!ip) return;
+namespace {
+
+template <class Header>
+bool read_into(std::optional<Header>& header, Bytes bytes) {
+    if (!header.emplace().read(bytes)) header.reset();
+    return header.has_value();
+}
+
+}  // namespace
+
+Headers::Headers(const Frame& frame) {
+    if (!read_into(ethernet, frame.bytes) || ethernet->type != wire::ethertype::ipv4) return;
+    if (!read_into(ip, frame.bytes.subspan(ethernet->size()))) return;
     transport_at = ethernet->size() + ip->size;
     const std::size_t end = ip->total_length == 0 ? frame.length : ethernet->size() + ip->total_length;
     if (end < transport_at || end > frame.length) return;
@@ -13,13 +22,14 @@ Headers::Headers(const Frame& frame) : ethernet(wire::EthernetHeader::parse(fram
     if (ip->fragment_offset != 0) return;
 
     const Bytes transport = frame.bytes.first(std::min(end, frame.bytes.size())).subspan(transport_at);
-    if (ip->protocol == wire::protocol::tcp) tcp = wire::TcpHeader::parse(transport);
-    if (ip->protocol == wire::protocol::udp) udp = wire::UdpHeader::parse(transport);
+    if (ip->protocol == wire::protocol::tcp) read_into(tcp, transport);
+    if (ip->protocol == wire::protocol::udp) read_into(udp, transport);
 }
 
 std::optional<wire::ArpMessage> Headers::arp(const Frame& frame) const {
-    if (!ethernet || ethernet->type != wire::ethertype::arp) return std::nullopt;
-    return wire::ArpMessage::parse(frame.bytes.subspan(ethernet->size()));
+    std::optional<wire::ArpMessage> message;
+    if (ethernet && ethernet->type == wire::ethertype::arp) read_into(message, frame.bytes.subspan(ethernet->size()));
+    return message;
 }
 
 bool Headers::is_from(const Station& station) const {

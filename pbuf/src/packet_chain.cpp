@@ -5,90 +5,92 @@ namespace pbufkit {
 
 using detail::no_segment;
 using detail::Segment;
-using detail::SegmentId;
 
-SegmentId Packet::last() const {
-    SegmentId id = head_;
-    while (store_->at(id).next != no_segment) id = store_->at(id).next;
-    return id;
+Segment& Packet::last() const {
+    Segment* segment = head_;
+    while (segment->next != no_segment) segment = &store_->at(segment->next);
+    return *segment;
 }
 
 Packet::Position Packet::end_of_first(std::size_t size) const {
-    SegmentId id = head_;
-    for (; size > store_->at(id).length; id = store_->at(id).next) size -= store_->at(id).length;
-    return {id, size};
+    Segment* segment = head_;
+    for (; size > segment->length(); segment = &store_->at(segment->next)) size -= segment->length();
+    return {*segment, size};
 }
 
 std::size_t Packet::segment_count() const { return static_cast<std::size_t>(std::distance(begin(), end())); }
 
 std::size_t Packet::tailroom() const {
-    if (!has_segments()) return 0;
-    const Segment& tail = store_->at(last());
-    if (store_->why_not_writable(tail) != Error::none) return 0;
-    return std::size_t{tail.capacity} - tail.begin - tail.length;
+    if (head_ == nullptr) return 0;
+    const Segment& tail = last();
+    return store_->why_not_writable(tail) == Error::none ? std::size_t{tail.capacity} - tail.end : 0;
 }
 
 bool Packet::is_borrowed() const {
-    for (SegmentId id = head_; id != no_segment; id = store_->at(id).next) {
-        if (store_->at(id).kind == detail::Kind::borrowed) return true;
+    for (const Segment* segment = head_; segment != nullptr; segment = store_->after(*segment)) {
+        if (segment->kind == detail::Kind::borrowed) return true;
     }
     return false;
 }
 
 Charge Packet::charge() const {
     Charge total;
-    for (SegmentId id = head_; id != no_segment; id = store_->at(id).next) total = total + store_->charge(id);
+    for (const Segment* segment = head_; segment != nullptr; segment = store_->after(*segment)) {
+        total = total + store_->charge(*segment);
+    }
     return total;
 }
 
 Status Packet::drop_segments(std::size_t count) {
     if (count > size_) return Error::out_of_range;
-    while (count >= head().length && head().next != no_segment) {
-        const Segment first = head();
-        count -= first.length;
-        size_ -= first.length;
-        store_->release(std::exchange(head_, SegmentId{first.next}));
+    while (count >= head_->length() && head_->next != no_segment) {
+        count -= head_->length();
+        size_ -= detail::u32(head_->length());
+        store_->release(*std::exchange(head_, &store_->at(head_->next)));
     }
     return pull(count);
 }
 
 Result<std::span<std::byte>> Packet::extend(std::size_t count) {
-    if (!has_segments()) return Error::no_room;
-    Segment& tail = store_->at(last());
+    if (head_ == nullptr) return Error::no_room;
+    Segment& tail = last();
     if (const Error error = store_->why_not_writable(tail); error != Error::none) return error;
-    if (count > std::size_t{tail.capacity} - tail.begin - tail.length) return Error::no_room;
+    if (count > std::size_t{tail.capacity} - tail.end) return Error::no_room;
     if (count > detail::max_packet_size - size_) return Error::no_room;
-    tail.length = detail::u16(tail.length + count);
+    tail.end = detail::u16(tail.end + count);
     size_ += detail::u32(count);
     return store_->window(tail).last(count);
 }
 
+/// Ends the chain at `cut`, and gives the segments that followed.
+Segment* Packet::detach_after(Position cut) {
+    Segment* rest = store_->after(cut.segment);
+    cut.segment.end = detail::u16(cut.segment.begin + cut.offset);
+    cut.segment.next = no_segment;
+    return rest;
+}
+
 Status Packet::cut_at(std::size_t size) {
     if (size > size_) return Error::out_of_range;
-    const Position cut = end_of_first(size);
-    Segment& tail = store_->at(cut.id);
-    const SegmentId rest = tail.next;
-    tail.length = detail::u16(cut.offset);
-    tail.next = no_segment;
     size_ = detail::u32(size);
-    if (rest != no_segment) store_->release_chain(rest);
+    store_->release_each(detach_after(end_of_first(size)));
     return {};
 }
 
 void Packet::shrink_to_fit() {
-    if (has_segments()) store_->shrink_to_fit(last());
+    if (head_ != nullptr) store_->shrink_to_fit(last());
 }
 
 Status Packet::append(Packet&& tail) {
     if (&tail == this) return Error::shared;
-    if (!tail.has_segments()) return {};
-    if (!has_segments()) {
+    if (tail.head_ == nullptr) return {};
+    if (head_ == nullptr) {
         *this = std::move(tail);
         return {};
     }
     if (tail.store_ != store_) return Error::wrong_store;
     if (tail.size_ > detail::max_packet_size - size_) return Error::bad_size;
-    store_->at(last()).next = std::exchange(tail.head_, no_segment);
+    last().next = store_->id_of(*std::exchange(tail.head_, nullptr));
     size_ += std::exchange(tail.size_, 0);
     return {};
 }
@@ -106,19 +108,19 @@ Result<Packet> Packet::slice(std::size_t offset, std::size_t length, Holder hold
     for_each_part(offset, length, [&](const Segment&, std::size_t, std::size_t) { ++parts; });
     if (const Status enough = store_->descriptors().require(parts); !enough) return enough.error();
 
-    Packet slice(store_, no_segment, length);
-    SegmentId tail = no_segment;
+    Packet slice(store_, nullptr, length);
+    Segment* tail = nullptr;
     bool counted = true;
     for_each_part(offset, length, [&](const Segment& segment, std::size_t skip, std::size_t count) {
         counted = counted && store_->at(segment.backing).references != UINT8_MAX;
         if (!counted) return;
-        const SegmentId id = store_->take_slice(segment, skip, count, holder);
-        if (tail == no_segment) {
-            slice.head_ = id;
+        Segment& part = store_->take_slice(segment, skip, count, holder);
+        if (tail == nullptr) {
+            slice.head_ = &part;
         } else {
-            store_->at(tail).next = id;
+            tail->next = store_->id_of(part);
         }
-        tail = id;
+        tail = &part;
     });
     if (!counted) return Error::too_many_references;
     return slice;
@@ -130,17 +132,15 @@ Result<Packet> Packet::split(std::size_t offset, Holder holder) {
     if (offset == 0) return std::move(*this);
 
     const Position cut = end_of_first(offset);
-    Segment& tail = store_->at(cut.id);
-    SegmentId rest = tail.next;
-    if (cut.offset < tail.length) {
+    Segment& tail = cut.segment;
+    if (cut.offset < tail.length()) {
         if (store_->at(tail.backing).references == UINT8_MAX) return Error::too_many_references;
         if (const Status enough = store_->descriptors().require(1); !enough) return enough.error();
-        rest = store_->take_slice(tail, cut.offset, tail.length - cut.offset, holder);
-        store_->at(rest).next = tail.next;
+        Segment& rest = store_->take_slice(tail, cut.offset, tail.length() - cut.offset, holder);
+        rest.next = tail.next;
+        tail.next = store_->id_of(rest);
     }
-    tail.length = detail::u16(cut.offset);
-    tail.next = no_segment;
-    return Packet(store_, rest, std::exchange(size_, detail::u32(offset)) - offset);
+    return Packet(store_, detach_after(cut), std::exchange(size_, detail::u32(offset)) - offset);
 }
 
 }  // namespace pbufkit

@@ -70,7 +70,7 @@ Status Packet::for_each_writable(detail::FunctionRef<void(std::span<std::byte>)>
 }
 
 Result<Packet> Packet::clone(Place place, std::size_t headroom, Holder holder) const {
-    if (!has_segments()) return Packet{};
+    if (head_ == nullptr) return Packet{};
     Result<Packet> copy = static_cast<Store*>(store_)->allocate(place, size_, headroom, holder);
     Reader source(*this);
     (void)copy->for_each_writable([&source](std::span<std::byte> room) { (void)source.read(room); });
@@ -91,8 +91,8 @@ Status Packet::coalesce(Holder holder) {
 }
 
 Status Packet::unshare(Place place, Holder holder) {
-    for (detail::SegmentId id = head_; id != detail::no_segment; id = store_->at(id).next) {
-        if (store_->why_not_writable(store_->at(id)) != Error::none) return replace_with_copy(place, holder);
+    for (const Segment* segment = head_; segment != nullptr; segment = store_->after(*segment)) {
+        if (store_->why_not_writable(*segment) != Error::none) return replace_with_copy(place, holder);
     }
     return {};
 }

@@ -15,16 +15,13 @@ SegmentStore::SegmentStore(HeapRef heap, Carver storage, const StoreConfig& conf
               references_.pool().region().data()};
 }
 
-BlockId SegmentStore::block_of(SegmentId id) const {
-    switch (region_of(id)) {
-        case Region::pool: return buffers_.id_of(address(id));
-        case Region::heap: return {Resource::heap, offset_of(id)};
-        case Region::descriptors: return descriptors_.id_of(address(id));
-        case Region::references: break;
-    }
-    const BlockId record = references_.id_of(address(id));
+BlockId SegmentStore::block_of(const Segment& segment) const {
+    if (segment.is_slice()) return descriptors_.id_of(&segment);
+    if (segment.kind == Kind::pool) return buffers_.id_of(&segment);
+    if (region_of(segment.backing) == Region::heap) return {Resource::heap, offset_of(segment.backing)};
+    const BlockId record = references_.id_of(&segment);
     // A heap block outside any region has no offset. Its record's number stands in for one.
-    return at(id).kind == Kind::heap ? BlockId{Resource::heap, record.index * u32(sizeof(Segment))} : record;
+    return segment.kind == Kind::heap ? BlockId{Resource::heap, record.index * u32(sizeof(Segment))} : record;
 }
 
 Result<std::byte*> SegmentStore::take_heap_block(std::size_t size) {
@@ -35,7 +32,7 @@ Result<std::byte*> SegmentStore::take_heap_block(std::size_t size) {
     return block;
 }
 
-Result<SegmentId> SegmentStore::make_heap_segment(std::size_t begin, std::size_t length, Holder holder) {
+PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_heap_segment(std::size_t begin, std::size_t length, Holder holder) {
     if (begin > max_segment_size || length > max_segment_size) return Error::bad_size;
     begin = aligned(begin);
     if (begin + length > max_segment_size) return Error::bad_size;
@@ -54,80 +51,73 @@ Result<SegmentId> SegmentStore::make_heap_segment(std::size_t begin, std::size_t
         id = make_id(Region::references, offset_from(bases_[3], home));
         new (home) Reference{{}, *block + prefix_, nullptr, nullptr};
     }
-    new (home) Segment{no_segment, id, u16(begin), u16(length), u16(std::min(capacity, max_segment_size)), 1,
-                       Kind::heap};
-    if (is_watching(observer_)) observer_->on_allocate(block_of(id), heap_.footprint(*block), holder);
-    return id;
+    auto* segment = new (home) Segment{no_segment, id, u16(begin), u16(begin + length), u16(std::min(capacity, max_segment_size)), 1, Kind::heap};
+    if (is_watching(observer_)) observer_->on_allocate(block_of(*segment), heap_.footprint(*block), holder);
+    return segment;
 }
 
-Result<SegmentId> SegmentStore::make_reference(const Reference& reference, Holder holder) {
+Result<Segment*> SegmentStore::make_reference(const Reference& reference, Holder holder) {
     if (const Status enough = references_.require(1); !enough) return enough.error();
     auto* record = new (references_.take(holder)) Reference(reference);
-    const SegmentId id = make_id(Region::references, offset_from(bases_[3], record));
-    record->segment.backing = id;
-    return id;
+    record->segment.backing = make_id(Region::references, offset_from(bases_[3], record));
+    return &record->segment;
 }
 
-SegmentId SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder) {
-    std::byte* slot = descriptors_.take(holder);
-    new (slot) Segment{no_segment, of.backing, u16(of.begin + skip), u16(length), of.capacity, 0, of.kind};
-    ++at(of.backing).references;
-    if (is_watching(observer_)) observer_->on_share(descriptors_.id_of(slot), block_of(of.backing));
-    return make_id(Region::descriptors, offset_from(bases_[2], slot));
+Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder) {
+    const std::size_t begin = of.begin + skip;
+    auto* slice = new (descriptors_.take(holder)) Segment{no_segment, of.backing, u16(begin), u16(begin + length), of.capacity, 0, of.kind};
+    Segment& backing = at(of.backing);
+    ++backing.references;
+    if (is_watching(observer_)) observer_->on_share(block_of(*slice), block_of(backing));
+    return *slice;
 }
 
-void SegmentStore::free_backing(SegmentId id) {
-    const Segment& segment = at(id);
-    if (segment.kind == Kind::pool) return buffers_.give(address(id));
+void SegmentStore::free_backing(Segment& segment) {
+    if (segment.kind == Kind::pool) return buffers_.give(&segment);
+    const bool is_record = region_of(segment.backing) == Region::references;
     if (segment.kind == Kind::heap) {
-        if (is_watching(observer_)) observer_->on_release(block_of(id));
+        if (is_watching(observer_)) observer_->on_release(block_of(segment));
         (void)heap_.free(heap_block(segment));
     }
-    if (region_of(id) == Region::references) {
-        const Reference record = *reinterpret_cast<Reference*>(address(id));
-        references_.give(address(id));
+    if (is_record) {
+        const Reference record = *reinterpret_cast<Reference*>(address(segment.backing));
+        references_.give(&segment);
         if (record.release != nullptr) record.release(record.context);
     }
 }
 
-void SegmentStore::release(SegmentId id) {
-    const SegmentId backing = at(id).backing;
-    if (backing != id) descriptors_.give(address(id));
-    if (--at(backing).references == 0) {
-        free_backing(backing);
-    } else if (backing == id && is_watching(observer_)) {
-        observer_->on_orphan(block_of(id));
-    }
+void SegmentStore::release(Segment& segment) {
+    const bool is_slice = segment.is_slice();
+    Segment& backing = is_slice ? at(segment.backing) : segment;
+    if (is_slice) descriptors_.give(&segment);
+    if (backing.references == 1) return free_backing(backing);
+    --backing.references;
+    if (!is_slice && is_watching(observer_)) observer_->on_orphan(block_of(backing));
 }
 
-void SegmentStore::release_each(SegmentId id) {
-    while (id != no_segment) {
-        const SegmentId next = at(id).next;
-        release(std::exchange(id, next));
-    }
+PBUFKIT_HOT_PATH void SegmentStore::release_each(Segment* segment) {
+    while (segment != nullptr) release(*std::exchange(segment, after(*segment)));
 }
 
-void SegmentStore::shrink_to_fit(SegmentId id) {
-    Segment& segment = at(id);
+void SegmentStore::shrink_to_fit(Segment& segment) {
     if (segment.kind != Kind::heap || why_not_writable(segment) != Error::none) return;
-    segment.capacity = u16(std::min<std::size_t>(aligned(segment.begin + segment.length), segment.capacity));
+    segment.capacity = u16(std::min<std::size_t>(aligned(segment.end), segment.capacity));
     std::byte* block = heap_block(segment);
     (void)heap_.trim(block, prefix_ + segment.capacity);
-    if (is_watching(observer_)) observer_->on_resize(block_of(segment.backing), heap_.footprint(block));
+    if (is_watching(observer_)) observer_->on_resize(block_of(at(segment.backing)), heap_.footprint(block));
 }
 
-Charge SegmentStore::charge(SegmentId id) const {
-    const Segment& segment = at(id);
+Charge SegmentStore::charge(const Segment& segment) const {
     return {.buffers = segment.kind == Kind::pool ? 1U : 0U,
             .heap_bytes = segment.kind == Kind::heap ? u32(heap_.footprint(heap_block(segment))) : 0U,
-            .descriptors = region_of(id) == Region::descriptors ? 1U : 0U};
+            .descriptors = segment.is_slice() ? 1U : 0U};
 }
 
-void SegmentStore::hold_chain(SegmentId id, Holder holder, const Flow& flow) const {
-    for (; id != no_segment; id = at(id).next) {
-        observer_->on_hold(block_of(id), holder, flow);
-        if (region_of(id) == Region::references && at(id).kind == Kind::heap) {
-            references_.hold(address(id), holder, flow);
+PBUFKIT_HOT_PATH void SegmentStore::hold_chain(const Segment* segment, Holder holder, const Flow& flow) const {
+    for (; segment != nullptr; segment = after(*segment)) {
+        observer_->on_hold(block_of(*segment), holder, flow);
+        if (segment->kind == Kind::heap && region_of(id_of(*segment)) == Region::references) {
+            references_.hold(segment, holder, flow);
         }
     }
 }

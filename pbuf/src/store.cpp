@@ -1,5 +1,7 @@
 #include "pbufkit/pbuf/store.hpp"
 
+#include <cstring>
+
 namespace pbufkit {
 namespace {
 
@@ -14,17 +16,20 @@ Result<Packet> Store::allocate_chain(std::size_t length, std::size_t headroom, H
     const std::size_t size = buffer_size();
     if (headroom > size || length > detail::max_region_size) return Error::bad_size;
     std::size_t begin = std::min(aligned(headroom), size);
-    if (const Status enough = buffers().require(detail::divide_up(begin + length, size)); !enough) {
-        return enough.error();
+    const std::size_t count = std::max<std::size_t>(detail::divide_up(begin + length, size), 1);
+    if (const Status enough = buffers().require(count); !enough) return enough.error();
+
+    detail::Segment* head = nullptr;
+    detail::Segment* last = nullptr;
+    for (std::size_t left = length; head == nullptr || left != 0; left -= last->length(), begin = 0) {
+        detail::Segment& next = take_buffer(begin, std::min(left, size - begin), holder);
+        if (head == nullptr) {
+            head = &next;
+        } else {
+            last->next = next.backing;
+        }
+        last = &next;
     }
-    std::size_t left = length;
-    const auto take_next = [&] {
-        const std::size_t part = std::min(left, size - begin);
-        left -= part;
-        return take_buffer(std::exchange(begin, 0), part, holder);
-    };
-    const detail::SegmentId head = take_next();
-    for (detail::SegmentId last = head; left != 0; last = at(last).next) at(last).next = take_next();
     return Packet(this, head, length);
 }
 
@@ -44,10 +49,13 @@ Result<Packet> Store::allocate(Place place, std::size_t length, std::size_t head
                                 : allocate_heap(length, headroom, holder);
 }
 
-Result<Packet> Store::copy_of(std::span<const std::byte> bytes, Place place, std::size_t headroom,
+PBUFKIT_HOT_PATH Result<Packet> Store::copy_of(std::span<const std::byte> bytes, Place place, std::size_t headroom,
                               Holder holder) {
     Result<Packet> packet = allocate(place, bytes.size(), headroom, holder);
-    if (packet) (void)packet->copy_in(0, bytes);
+    for (const detail::Segment* segment = packet->head_; !bytes.empty() && segment != nullptr; segment = after(*segment)) {
+        std::memcpy(window(*segment).data(), bytes.data(), segment->length());
+        bytes = bytes.subspan(segment->length());
+    }
     return packet;
 }
 
@@ -58,7 +66,7 @@ Result<Packet> Store::refer_to(const External& external, detail::Kind kind, Hold
     const detail::Segment segment{.next = detail::no_segment,
                                   .backing = detail::no_segment,
                                   .begin = detail::u16(external.headroom),
-                                  .length = detail::u16(external.length),
+                                  .end = detail::u16(external.headroom + external.length),
                                   .capacity = detail::u16(capacity),
                                   .references = 1,
                                   .kind = kind};

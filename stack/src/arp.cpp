@@ -20,7 +20,7 @@ Arp::Arp(Context& context, Carver& storage)
       waiters_(storage.array<Waiter>(context.config.arp.waiting_packets)) {}
 
 Arp::Entry* Arp::find(Ipv4Address address) {
-    if (last_found_ != nullptr && last_found_->address == address) return last_found_;
+    if (takes_short_cuts && last_found_ != nullptr && last_found_->address == address) return last_found_;
     for (Entry& entry : entries_) {
         if (entry.address == address) return last_found_ = &entry;
     }
@@ -63,13 +63,13 @@ void Arp::learn(Ipv4Address address, const LinkAddress& link) {
 
 Verdict Arp::input(const Packet& message, const wire::EthernetHeader& frame) {
     std::array<std::byte, ArpMessage::size> scratch;
-    const std::optional<ArpMessage> arp = ArpMessage::parse(peek(message, scratch));
-    if (!arp || arp->sender_mac.is_group()) return Verdict::malformed;
-    const bool for_us = arp->target == context_.config.address;
-    const LinkAddress sender{arp->sender_mac, frame.vlan};
-    const bool learnt = arp->sender.is_unicast() && (for_us || find(arp->sender) != nullptr);
-    if (learnt) learn(arp->sender, sender);
-    if (for_us && arp->operation == ArpMessage::request) send_message(ArpMessage::reply, arp->sender, sender);
+    ArpMessage arp;
+    if (!arp.read(peek(message, scratch)) || arp.sender_mac.is_group()) return Verdict::malformed;
+    const bool for_us = arp.target == context_.config.address;
+    const LinkAddress sender{arp.sender_mac, frame.vlan};
+    const bool learnt = arp.sender.is_unicast() && (for_us || find(arp.sender) != nullptr);
+    if (learnt) learn(arp.sender, sender);
+    if (for_us && arp.operation == ArpMessage::request) send_message(ArpMessage::reply, arp.sender, sender);
     return for_us || learnt ? Verdict::handled : Verdict::not_for_us;
 }
 
@@ -95,7 +95,7 @@ void Arp::request(Entry& entry) {
 
 Status Arp::send(Packet&& payload, Route route) {
     const Entry* entry = last_found_;
-    if (entry != nullptr && entry->address == route.destination && entry->resolved &&
+    if (takes_short_cuts && entry != nullptr && entry->address == route.destination && entry->resolved &&
         context_.now - entry->updated < refresh_after) [[likely]] {
         return transmit_datagram(context_, std::move(payload), route, entry->link);
     }

@@ -26,7 +26,7 @@ void Stack::shut_down() {
     arp_.clear();
 }
 
-Verdict Stack::input(Packet&& frame, Time now, Verified verified) {
+PBUFKIT_HOT_PATH Verdict Stack::input(Packet&& frame, Time now, Verified verified) {
     Packet packet = std::move(frame);
     packet.hold(Holder::stack);
     advance(now);
@@ -38,40 +38,37 @@ Verdict Stack::input(Packet&& frame, Time now, Verified verified) {
 Verdict Stack::input_ethernet(Packet& frame, Verified verified) {
     if (frame.is_borrowed() && !frame.unshare(Place::pool, Holder::stack)) return Verdict::no_buffer;
     std::array<std::byte, wire::EthernetHeader::max_size> scratch;
-    const std::optional<wire::EthernetHeader> header =
-        wire::EthernetHeader::parse(detail::peek(frame, scratch));
-    if (!header) return Verdict::malformed;
-    if (header->type == wire::ethertype::ipv6) return Verdict::ipv6_not_handled;
-    if (header->destination != context_.config.mac && !header->destination.is_group())
-        return Verdict::not_for_us;
-    (void)frame.drop_front(header->size());
-    if (header->type == wire::ethertype::ipv4) return input_ipv4(frame, *header, verified);
-    return header->type == wire::ethertype::arp ? arp_.input(frame, *header) : Verdict::unknown_ethertype;
+    wire::EthernetHeader header;
+    if (!header.read(detail::peek(frame, scratch))) return Verdict::malformed;
+    if (header.type == wire::ethertype::ipv6) return Verdict::ipv6_not_handled;
+    if (header.destination != context_.config.mac && !header.destination.is_group()) return Verdict::not_for_us;
+    (void)frame.drop_front(header.size());
+    if (header.type == wire::ethertype::ipv4) return input_ipv4(frame, header, verified);
+    return header.type == wire::ethertype::arp ? arp_.input(frame, header) : Verdict::unknown_ethertype;
 }
 
 Verdict Stack::input_ipv4(Packet& packet, const wire::EthernetHeader& frame, Verified verified) {
     std::array<std::byte, wire::Ipv4Header::max_size> scratch;
     const wire::Bytes bytes = detail::peek(packet, scratch);
-    const std::optional<wire::Ipv4Header> ip = wire::Ipv4Header::parse(bytes);
-    if (!ip) return Verdict::malformed;
-    if (!verified.ip_header && detail::fold(detail::sum_short(bytes.data(), ip->size)) != UINT16_MAX) {
+    detail::Arrival arrival{{}, verified.transport};
+    const wire::Ipv4Header& ip = arrival.ip;
+    if (!arrival.ip.read(bytes)) return Verdict::malformed;
+    if (!verified.ip_header && detail::fold(detail::sum_short(bytes.data(), ip.size)) != UINT16_MAX) {
         return Verdict::bad_checksum;
     }
-    if (ip->total_length < ip->size || !packet.truncate(ip->total_length)) return Verdict::malformed;
-    if (ip->destination != context_.config.address && !context_.is_broadcast(ip->destination)) {
+    if (ip.total_length < ip.size || !packet.truncate(ip.total_length)) return Verdict::malformed;
+    if (ip.destination != context_.config.address && !context_.is_broadcast(ip.destination)) {
         return Verdict::not_for_us;
     }
-    // Answering a group, or ourselves, would multiply a forged frame. A host with no address yet sends from
-    // 0.
-    const bool forged = ip->source == context_.config.address || context_.is_broadcast(ip->source);
-    if (forged || (!ip->source.is_unicast() && ip->source.value != 0)) return Verdict::malformed;
+    // Answering a group, or ourselves, would multiply a forged frame. A host with no address yet sends from 0.
+    const bool forged = ip.source == context_.config.address || context_.is_broadcast(ip.source);
+    if (forged || (!ip.source.is_unicast() && ip.source.value != 0)) return Verdict::malformed;
 
-    arp_.heard(ip->source, frame);
-    (void)packet.drop_front(ip->size);
-    detail::Arrival arrival{*ip, verified.transport};
-    if (ip->is_fragment()) [[unlikely]] {
+    arp_.heard(ip.source, frame);
+    (void)packet.drop_front(ip.size);
+    if (ip.is_fragment()) [[unlikely]] {
         const Verdict verdict = reassembly_.add(packet, arrival);
-        if (arrival.ip.is_fragment()) return verdict;
+        if (ip.is_fragment()) return verdict;
     }
     return deliver(packet, arrival);
 }

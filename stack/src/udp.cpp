@@ -9,24 +9,24 @@ using detail::wire::UdpHeader;
 
 Verdict Udp::input(Packet&& datagram, const detail::Arrival& arrival) {
     std::array<std::byte, UdpHeader::size> scratch;
-    const std::optional<UdpHeader> udp = UdpHeader::parse(detail::peek(datagram, scratch));
-    if (!udp || udp->length < UdpHeader::size || !datagram.truncate(udp->length)) return Verdict::malformed;
-    if (udp->checksum != 0 && !arrival.checksum_verified &&
-        arrival.ip.pseudo_header(udp->length).add(datagram).value() != 0) {
+    UdpHeader udp;
+    if (!udp.read(detail::peek(datagram, scratch)) || udp.length < UdpHeader::size || !datagram.truncate(udp.length)) return Verdict::malformed;
+    if (udp.checksum != 0 && !arrival.checksum_verified &&
+        arrival.ip.pseudo_header(udp.length).add(datagram).value() != 0) {
         return Verdict::bad_checksum;
     }
-    UdpHandler* handler = ports_.find(udp->destination_port);
+    UdpHandler* handler = ports_.find(udp.destination_port);
     if (handler == nullptr) {
         detail::icmp::report(context_, arp_, detail::icmp::Problem::port_unreachable, arrival.ip, datagram);
         return Verdict::port_closed;
     }
     (void)datagram.drop_front(UdpHeader::size);
-    const Endpoint from{arrival.ip.source, udp->source_port};
-    return handler->on_datagram(std::move(datagram), from, udp->destination_port) ? Verdict::handled
+    const Endpoint from{arrival.ip.source, udp.source_port};
+    return handler->on_datagram(std::move(datagram), from, udp.destination_port) ? Verdict::handled
                                                                                   : Verdict::no_memory;
 }
 
-Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t local_port) {
+PBUFKIT_HOT_PATH Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t local_port) {
     Packet datagram = std::move(payload);
     if (datagram.size() > max_payload) return Error::bad_size;
     if (to.port == 0) return Error::no_route;

@@ -42,9 +42,9 @@ void bare_loop() {
     };
     for (ssize_t length = 0; (length = read(device, frame.data(), frame.size())) > 0;) {
         swap(0, 6);
-        if (const auto arp = wire::ArpMessage::parse(std::span(frame).subspan(14))) {
+        if (wire::ArpMessage arp; arp.read(std::span(frame).subspan(14))) {
             wire::put_mac(&frame[6], server_mac);
-            wire::ArpMessage{wire::ArpMessage::reply, server_mac, server_ip, arp->sender_mac, arp->sender}
+            wire::ArpMessage{wire::ArpMessage::reply, server_mac, server_ip, arp.sender_mac, arp.sender}
                 .write(&frame[14]);
         } else {
             swap(26, 4);

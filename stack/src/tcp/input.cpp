@@ -97,20 +97,19 @@ Verdict process(Tcb& tcb, Incoming& segment) {
 Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival) {
     if (arrival.ip.destination != tcp.context.config.address) return Verdict::not_for_us;
     std::array<std::byte, TcpHeader::max_size> scratch;
-    const std::optional<TcpHeader> header = TcpHeader::parse(peek(segment, scratch));
-    if (!header || !arrival.ip.source.is_unicast()) return Verdict::malformed;
-    if (!arrival.checksum_verified && arrival.ip.pseudo_header(segment.size()).add(segment).value() != 0) {
+    Incoming incoming{{}, {}, std::move(segment)};
+    Packet& data = incoming.data;
+    const TcpHeader& header = incoming.header;
+    if (!incoming.header.read(peek(data, scratch)) || !arrival.ip.source.is_unicast()) return Verdict::malformed;
+    if (!arrival.checksum_verified && arrival.ip.pseudo_header(data.size()).add(data).value() != 0) {
         return Verdict::bad_checksum;
     }
-    (void)segment.drop_front(header->size);
-    Incoming incoming{
-        {arrival.ip.source.value, header->source_port, header->destination_port, wire::protocol::tcp},
-        *header,
-        std::move(segment)};
-    if (incoming.data.empty()) incoming.data = {};
+    (void)data.drop_front(header.size);
+    if (data.empty()) data = {};
+    incoming.flow = {arrival.ip.source.value, header.source_port, header.destination_port, wire::protocol::tcp};
 
     Tcb* tcb = tcp.table.find(incoming.flow);
-    if (tcb != nullptr && reopens(*tcb, *header)) {
+    if (tcb != nullptr && reopens(*tcb, header)) {
         set_phase(*tcb, Phase::closed);
         settle(*std::exchange(tcb, nullptr));
     }

@@ -25,7 +25,7 @@ inline bool is_open(const Tcb& tcb) {
 }
 
 // ---- input.cpp: segments for a connection that exists
-Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival);
+PBUFKIT_SIDE_PATH Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival);
 Verdict process(Tcb& tcb, Incoming& segment);
 
 // ---- handshake.cpp: opening, and segments for a connection that does not exist

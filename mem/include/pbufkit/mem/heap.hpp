@@ -8,6 +8,7 @@
 #include <span>
 
 #include "pbufkit/mem/detail/function_ref.hpp"
+#include "pbufkit/mem/detail/tuning.hpp"
 #include "pbufkit/mem/misuse.hpp"
 #include "pbufkit/mem/result.hpp"
 

@@ -121,7 +121,7 @@ private:
         ++failures_;
         return Error::pool_empty;
     }
-    [[gnu::cold]] Status refuse(const void* slot);
+    [[gnu::cold]] PBUFKIT_SIDE_PATH Status refuse(const void* slot);
 
     std::byte* slots_ = nullptr;
     Link* links_ = nullptr;

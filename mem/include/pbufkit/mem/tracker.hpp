@@ -4,6 +4,7 @@
 #include <string>
 
 #include "pbufkit/mem/detail/ledger.hpp"
+#include "pbufkit/mem/detail/tuning.hpp"
 
 namespace pbufkit {
 
@@ -66,7 +67,7 @@ private:
     detail::Ledger& ledger(Resource resource) { return ledgers_[static_cast<std::size_t>(resource)]; }
     Sharing& sharing(BlockId block);
     std::uint32_t& link_to(std::uint32_t slice, BlockId backing);
-    void pass_to_oldest_slice(BlockId backing);
+    PBUFKIT_SIDE_PATH void pass_to_oldest_slice(BlockId backing);
 
     std::array<detail::Ledger, detail::resource_count> ledgers_;
     std::array<std::vector<Sharing>, detail::resource_count> sharing_;

@@ -29,17 +29,16 @@ public:
     Packet() = default;
     Packet(Packet&& other) noexcept
         : store_(other.store_),
-          head_(std::exchange(other.head_, detail::no_segment)),
-          size_(std::exchange(other.size_, 0)) {}
+          size_(std::exchange(other.size_, 0)), head_(std::exchange(other.head_, nullptr)) {}
     Packet& operator=(Packet&& other) noexcept {
-        Packet taken(std::move(other));
-        std::swap(store_, taken.store_);
-        std::swap(head_, taken.head_);
-        std::swap(size_, taken.size_);
+        detail::Segment* old_head = std::exchange(head_, std::exchange(other.head_, nullptr));
+        detail::SegmentStore* old_store = std::exchange(store_, other.store_);
+        size_ = std::exchange(other.size_, 0);
+        if (old_head != nullptr) old_store->release_chain(*old_head);
         return *this;
     }
     ~Packet() {
-        if (has_segments()) store_->release_chain(head_);
+        if (head_ != nullptr) store_->release_chain(*head_);
     }
 
     // ---- Looking
@@ -47,7 +46,7 @@ public:
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] bool empty() const { return size_ == 0; }
     [[nodiscard]] std::size_t segment_count() const;
-    [[nodiscard]] std::size_t headroom() const { return has_segments() ? head().begin : 0; }
+    [[nodiscard]] std::size_t headroom() const { return head_ != nullptr ? head_->begin : 0; }
     /// What `extend` could add: 0 if the last segment cannot be written.
     [[nodiscard]] std::size_t tailroom() const;
     /// Whether some bytes are the caller's and only lent. `unshare` such a packet before you keep it.
@@ -57,7 +56,7 @@ public:
 
     /// The bytes of the first segment.
     [[nodiscard]] std::span<const std::byte> front() const {
-        return has_segments() ? store_->window(head()) : std::span<std::byte>{};
+        return head_ != nullptr ? store_->window(*head_) : std::span<std::byte>{};
     }
     /// Iterating gives each segment's bytes as a `std::span<const std::byte>`.
     [[nodiscard]] Iterator begin() const;
@@ -65,7 +64,7 @@ public:
 
     // ---- Reading and writing
 
-    Status copy_out(std::size_t offset, std::span<std::byte> to) const;
+    PBUFKIT_SIDE_PATH Status copy_out(std::size_t offset, std::span<std::byte> to) const;
     /// Points into the packet if the range is in one segment, and otherwise copies it to `scratch`.
     Result<std::span<const std::byte>> contiguous(std::size_t offset, std::size_t length,
                                                   std::span<std::byte> scratch) const;
@@ -78,30 +77,29 @@ public:
 
     /// Widens the first segment into its headroom, and gives the new bytes.
     Result<std::span<std::byte>> push(std::size_t count) {
-        if (!has_segments()) return Error::no_room;
-        detail::Segment& first = head();
+        if (head_ == nullptr) return Error::no_room;
+        detail::Segment& first = *head_;
         if (const Error error = store_->why_not_writable(first); error != Error::none) return error;
         if (count > first.begin || count > detail::max_packet_size - size_) return Error::no_room;
+        std::byte* start = store_->window(first).data() - count;
         first.begin = detail::u16(first.begin - count);
-        first.length = detail::u16(first.length + count);
         size_ += detail::u32(count);
-        return store_->window(first).first(count);
+        return std::span(start, count);
     }
 
     /// Turns the start of the first segment into headroom. It frees nothing, so `push` can undo it.
     Status pull(std::size_t count) {
-        if (!has_segments()) return count == 0 ? Error::none : Error::out_of_range;
-        detail::Segment& first = head();
-        if (count > first.length) return Error::out_of_range;
+        if (head_ == nullptr) return count == 0 ? Error::none : Error::out_of_range;
+        detail::Segment& first = *head_;
+        if (count > first.length()) return Error::out_of_range;
         first.begin = detail::u16(first.begin + count);
-        first.length = detail::u16(first.length - count);
         size_ -= detail::u32(count);
         return {};
     }
 
     /// Like `pull`, but across segments. Those that become empty are released, except the last.
     Status drop_front(std::size_t count) {
-        return has_segments() && count >= head().length ? drop_segments(count) : pull(count);
+        return head_ != nullptr && count >= head_->length() ? drop_segments(count) : pull(count);
     }
 
     /// Widens the last segment into its tailroom, and gives the new bytes.
@@ -127,27 +125,25 @@ public:
     /// Moves the bytes into one heap segment, unless they are in one segment already.
     Status coalesce(Holder holder = Holder::application);
     /// Moves the bytes into memory of this packet's own, unless all of them can be written already.
-    Status unshare(Place place = Place::heap, Holder holder = Holder::application);
+    PBUFKIT_SIDE_PATH Status unshare(Place place = Place::heap, Holder holder = Holder::application);
 
     /// Tells the observer, if there is one, who keeps this packet now.
     void hold(Holder holder, const Flow& flow = {}) const {
-        if (has_segments() && store_->observer() != nullptr) store_->hold_chain(head_, holder, flow);
+        if (head_ != nullptr && store_->observer() != nullptr) store_->hold_chain(head_, holder, flow);
     }
 
 private:
     friend class Store;
 
     struct Position {
-        detail::SegmentId id;
+        detail::Segment& segment;
         std::size_t offset;
     };
 
-    Packet(detail::SegmentStore* store, detail::SegmentId head, std::size_t size)
-        : store_(store), head_(head), size_(detail::u32(size)) {}
+    Packet(detail::SegmentStore* store, detail::Segment* head, std::size_t size)
+        : store_(store), size_(detail::u32(size)), head_(head) {}
 
-    [[nodiscard]] bool has_segments() const { return head_ != detail::no_segment; }
-    [[nodiscard]] detail::Segment& head() const { return store_->at(head_); }
-    [[nodiscard]] detail::SegmentId last() const;
+    [[nodiscard]] detail::Segment& last() const;
     [[nodiscard]] bool contains(std::size_t offset, std::size_t length) const {
         return offset <= size_ && length <= size_ - offset;
     }
@@ -156,23 +152,24 @@ private:
     /// Calls `visit(segment, skip, count)` for each non-empty part of a range that the packet contains.
     template <class Visit>
     void for_each_part(std::size_t offset, std::size_t length, Visit visit) const {
-        for (detail::SegmentId id = head_; length != 0; id = store_->at(id).next) {
-            const detail::Segment& segment = store_->at(id);
-            const std::size_t skip = std::min<std::size_t>(offset, segment.length);
-            const std::size_t count = std::min(length, segment.length - skip);
-            if (count != 0) visit(segment, skip, count);
+        for (const detail::Segment* segment = head_; length != 0; segment = store_->after(*segment)) {
+            const std::size_t skip = std::min<std::size_t>(offset, segment->length());
+            const std::size_t count = std::min(length, segment->length() - skip);
+            if (count != 0) visit(*segment, skip, count);
             offset -= skip;
             length -= count;
         }
     }
     [[nodiscard]] Error why_not_writable(std::size_t offset, std::size_t length) const;
-    Status drop_segments(std::size_t count);
-    Status cut_at(std::size_t size);
-    Status replace_with_copy(Place place, Holder holder);
+    detail::Segment* detach_after(Position cut);
+    PBUFKIT_SIDE_PATH Status drop_segments(std::size_t count);
+    PBUFKIT_SIDE_PATH Status cut_at(std::size_t size);
+    PBUFKIT_SIDE_PATH Status replace_with_copy(Place place, Holder holder);
 
     detail::SegmentStore* store_ = nullptr;
-    detail::SegmentId head_ = detail::no_segment;
+    // Between the pointers, or a move would load both at once, and stall if they had just been stored.
     std::uint32_t size_ = 0;
+    detail::Segment* head_ = nullptr;
 };
 
 class Packet::Iterator {
@@ -185,23 +182,23 @@ public:
 
     Iterator() = default;
 
-    value_type operator*() const { return store_->window(store_->at(id_)); }
+    value_type operator*() const { return store_->window(*segment_); }
     Iterator& operator++() {
-        id_ = store_->at(id_).next;
+        segment_ = store_->after(*segment_);
         return *this;
     }
-    Iterator operator++(int) { return std::exchange(*this, {store_, store_->at(id_).next}); }
-    bool operator==(const Iterator& other) const { return id_ == other.id_; }
+    Iterator operator++(int) { return std::exchange(*this, {store_, store_->after(*segment_)}); }
+    bool operator==(const Iterator& other) const { return segment_ == other.segment_; }
 
 private:
     friend class Packet;
-    Iterator(const detail::SegmentStore* store, detail::SegmentId id) : store_(store), id_(id) {}
+    Iterator(const detail::SegmentStore* store, const detail::Segment* segment) : store_(store), segment_(segment) {}
 
     const detail::SegmentStore* store_ = nullptr;
-    detail::SegmentId id_ = detail::no_segment;
+    const detail::Segment* segment_ = nullptr;
 };
 
 inline Packet::Iterator Packet::begin() const { return {store_, head_}; }
-inline Packet::Iterator Packet::end() const { return {store_, detail::no_segment}; }
+inline Packet::Iterator Packet::end() const { return {store_, nullptr}; }
 
 }  // namespace pbufkit

@@ -37,13 +37,13 @@ public:
     Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,
                                  Holder holder = Holder::application) {
         const std::size_t size = buffer_size();
-        if (length > size || headroom > size || aligned(headroom) + length > size) [[unlikely]] {
+        if (!detail::takes_short_cuts || length > size || headroom > size || aligned(headroom) + length > size) [[unlikely]] {
             return allocate_chain(length, headroom, holder);
         }
         if (const Status enough = buffers().require(1); !enough) [[unlikely]] {
             return enough.error();
         }
-        return Packet(this, take_buffer(aligned(headroom), length, holder), length);
+        return Packet(this, &take_buffer(aligned(headroom), length, holder), length);
     }
 
     /// For a driver that learns a frame's length only by reading it. Fills `buffers` with the payload areas
@@ -81,11 +81,11 @@ public:
 private:
     friend class Packet;
 
-    Result<Packet> wrap(Result<detail::SegmentId> id, std::size_t length) {
-        if (!id) return id.error();
-        return Packet(this, *id, length);
+    Result<Packet> wrap(Result<detail::Segment*> segment, std::size_t length) {
+        if (!segment) return segment.error();
+        return Packet(this, *segment, length);
     }
-    Result<Packet> allocate_chain(std::size_t length, std::size_t headroom, Holder holder);
+    PBUFKIT_SIDE_PATH Result<Packet> allocate_chain(std::size_t length, std::size_t headroom, Holder holder);
     Result<Packet> refer_to(const External& external, detail::Kind kind, Holder holder);
 };
 

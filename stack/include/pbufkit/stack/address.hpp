@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 namespace pbufkit {
@@ -12,7 +13,12 @@ struct MacAddress {
     /// Multicast or broadcast.
     [[nodiscard]] constexpr bool is_group() const { return (octets[0] & 1U) != 0; }
 
-    friend bool operator==(const MacAddress&, const MacAddress&) = default;
+    friend constexpr bool operator==(const MacAddress& a, const MacAddress& b) {
+        // As three words. The default would call memcmp.
+        const auto x = std::bit_cast<std::array<std::uint16_t, 3>>(a.octets);
+        const auto y = std::bit_cast<std::array<std::uint16_t, 3>>(b.octets);
+        return x[0] == y[0] && x[1] == y[1] && x[2] == y[2];
+    }
 };
 
 struct Ipv4Address {

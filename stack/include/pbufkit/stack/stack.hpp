@@ -27,7 +27,7 @@ public:
     ~Stack();
 
     /// Handles one Ethernet frame, after any timers that are due.
-    Verdict input(Packet&& frame, Time now, Verified verified = {});
+    PBUFKIT_SIDE_PATH Verdict input(Packet&& frame, Time now, Verified verified = {});
 
     /// Sets the time and runs the timers that are due. Call it before `udp()` or `tcp()` outside a handler.
     void advance(Time now) {
@@ -42,7 +42,7 @@ public:
 
     /// For the driver, when the pool is too low for a frame: under `Policy::fair`, throws away what peers can
     /// send again until `buffers` are free. Says whether they are.
-    bool reclaim(std::size_t buffers);
+    PBUFKIT_SIDE_PATH bool reclaim(std::size_t buffers);
 
     /// Resets every connection and empties every queue.
     void shut_down();
@@ -72,7 +72,7 @@ private:
     Verdict input_ethernet(Packet& frame, Verified verified);
     Verdict input_ipv4(Packet& packet, const detail::wire::EthernetHeader& frame, Verified verified);
     Verdict deliver(Packet& payload, const detail::Arrival& arrival);
-    void run_timers();
+    PBUFKIT_SIDE_PATH void run_timers();
     bool evict_for(Holder claimant);
 
     detail::Context context_;

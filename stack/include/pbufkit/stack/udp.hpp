@@ -26,7 +26,7 @@ public:
 
     /// Headers go into the payload's headroom if it has `headroom::transport`, else into a new segment.
     /// A datagram that cannot be sent is lost, as on the wire: the payload is taken either way.
-    Status send(Packet&& payload, Endpoint to, std::uint16_t local_port);
+    PBUFKIT_SIDE_PATH Status send(Packet&& payload, Endpoint to, std::uint16_t local_port);
 
 private:
     friend class Stack;

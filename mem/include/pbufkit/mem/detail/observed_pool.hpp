@@ -43,7 +43,7 @@ public:
     [[nodiscard]] const Pool& pool() const { return pool_; }
 
 private:
-    Status require_observed(std::size_t count);
+    PBUFKIT_SIDE_PATH Status require_observed(std::size_t count);
 
     Pool pool_;
     Observer* observer_;

@@ -24,13 +24,13 @@ private:
 /// One pass over a pcap or pcapng file, gzipped or not.
 class CaptureReader {
 public:
-    explicit CaptureReader(const CaptureFile& file);
+    PBUFKIT_SIDE_PATH explicit CaptureReader(const CaptureFile& file);
     CaptureReader(const CaptureReader&) = delete;
     CaptureReader& operator=(const CaptureReader&) = delete;
     ~CaptureReader();
 
     /// False at the end, also of a file that was cut off. Damage throws a `Failure`.
-    bool next(Record& record);
+    PBUFKIT_SIDE_PATH bool next(Record& record);
     /// For a pass that only looks ahead: damage ends it, and is left for the main pass to report.
     bool next_or_stop(Record& record) noexcept;
 

@@ -1,6 +1,7 @@
 // Ethernet frames outside the store, and their headers.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "pbufkit/stack/detail/wire/arp.hpp"

@@ -14,7 +14,7 @@ public:
     std::optional<Frame> convert(const Record& record);
 
 private:
-    Frame wrap(const Record& record, std::size_t link_header, std::uint16_t ethertype);
+    PBUFKIT_SIDE_PATH Frame wrap(const Record& record, std::size_t link_header, std::uint16_t ethertype);
     void add_addresses(Frame& frame);
     Frame pad_headers(Frame frame);
     [[nodiscard]] MacAddress mac_of(Ipv4Address address) const;

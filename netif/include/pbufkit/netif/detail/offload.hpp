@@ -22,7 +22,7 @@ public:
     }
 
     /// Transport checksums are left as they were. The piece is valid until the next call.
-    Frame piece(const Frame& frame, const Headers& headers, std::size_t index);
+    PBUFKIT_SIDE_PATH Frame piece(const Frame& frame, const Headers& headers, std::size_t index);
 
 private:
     struct Plan {

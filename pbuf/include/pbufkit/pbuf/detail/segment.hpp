@@ -27,10 +27,13 @@ struct [[gnu::packed]] Segment {
     SegmentId next;
     SegmentId backing;  ///< The segment that owns the bytes: this one, unless it is a slice.
     std::uint16_t begin;
-    std::uint16_t length;
+    std::uint16_t end;
     std::uint16_t capacity;
-    std::uint8_t references;  ///< In a backing segment: the windows on its bytes, its own included.
+    std::uint8_t references;  ///< In a backing segment: the windows on its bytes, its own included. Else 0.
     Kind kind;
+
+    [[nodiscard]] std::size_t length() const { return std::size_t{end} - begin; }
+    [[nodiscard]] bool is_slice() const { return references == 0; }
 };
 static_assert(sizeof(Segment) == 16, "the size of lwIP's struct pbuf on a 32-bit target");
 

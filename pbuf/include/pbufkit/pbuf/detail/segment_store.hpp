@@ -33,50 +33,61 @@ public:
 
     [[nodiscard]] Segment& at(SegmentId id) const { return *reinterpret_cast<Segment*>(address(id)); }
 
+    /// Null at the end of a chain.
+    [[nodiscard]] Segment* after(const Segment& segment) const {
+        return segment.next == no_segment ? nullptr : &at(segment.next);
+    }
+
+    [[nodiscard]] SegmentId id_of(const Segment& segment) const {
+        return segment.is_slice() ? make_id(Region::descriptors, offset_from(bases_[2], &segment)) : segment.backing;
+    }
+
     /// The first byte of the segment's capacity.
     [[nodiscard]] std::byte* bytes(const Segment& segment) const {
-        std::byte* backing = address(segment.backing);
         if (region_of(segment.backing) == Region::references) [[unlikely]] {
-            return reinterpret_cast<Reference*>(backing)->bytes;
+            return reinterpret_cast<Reference*>(address(segment.backing))->bytes;
         }
-        return backing + prefix_;
+        const bool is_own = takes_short_cuts && !segment.is_slice();
+        return (is_own ? reinterpret_cast<std::byte*>(const_cast<Segment*>(&segment)) : address(segment.backing)) + prefix_;
     }
 
     [[nodiscard]] std::span<std::byte> window(const Segment& segment) const {
-        return {bytes(segment) + segment.begin, segment.length};
+        return {bytes(segment) + segment.begin, segment.length()};
     }
 
     [[nodiscard]] Error why_not_writable(const Segment& segment) const {
         if (segment.kind >= Kind::read_only) return Error::read_only;
+        if (takes_short_cuts && segment.references == 1) [[likely]] {
+            return Error::none;
+        }
         return at(segment.backing).references == 1 ? Error::none : Error::shared;
     }
 
     /// Only after `buffers().require`.
-    SegmentId take_buffer(std::size_t begin, std::size_t length, Holder holder) {
+    Segment& take_buffer(std::size_t begin, std::size_t length, Holder holder) {
         std::byte* slot = buffers_.take(holder);
         const SegmentId id = make_id(Region::pool, offset_from(bases_[0], slot));
-        new (slot) Segment{no_segment, id, u16(begin), u16(length), buffer_size_, 1, Kind::pool};
-        return id;
+        return *new (slot) Segment{no_segment, id, u16(begin), u16(begin + length), buffer_size_, 1, Kind::pool};
     }
 
     /// Only after `descriptors().require`, and for a backing that can count one more reference.
-    SegmentId take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
-    Result<SegmentId> make_heap_segment(std::size_t begin, std::size_t length, Holder holder);
-    Result<SegmentId> make_reference(const Reference& reference, Holder holder);
+    Segment& take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
+    PBUFKIT_SIDE_PATH Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder);
+    Result<Segment*> make_reference(const Reference& reference, Holder holder);
 
-    void release_chain(SegmentId id) {
-        const Segment& first = at(id);
-        if (region_of(id) == Region::pool && first.references == 1 && first.next == no_segment) [[likely]] {
-            buffers_.give(address(id));
+    void release_chain(Segment& first) {
+        if (takes_short_cuts && first.references == 1 && first.kind == Kind::pool && first.next == no_segment) [[likely]] {
+            buffers_.give(&first);
         } else {
-            release_each(id);
+            release_each(&first);
         }
     }
-    void release(SegmentId id);
-    void shrink_to_fit(SegmentId id);
+    PBUFKIT_SIDE_PATH void release_each(Segment* segment);
+    void release(Segment& segment);
 
-    [[nodiscard]] Charge charge(SegmentId id) const;
-    void hold_chain(SegmentId id, Holder holder, const Flow& flow) const;
+    void shrink_to_fit(Segment& segment);
+    [[nodiscard]] Charge charge(const Segment& segment) const;
+    PBUFKIT_SIDE_PATH void hold_chain(const Segment* segment, Holder holder, const Flow& flow) const;
 
     ObservedPool& buffers() { return buffers_; }
     ObservedPool& descriptors() { return descriptors_; }
@@ -106,10 +117,9 @@ private:
         return bases_[id >> region_shift] + offset_of(id);
     }
     [[nodiscard]] std::byte* heap_block(const Segment& backing) const { return bytes(backing) - prefix_; }
-    [[nodiscard]] BlockId block_of(SegmentId id) const;
+    [[nodiscard]] BlockId block_of(const Segment& segment) const;
     Result<std::byte*> take_heap_block(std::size_t size);
-    void release_each(SegmentId id);
-    void free_backing(SegmentId id);
+    void free_backing(Segment& segment);
 
     std::array<std::byte*, 4> bases_{};
     std::size_t prefix_;  // From a descriptor to its bytes.

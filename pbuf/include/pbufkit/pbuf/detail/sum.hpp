@@ -7,6 +7,8 @@
 #include <cstring>
 #include <span>
 
+#include "pbufkit/mem/detail/tuning.hpp"
+
 namespace pbufkit::detail {
 
 constexpr std::uint16_t fold(std::uint64_t sum) {
@@ -25,6 +27,9 @@ template <class Word>
 /// For headers and leftovers. With a constant size it compiles to a few additions.
 inline std::uint64_t sum_short(const std::byte* at, std::size_t size) {
     std::uint64_t sum = 0;
+    for (; takes_short_cuts && size >= 8; at += 8, size -= 8) {
+        sum += std::uint64_t{load_word<std::uint32_t>(at)} + load_word<std::uint32_t>(at + 4);
+    }
     for (; size >= 4; at += 4, size -= 4) sum += load_word<std::uint32_t>(at);
     if (size >= 2) sum += load_word<std::uint16_t>(at);
     if (size % 2 != 0) {

@@ -13,7 +13,7 @@ public:
 
     Arp(Context& context, Carver& storage);
 
-    Verdict input(const Packet& message, const wire::EthernetHeader& frame);
+    PBUFKIT_SIDE_PATH Verdict input(const Packet& message, const wire::EthernetHeader& frame);
     /// Notes where an IPv4 frame came from.
     void heard(Ipv4Address sender, const wire::EthernetHeader& frame) {
         last_vlan_ = frame.vlan;
@@ -48,10 +48,10 @@ private:
 
     Entry* find(Ipv4Address address);
     Entry* replace_entry(Ipv4Address address);
-    void learn(Ipv4Address address, const LinkAddress& link);
+    PBUFKIT_SIDE_PATH void learn(Ipv4Address address, const LinkAddress& link);
     void request(Entry& entry);
     void send_message(std::uint16_t operation, Ipv4Address target, const LinkAddress& to);
-    Status resolve_then_send(Packet&& payload, Route route);
+    PBUFKIT_SIDE_PATH Status resolve_then_send(Packet&& payload, Route route);
     Status wait(Packet&& payload, Route route, Ipv4Address next_hop);
     void remove_waiter(std::size_t index);
     std::size_t release_waiters(Ipv4Address next_hop, const LinkAddress* link);

@@ -16,7 +16,7 @@ public:
     Reassembly(Context& context, Arp& arp, Carver& storage);
 
     /// Takes a fragment's payload. If that completes a datagram, `payload` and `arrival` become the whole.
-    Verdict add(Packet& payload, Arrival& arrival);
+    PBUFKIT_SIDE_PATH Verdict add(Packet& payload, Arrival& arrival);
 
     void advance();
     [[nodiscard]] Time next_deadline() const { return oldest_ != nullptr ? oldest_->expires : never; }

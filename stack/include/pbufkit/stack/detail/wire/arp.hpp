@@ -16,11 +16,11 @@ struct ArpMessage {
     MacAddress target_mac;
     Ipv4Address target;
 
-    static std::optional<ArpMessage> parse(Bytes bytes) {
+    [[nodiscard]] bool read(Bytes bytes) {
         const std::byte* at = bytes.data();
-        if (bytes.size() < size || get32(at + 2) != ipv4_and_lengths) return std::nullopt;
-        return ArpMessage{
-            get16(at + 6), get_mac(at + 8), {get32(at + 14)}, get_mac(at + 18), {get32(at + 24)}};
+        if (bytes.size() < size || get32(at + 2) != ipv4_and_lengths) return false;
+        *this = {get16(at + 6), get_mac(at + 8), {get32(at + 14)}, get_mac(at + 18), {get32(at + 24)}};
+        return true;
     }
 
     void write(std::byte* at) const {

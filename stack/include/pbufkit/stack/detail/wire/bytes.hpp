@@ -1,9 +1,9 @@
-// Each header is a plain struct with `parse`, which checks lengths once, and `write`.
+// Each header is a plain struct with `read`, which checks lengths once, and `write`. It is read in place, since
+// copying a struct that has just been written field by field stalls the processor.
 #pragma once
 
 #include <bit>
 #include <cstring>
-#include <optional>
 #include <span>
 
 #include "pbufkit/stack/address.hpp"

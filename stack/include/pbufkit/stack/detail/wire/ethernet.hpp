@@ -30,17 +30,19 @@ struct EthernetHeader {
 
     [[nodiscard]] std::size_t size() const { return min_size + std::size_t{4} * vlan.count; }
 
-    static std::optional<EthernetHeader> parse(Bytes bytes) {
-        if (bytes.size() < min_size) return std::nullopt;
+    [[nodiscard]] bool read(Bytes bytes) {
+        if (bytes.size() < min_size) return false;
         const std::byte* at = bytes.data();
-        EthernetHeader header{get_mac(at), get_mac(at + 6), {}, get16(at + 12)};
-        while (ethertype::is_vlan(header.type) && header.vlan.count < header.vlan.tags.size()) {
-            const std::size_t tag = header.size() - 2;
-            if (bytes.size() < tag + 6) return std::nullopt;
-            header.vlan.tags[header.vlan.count++] = get32(at + tag);
-            header.type = get16(at + tag + 4);
+        destination = get_mac(at);
+        source = get_mac(at + 6);
+        vlan.count = 0;
+        for (type = get16(at + 12); ethertype::is_vlan(type) && vlan.count < vlan.tags.size();) {
+            const std::size_t tag = size() - 2;
+            if (bytes.size() < tag + 6) return false;
+            vlan.tags[vlan.count++] = get32(at + tag);
+            type = get16(at + tag + 4);
         }
-        return header;
+        return true;
     }
 
     void write(std::byte* at) const {

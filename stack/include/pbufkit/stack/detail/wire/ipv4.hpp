@@ -36,20 +36,19 @@ struct Ipv4Header {
         return checksum;
     }
 
-    static std::optional<Ipv4Header> parse(Bytes bytes) {
+    [[nodiscard]] bool read(Bytes bytes) {
         const std::byte* at = bytes.data();
-        if (bytes.size() < min_size || get8(at) >> 4U != 4) return std::nullopt;
-        const std::uint8_t size = u8(std::size_t{get8(at) & 0x0FU} * 4);
-        if (size < min_size || size > bytes.size()) return std::nullopt;
-        return Ipv4Header{.source = {get32(at + 12)},
-                          .destination = {get32(at + 16)},
-                          .protocol = get8(at + 9),
-                          .time_to_live = get8(at + 8),
-                          .identification = get16(at + 4),
-                          .total_length = get16(at + 2),
-                          .fragment_offset = static_cast<std::uint16_t>(get16(at + 6) << 3U),
-                          .more_fragments = (get16(at + 6) & 0x2000U) != 0,
-                          .size = size};
+        if (bytes.size() < min_size || get8(at) >> 4U != 4) return false;
+        size = u8(std::size_t{get8(at) & 0x0FU} * 4);
+        total_length = get16(at + 2);
+        identification = get16(at + 4);
+        fragment_offset = static_cast<std::uint16_t>(get16(at + 6) << 3U);
+        more_fragments = (get16(at + 6) & 0x2000U) != 0;
+        time_to_live = get8(at + 8);
+        protocol = get8(at + 9);
+        source = {get32(at + 12)};
+        destination = {get32(at + 16)};
+        return size >= min_size && size <= bytes.size();
     }
 
     /// Writes `min_size` bytes, checksum included.

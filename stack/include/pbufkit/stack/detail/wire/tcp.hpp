@@ -52,18 +52,20 @@ struct TcpHeader {
     [[nodiscard]] bool has(std::uint8_t flag) const { return (flags & flag) != 0; }
     [[nodiscard]] std::size_t written_size() const { return mss != 0 ? min_size + 4 : min_size; }
 
-    static std::optional<TcpHeader> parse(Bytes bytes) {
-        if (bytes.size() < min_size) return std::nullopt;
+    [[nodiscard]] bool read(Bytes bytes) {
+        if (bytes.size() < min_size) return false;
         const std::byte* at = bytes.data();
-        const auto size = static_cast<std::uint8_t>((get8(at + 12) >> 4U) * 4);
-        if (size < min_size || size > bytes.size()) return std::nullopt;
-        TcpHeader header{
-            get16(at), get16(at + 2), get32(at + 4), get32(at + 8), get8(at + 13), get16(at + 14), 0, size};
-        if (header.has(tcp_flag::syn)) {
-            const Bytes mss = find_tcp_option(bytes.subspan(min_size, size - min_size), 2);
-            if (mss.size() == 2) header.mss = get16(mss.data());
-        }
-        return header;
+        source_port = get16(at);
+        destination_port = get16(at + 2);
+        sequence = get32(at + 4);
+        acknowledgment = get32(at + 8);
+        size = static_cast<std::uint8_t>((get8(at + 12) >> 4U) * 4);
+        flags = get8(at + 13);
+        window = get16(at + 14);
+        if (size < min_size || size > bytes.size()) return false;
+        const Bytes option = has(tcp_flag::syn) ? find_tcp_option(bytes.subspan(min_size, size - min_size), 2) : Bytes{};
+        mss = option.size() == 2 ? get16(option.data()) : 0;
+        return true;
     }
 
     /// Writes `written_size()` bytes, with a checksum of 0.

@@ -14,10 +14,11 @@ struct UdpHeader {
     std::uint16_t length = 0;    ///< As found. Includes the header.
     std::uint16_t checksum = 0;  ///< 0 means that the sender made none.
 
-    static std::optional<UdpHeader> parse(Bytes bytes) {
-        if (bytes.size() < size) return std::nullopt;
+    [[nodiscard]] bool read(Bytes bytes) {
+        if (bytes.size() < size) return false;
         const std::byte* at = bytes.data();
-        return UdpHeader{get16(at), get16(at + 2), get16(at + 4), get16(at + checksum_offset)};
+        *this = {get16(at), get16(at + 2), get16(at + 4), get16(at + checksum_offset)};
+        return true;
     }
 
     void write(std::byte* at) const {
