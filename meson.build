@@ -43,6 +43,7 @@ endif
 if builds_command
   subdir('netif')
   subdir('apps')
+  install_man('docs/pbufkit.1')
 endif
 if is_firmware and not meson.is_subproject()
   subdir('apps/firmware')

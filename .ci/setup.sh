@@ -59,16 +59,16 @@ compile() {
     flock "$1" ninja -j "$(nproc)" -C "$@" >&2 || fail "The build failed."
 }
 
-# variant NAME [MESON OPTIONS] builds in a folder of its own, beside the release build.
+# variant NAME TARGET [MESON OPTIONS] builds in a folder of its own, beside the release build.
 variant() {
-    local folder=$root/build/variants/$1
-    shift
+    local folder=$root/build/variants/$1 target=$2
+    shift 2
     [[ -f $folder/build.ninja ]] || configure "$folder" "$@"
-    compile "$folder"
+    compile "$folder" "$target"
 }
 
 build_fuzzers() {
-    CXX=clang++ variant fuzz -Dtests=fuzz -Db_lto=false -Doptimization=1 -Db_lundef=false -Dwerror=false \
+    CXX=clang++ variant fuzz fuzzers -Dtests=fuzz -Db_lto=false -Doptimization=1 -Db_lundef=false -Dwerror=false \
         -Db_sanitize=address,undefined -Dcpp_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all -g1'
 }
 

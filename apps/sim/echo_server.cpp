@@ -41,7 +41,8 @@ PBUFKIT_HOT_PATH void EchoServer::step(Time now) {
     if (udp_echo_.next_deadline() <= now) udp_echo_.advance();
 }
 
-PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number) {
+PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers,
+                                          std::uint64_t number) {
     netif::FrameNote note{
         .number = number, .flow = headers.flow(), .verified = {.transport = frame.truncated}};
     recorder_.set_frame(number, note.flow);

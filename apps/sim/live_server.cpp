@@ -9,8 +9,6 @@ namespace {
 
 /// Also how soon a deleted interface is noticed, as libpcap's descriptor does not signal that.
 constexpr Time tick_interval = std::chrono::milliseconds{250};
-/// Under load the next frame comes sooner than this, and going to sleep for it would cost more.
-constexpr Time linger_time = std::chrono::microseconds{20};
 constexpr int frames_in_a_batch = 256;  // Signals get their turn between batches.
 
 std::uint64_t random_seed() {
@@ -35,15 +33,12 @@ LiveServer::LiveServer(netif::EventLoop& loop, netif::Port& port, const Settings
 }
 
 void LiveServer::read_frames() {
-    Time linger_until{};
     for (int count = 0; count < frames_in_a_batch; ++count) {
         // A frame may be read straight into the pool, so nothing may use the store until it has been offered.
         const Time now = clock();
         server_.run_until(now);
         const std::optional<netif::Frame> frame = port_.read(server_.store(), recording_.has_value());
-        if (!frame && now >= linger_until) return;
-        if (!frame) continue;
-        linger_until = now + linger_time;
+        if (!frame) return;
         if (recording_) recording_->write(epoch_ + now, frame->bytes);
         server_.offer(*frame);
     }

@@ -28,7 +28,8 @@ Headers::Headers(const Frame& frame) {
 
 std::optional<wire::ArpMessage> Headers::arp(const Frame& frame) const {
     std::optional<wire::ArpMessage> message;
-    if (ethernet && ethernet->type == wire::ethertype::arp) read_into(message, frame.bytes.subspan(ethernet->size()));
+    if (ethernet && ethernet->type == wire::ethertype::arp)
+        read_into(message, frame.bytes.subspan(ethernet->size()));
     return message;
 }
 

@@ -32,7 +32,8 @@ Result<std::byte*> SegmentStore::take_heap_block(std::size_t size) {
     return block;
 }
 
-PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_heap_segment(std::size_t begin, std::size_t length, Holder holder) {
+PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_heap_segment(std::size_t begin, std::size_t length,
+                                                                  Holder holder) {
     if (begin > max_segment_size || length > max_segment_size) return Error::bad_size;
     begin = aligned(begin);
     if (begin + length > max_segment_size) return Error::bad_size;
@@ -51,7 +52,9 @@ PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_heap_segment(std::size_t be
         id = make_id(Region::references, offset_from(bases_[3], home));
         new (home) Reference{{}, *block + prefix_, nullptr, nullptr};
     }
-    auto* segment = new (home) Segment{no_segment, id, u16(begin), u16(begin + length), u16(std::min(capacity, max_segment_size)), 1, Kind::heap};
+    auto* segment = new (home)
+        Segment{no_segment, id, u16(begin), u16(begin + length), u16(std::min(capacity, max_segment_size)), 1,
+                Kind::heap};
     if (is_watching(observer_)) observer_->on_allocate(block_of(*segment), heap_.footprint(*block), holder);
     return segment;
 }
@@ -65,7 +68,8 @@ Result<Segment*> SegmentStore::make_reference(const Reference& reference, Holder
 
 Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder) {
     const std::size_t begin = of.begin + skip;
-    auto* slice = new (descriptors_.take(holder)) Segment{no_segment, of.backing, u16(begin), u16(begin + length), of.capacity, 0, of.kind};
+    auto* slice = new (descriptors_.take(holder))
+        Segment{no_segment, of.backing, u16(begin), u16(begin + length), of.capacity, 0, of.kind};
     Segment& backing = at(of.backing);
     ++backing.references;
     if (is_watching(observer_)) observer_->on_share(block_of(*slice), block_of(backing));
@@ -113,7 +117,8 @@ Charge SegmentStore::charge(const Segment& segment) const {
             .descriptors = segment.is_slice() ? 1U : 0U};
 }
 
-PBUFKIT_HOT_PATH void SegmentStore::hold_chain(const Segment* segment, Holder holder, const Flow& flow) const {
+PBUFKIT_HOT_PATH void SegmentStore::hold_chain(const Segment* segment, Holder holder,
+                                               const Flow& flow) const {
     for (; segment != nullptr; segment = after(*segment)) {
         observer_->on_hold(block_of(*segment), holder, flow);
         if (segment->kind == Kind::heap && region_of(id_of(*segment)) == Region::references) {

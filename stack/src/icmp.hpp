@@ -16,6 +16,7 @@ enum class Problem : std::uint16_t {
 PBUFKIT_SIDE_PATH Verdict input(Context& context, Arp& arp, Packet&& message, const Arrival& arrival);
 
 /// Tells the sender of a datagram what was wrong with it, unless RFC 1122 forbids that.
-PBUFKIT_SIDE_PATH void report(Context& context, Arp& arp, Problem problem, const wire::Ipv4Header& ip, const Packet& payload);
+PBUFKIT_SIDE_PATH void report(Context& context, Arp& arp, Problem problem, const wire::Ipv4Header& ip,
+                              const Packet& payload);
 
 }  // namespace pbufkit::detail::icmp

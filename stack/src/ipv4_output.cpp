@@ -16,7 +16,8 @@ Status transmit_one(Context& context, Packet& packet, wire::Ipv4Header& ip, cons
 }
 
 /// Splitting copies nothing, and lets each fragment's buffers go as soon as it has left.
-PBUFKIT_SIDE_PATH Status transmit_fragments(Context& context, Packet& rest, wire::Ipv4Header& ip, const LinkAddress& next_hop) {
+PBUFKIT_SIDE_PATH Status transmit_fragments(Context& context, Packet& rest, wire::Ipv4Header& ip,
+                                            const LinkAddress& next_hop) {
     const std::size_t most = (context.config.mtu - wire::Ipv4Header::min_size) & ~std::size_t{7};
     while (!rest.empty()) {
         Result<Packet> later = rest.split(std::min(most, rest.size()), Holder::stack);

@@ -41,7 +41,8 @@ Verdict Stack::input_ethernet(Packet& frame, Verified verified) {
     wire::EthernetHeader header;
     if (!header.read(detail::peek(frame, scratch))) return Verdict::malformed;
     if (header.type == wire::ethertype::ipv6) return Verdict::ipv6_not_handled;
-    if (header.destination != context_.config.mac && !header.destination.is_group()) return Verdict::not_for_us;
+    if (header.destination != context_.config.mac && !header.destination.is_group())
+        return Verdict::not_for_us;
     (void)frame.drop_front(header.size());
     if (header.type == wire::ethertype::ipv4) return input_ipv4(frame, header, verified);
     return header.type == wire::ethertype::arp ? arp_.input(frame, header) : Verdict::unknown_ethertype;
@@ -60,7 +61,8 @@ Verdict Stack::input_ipv4(Packet& packet, const wire::EthernetHeader& frame, Ver
     if (ip.destination != context_.config.address && !context_.is_broadcast(ip.destination)) {
         return Verdict::not_for_us;
     }
-    // Answering a group, or ourselves, would multiply a forged frame. A host with no address yet sends from 0.
+    // Answering a group, or ourselves, would multiply a forged frame. A host with no address yet sends from
+    // 0.
     const bool forged = ip.source == context_.config.address || context_.is_broadcast(ip.source);
     if (forged || (!ip.source.is_unicast() && ip.source.value != 0)) return Verdict::malformed;
 

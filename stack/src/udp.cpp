@@ -10,7 +10,9 @@ using detail::wire::UdpHeader;
 Verdict Udp::input(Packet&& datagram, const detail::Arrival& arrival) {
     std::array<std::byte, UdpHeader::size> scratch;
     UdpHeader udp;
-    if (!udp.read(detail::peek(datagram, scratch)) || udp.length < UdpHeader::size || !datagram.truncate(udp.length)) return Verdict::malformed;
+    if (!udp.read(detail::peek(datagram, scratch)) || udp.length < UdpHeader::size ||
+        !datagram.truncate(udp.length))
+        return Verdict::malformed;
     if (udp.checksum != 0 && !arrival.checksum_verified &&
         arrival.ip.pseudo_header(udp.length).add(datagram).value() != 0) {
         return Verdict::bad_checksum;
@@ -23,7 +25,7 @@ Verdict Udp::input(Packet&& datagram, const detail::Arrival& arrival) {
     (void)datagram.drop_front(UdpHeader::size);
     const Endpoint from{arrival.ip.source, udp.source_port};
     return handler->on_datagram(std::move(datagram), from, udp.destination_port) ? Verdict::handled
-                                                                                  : Verdict::no_memory;
+                                                                                 : Verdict::no_memory;
 }
 
 PBUFKIT_HOT_PATH Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t local_port) {

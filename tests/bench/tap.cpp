@@ -4,12 +4,14 @@
 #include <net/if.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <thread>
 
 #include "bench/frames.hpp"
@@ -70,6 +72,32 @@ void lwip_loop() {
     }
 }
 
+/// Gives the server and this thread a core each. Left alone, the scheduler sometimes puts both on one.
+class Server {
+public:
+    explicit Server(const std::function<void()>& serve) {
+        sched_getaffinity(0, sizeof allowed_, &allowed_);
+        move_to_core(1);
+        process_.emplace(serve);
+        move_to_core(0);
+    }
+    Server(const Server&) = delete;
+    Server& operator=(const Server&) = delete;
+    ~Server() { sched_setaffinity(0, sizeof allowed_, &allowed_); }
+
+private:
+    void move_to_core(int index) const {
+        cpu_set_t chosen{};
+        for (std::size_t core = 0; core < CPU_SETSIZE; ++core) {
+            if (CPU_ISSET(core, &allowed_) && index-- == 0) CPU_SET(core, &chosen);
+        }
+        sched_setaffinity(0, sizeof chosen, &chosen);  // With only one core this fails, and changes nothing.
+    }
+
+    cpu_set_t allowed_{};
+    std::optional<Process> process_;
+};
+
 /// Tries until the server's device is up.
 netif::Descriptor connect_to_server(int type) {
     const sockaddr_in server{AF_INET, htons(7), {htonl(server_ip.value)}, {}};
@@ -85,7 +113,7 @@ netif::Descriptor connect_to_server(int type) {
 
 /// An item is one datagram of 64 bytes, there and back.
 void udp_on_tap(benchmark::State& state, const std::function<void()>& serve) {
-    const Process server(serve);
+    const Server server(serve);
     const netif::Descriptor client = connect_to_server(SOCK_DGRAM);
     std::array<char, 64> data{};
     const auto ask = [&] { send(client.get(), data.data(), data.size(), 0); };
@@ -103,7 +131,7 @@ void udp_on_tap(benchmark::State& state, const std::function<void()>& serve) {
 /// An item is 1 KiB, there and back.
 void tcp_on_tap(benchmark::State& state, const std::function<void()>& serve) {
     constexpr std::size_t chunk = 1 << 20;
-    const Process server(serve);
+    const Server server(serve);
     const netif::Descriptor client = connect_to_server(SOCK_STREAM);
     std::vector<char> data(65536);
     std::size_t received = 0;

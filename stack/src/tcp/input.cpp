@@ -100,13 +100,15 @@ Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival) {
     Incoming incoming{{}, {}, std::move(segment)};
     Packet& data = incoming.data;
     const TcpHeader& header = incoming.header;
-    if (!incoming.header.read(peek(data, scratch)) || !arrival.ip.source.is_unicast()) return Verdict::malformed;
+    if (!incoming.header.read(peek(data, scratch)) || !arrival.ip.source.is_unicast())
+        return Verdict::malformed;
     if (!arrival.checksum_verified && arrival.ip.pseudo_header(data.size()).add(data).value() != 0) {
         return Verdict::bad_checksum;
     }
     (void)data.drop_front(header.size);
     if (data.empty()) data = {};
-    incoming.flow = {arrival.ip.source.value, header.source_port, header.destination_port, wire::protocol::tcp};
+    incoming.flow = {arrival.ip.source.value, header.source_port, header.destination_port,
+                     wire::protocol::tcp};
 
     Tcb* tcb = tcp.table.find(incoming.flow);
     if (tcb != nullptr && reopens(*tcb, header)) {

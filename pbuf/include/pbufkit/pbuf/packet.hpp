@@ -29,7 +29,8 @@ public:
     Packet() = default;
     Packet(Packet&& other) noexcept
         : store_(other.store_),
-          size_(std::exchange(other.size_, 0)), head_(std::exchange(other.head_, nullptr)) {}
+          size_(std::exchange(other.size_, 0)),
+          head_(std::exchange(other.head_, nullptr)) {}
     Packet& operator=(Packet&& other) noexcept {
         detail::Segment* old_head = std::exchange(head_, std::exchange(other.head_, nullptr));
         detail::SegmentStore* old_store = std::exchange(store_, other.store_);
@@ -192,7 +193,8 @@ public:
 
 private:
     friend class Packet;
-    Iterator(const detail::SegmentStore* store, const detail::Segment* segment) : store_(store), segment_(segment) {}
+    Iterator(const detail::SegmentStore* store, const detail::Segment* segment)
+        : store_(store), segment_(segment) {}
 
     const detail::SegmentStore* store_ = nullptr;
     const detail::Segment* segment_ = nullptr;

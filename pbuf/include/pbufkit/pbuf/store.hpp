@@ -37,7 +37,8 @@ public:
     Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,
                                  Holder holder = Holder::application) {
         const std::size_t size = buffer_size();
-        if (!detail::takes_short_cuts || length > size || headroom > size || aligned(headroom) + length > size) [[unlikely]] {
+        if (!detail::takes_short_cuts || length > size || headroom > size ||
+            aligned(headroom) + length > size) [[unlikely]] {
             return allocate_chain(length, headroom, holder);
         }
         if (const Status enough = buffers().require(1); !enough) [[unlikely]] {

@@ -39,7 +39,8 @@ public:
     }
 
     [[nodiscard]] SegmentId id_of(const Segment& segment) const {
-        return segment.is_slice() ? make_id(Region::descriptors, offset_from(bases_[2], &segment)) : segment.backing;
+        return segment.is_slice() ? make_id(Region::descriptors, offset_from(bases_[2], &segment))
+                                  : segment.backing;
     }
 
     /// The first byte of the segment's capacity.
@@ -48,7 +49,9 @@ public:
             return reinterpret_cast<Reference*>(address(segment.backing))->bytes;
         }
         const bool is_own = takes_short_cuts && !segment.is_slice();
-        return (is_own ? reinterpret_cast<std::byte*>(const_cast<Segment*>(&segment)) : address(segment.backing)) + prefix_;
+        return (is_own ? reinterpret_cast<std::byte*>(const_cast<Segment*>(&segment))
+                       : address(segment.backing)) +
+               prefix_;
     }
 
     [[nodiscard]] std::span<std::byte> window(const Segment& segment) const {
@@ -67,16 +70,19 @@ public:
     Segment& take_buffer(std::size_t begin, std::size_t length, Holder holder) {
         std::byte* slot = buffers_.take(holder);
         const SegmentId id = make_id(Region::pool, offset_from(bases_[0], slot));
-        return *new (slot) Segment{no_segment, id, u16(begin), u16(begin + length), buffer_size_, 1, Kind::pool};
+        return *new (slot)
+            Segment{no_segment, id, u16(begin), u16(begin + length), buffer_size_, 1, Kind::pool};
     }
 
     /// Only after `descriptors().require`, and for a backing that can count one more reference.
     Segment& take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
-    PBUFKIT_SIDE_PATH Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder);
+    PBUFKIT_SIDE_PATH Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length,
+                                                         Holder holder);
     Result<Segment*> make_reference(const Reference& reference, Holder holder);
 
     void release_chain(Segment& first) {
-        if (takes_short_cuts && first.references == 1 && first.kind == Kind::pool && first.next == no_segment) [[likely]] {
+        if (takes_short_cuts && first.references == 1 && first.kind == Kind::pool && first.next == no_segment)
+            [[likely]] {
             buffers_.give(&first);
         } else {
             release_each(&first);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "pbufkit/pbuf/detail/sum.hpp"
 
@@ -8,6 +9,12 @@ namespace pbufkit::detail {
 
 using Lanes256 [[gnu::vector_size(32)]] = std::uint32_t;
 using Lanes512 [[gnu::vector_size(64)]] = std::uint32_t;
+
+inline constexpr auto zeros_then_ones = [] {
+    std::array<std::uint8_t, 2 * sizeof(Lanes512)> bytes{};
+    std::fill(bytes.begin() + sizeof(Lanes512), bytes.end(), 0xFF);
+    return bytes;
+}();
 
 /// The vector kernel, for any width. Inlined into a function that targets AVX2 or AVX-512, it becomes their
 /// instructions; anywhere else it becomes narrower ones, so every processor can test every width's logic.
@@ -19,13 +26,20 @@ template <class Lanes>
     constexpr std::size_t width = sizeof(Lanes);
     constexpr std::size_t round_size = 65536;  // Few enough words for all lanes together to fit 32 bits.
 
+    if (bytes.size() < width) return fold(sum_short(bytes.data(), bytes.size()));
     const std::byte* at = bytes.data();
-    std::size_t left = bytes.size();
-    std::uint64_t total = 0;
-    while (left >= width) {
+    std::size_t left = bytes.size() & ~std::size_t{1};
+    std::uint64_t total = sum_short(at + left, bytes.size() - left);
+
+    // The words past the last whole vector come in one that overlaps it, with the overlap masked off.
+    Lanes whole;
+    Lanes mask;
+    std::memcpy(&whole, at + left - width, width);
+    std::memcpy(&mask, &zeros_then_ones[sizeof(Lanes512) - width + left % width], width);
+    whole &= mask;
+    for (; left >= width; whole = Lanes{}) {
         const std::size_t count = std::min(left, round_size) / width;
-        Lanes whole{};
-        Lanes high{};
+        Lanes high = whole >> 16;
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < count; ++i) {
             Lanes lanes;
@@ -40,7 +54,7 @@ template <class Lanes>
         at += count * width;
         left -= count * width;
     }
-    return fold(total + sum_short(at, left));
+    return fold(total);
 }
 
 }  // namespace pbufkit::detail

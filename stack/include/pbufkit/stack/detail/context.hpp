@@ -49,7 +49,8 @@ struct Context {
         const Result<std::span<std::byte>> pushed = packet.push(size);
         return pushed ? pushed->data() : prepend_header(packet, size, room);
     }
-    [[gnu::cold]] PBUFKIT_SIDE_PATH std::byte* prepend_header(Packet& packet, std::size_t size, std::size_t room);
+    [[gnu::cold]] PBUFKIT_SIDE_PATH std::byte* prepend_header(Packet& packet, std::size_t size,
+                                                              std::size_t room);
 
     Stack& stack;
     Store& store;

@@ -1,5 +1,5 @@
-// Each header is a plain struct with `read`, which checks lengths once, and `write`. It is read in place, since
-// copying a struct that has just been written field by field stalls the processor.
+// Each header is a plain struct with `read`, which checks lengths once, and `write`. It is read in place,
+// since copying a struct that has just been written field by field stalls the processor.
 #pragma once
 
 #include <bit>

@@ -63,7 +63,8 @@ struct TcpHeader {
         flags = get8(at + 13);
         window = get16(at + 14);
         if (size < min_size || size > bytes.size()) return false;
-        const Bytes option = has(tcp_flag::syn) ? find_tcp_option(bytes.subspan(min_size, size - min_size), 2) : Bytes{};
+        const Bytes option =
+            has(tcp_flag::syn) ? find_tcp_option(bytes.subspan(min_size, size - min_size), 2) : Bytes{};
         mss = option.size() == 2 ? get16(option.data()) : 0;
         return true;
     }
