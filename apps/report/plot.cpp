@@ -68,9 +68,12 @@ void Plot::label_y(double y, std::string_view text) {
 }
 
 void Plot::rectangle(double left, double right, double bottom, double top, std::string_view style) {
-    body_ += fmt::format(R"(<rect x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}" {}/>)"
-                         "\n",
-                         across(left), up(top), across(right) - across(left), up(bottom) - up(top), style);
+    // Edges are rounded before sizes are taken from them, so that neighbours meet without a hairline.
+    const auto rounded = [](double value) { return std::round(value * 8) / 8; };
+    const double x = rounded(across(left));
+    const double y = rounded(up(top));
+    body_ += fmt::format(R"(<rect x="{}" y="{}" width="{}" height="{}" {}/>)", x, y,
+                         rounded(across(right)) - x, rounded(up(bottom)) - y, style);
 }
 
 void Plot::curve(const std::vector<std::pair<double, double>>& points) {

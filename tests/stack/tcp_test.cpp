@@ -17,7 +17,7 @@ class TcpTest : public ::testing::TestWithParam<Policy> {
 protected:
     void SetUp() override { ASSERT_TRUE(rig.stack.tcp().listen(80, app) && peer.connect()); }
 
-    std::size_t write(std::size_t size) { return *app.connection->send(pattern(size)); }
+    std::size_t write(std::size_t size) const { return *app.connection->send(pattern(size)); }
 
     Manual app;
     Rig rig{device_config(GetParam())};

@@ -10,8 +10,10 @@
 #ifndef PBUFKIT_MEM_H
 #define PBUFKIT_MEM_H
 
+/* NOLINTBEGIN(modernize-deprecated-headers): this is C. */
 #include <stdbool.h>
 #include <stddef.h>
+/* NOLINTEND(modernize-deprecated-headers) */
 
 #ifdef __cplusplus
 extern "C" {

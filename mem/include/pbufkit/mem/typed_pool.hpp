@@ -33,6 +33,9 @@ public:
         return object;
     }
 
+    /// Owns an object again after its handle's `release`, as when a callback has carried it as a pointer.
+    Handle adopt(T* object) { return Handle(object, Deleter{&pool_}); }
+
     [[nodiscard]] PoolStats stats() const { return pool_.stats(); }
 
 private:

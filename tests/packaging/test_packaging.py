@@ -1,0 +1,109 @@
+"""Programs outside the checkout, built against what is shipped. The archive and the subproject are of HEAD."""
+import os
+import pathlib
+import re
+import shlex
+
+import pytest
+
+from support.programs import ROOT, Pbufkit, run, tool
+
+pytestmark = pytest.mark.release_only
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [pytest.param(text, id=f"{page.stem}-{number}") for page in PAGES
+            for number, text in enumerate(re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S), 1)]
+
+
+FIRST_EXAMPLE = blocks("cpp")[0].values[0]
+
+
+def build_and_run(source, folder, language="c++", **pkg_config_settings):
+    """With the flags that pkg-config gives for what is installed under `folder`."""
+    (description,) = folder.rglob("pbufkit.pc")
+    environment = os.environ | {"PKG_CONFIG_LIBDIR": str(description.parent)} | pkg_config_settings
+    flags = run("pkg-config", "--cflags", "--libs", "pbufkit", env=environment).stdout.split()
+    standard = "-std=c++20" if language == "c++" else "-std=c99"
+    run("g++", standard, "-Wall", "-Wextra", "-Werror", "-x", language, "-", *flags, "-oexample", input=source.encode())
+    run("./example")
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    run("meson", "install", "-C", ROOT / "build", "--no-rebuild", "--destdir", folder)
+    return folder
+
+
+@pytest.fixture
+def checkout():
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is no git checkout")
+
+
+def test_the_source_archive_builds_installs_and_replays(checkout, tmp_path):
+    run("git", "clone", ROOT, "clone")
+    run("meson", "setup", "dist", "clone", "-Dcommand=disabled")
+    run("meson", "dist", "-C", "dist", "--no-tests")
+    run("tar", "-xf", *pathlib.Path("dist/meson-dist").glob("*.tar.xz"))
+    prefix = tmp_path / "prefix"
+    run("meson", "setup", "out", *tmp_path.glob("pbufkit-*"), "--prefix", prefix, "-Doptimization=0", "-Db_lto=false")
+    run("ninja", "-C", "out", "-j2", "install", timeout=900)
+
+    assert Pbufkit(prefix / "bin/pbufkit").report("replay", prefix / "share/pbufkit/samples/burst.pcap")["lost"] == 14
+    build_and_run(FIRST_EXAMPLE, prefix)
+
+
+def test_as_a_subproject_it_needs_neither_boost_nor_libpcap(checkout):
+    commit = run("git", "-C", ROOT, "rev-parse", "HEAD").stdout
+    pathlib.Path("subprojects").mkdir()
+    pathlib.Path("subprojects/pbufkit.wrap").write_text(f"[wrap-git]\nurl = {ROOT.as_uri()}\nrevision = {commit}")
+    pathlib.Path("main.cpp").write_text(FIRST_EXAMPLE)
+    pathlib.Path("meson.build").write_text(blocks("meson")[0].values[0])
+    assert not re.search(r"dependency (boost|libpcap)", run("meson", "setup", "out").stdout, re.I)
+    run("ninja", "-C", "out", "-j2")
+    run("out/app")
+    assert not re.search(r"boost/|pcap\.h", run("ninja", "-C", "out", "-t", "deps").stdout)
+
+
+def test_each_installed_header_stands_alone(installed):
+    (folder,) = installed.rglob("include")
+    headers = [path for path in folder.rglob("*.h*") if "detail" not in path.parts]
+    assert len(headers) > 25
+    run("g++", "-std=c++20", "-fsyntax-only", "-I", folder, "-xc++-header", *headers)
+
+
+@pytest.mark.parametrize("source", blocks("cpp"))
+def test_an_example_of_the_docs_compiles_and_runs(installed, source):
+    build_and_run(source, installed, PKG_CONFIG_SYSROOT_DIR=str(installed))
+
+
+@pytest.mark.parametrize("source", blocks("c"))
+def test_the_c_example_compiles_and_runs(installed, source):
+    build_and_run(source, installed, "c", PKG_CONFIG_SYSROOT_DIR=str(installed))
+
+
+@pytest.mark.parametrize("commands", [block for block in blocks("sh") if "./run " in block.values[0]])
+def test_the_commands_of_the_docs_work(pbufkit, can_use_tap, commands):
+    os.symlink(ROOT / "apps", "apps")
+    for line in commands.replace("\\\n", "").splitlines():
+        if line.startswith("./run "):
+            assert pbufkit(*shlex.split(line, comments=True)[1:]).stdout
+
+
+def test_the_manual_and_the_man_page_have_every_flag(pbufkit, installed):
+    helps = [pbufkit(command, "--help").stdout for command in ("echo", "replay", "exhaust", "heap", "options", "size")]
+    flags = set(re.findall(r"--[a-z][a-z-]+", "".join(helps)))
+    man = run(tool("man"), "--warnings", "--nh", "-l", *installed.rglob("pbufkit.1"), env=os.environ | {"LC_ALL": "C"})
+    assert man.stderr == ""
+    for text in (man.stdout, (ROOT / "docs/commands.md").read_text()):
+        assert flags - set(re.findall(r"--[a-z][a-z-]+", text)) == set()
+
+
+def test_every_link_of_the_docs_leads_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
