@@ -34,7 +34,8 @@ class Score:
         return self.sizes["heap"]["recommended"] <= 1.5 * self.extent + 2048
 
     def row(self):
-        cells = [(f"{size['estimate']} / {self.true_max[name]}", self.is_close(name)) for name, size in self.sizes.items()]
+        cells = [(f"{size['estimate']} / {self.true_max[name]}", self.is_close(name))
+                 for name, size in self.sizes.items()]
         cells.append((f"{self.sizes['heap']['recommended']} / {self.extent}", self.is_enough() and self.is_thrifty()))
         return f"| {self.name} | " + " | ".join(text if is_met else f"**{text}**" for text, is_met in cells) + " |"
 

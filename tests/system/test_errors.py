@@ -45,8 +45,8 @@ def test_no_output_overwrites_an_input(pbufkit, flag):
     assert pathlib.Path("in.pcap").read_bytes() == BURST.read_bytes()
 
 
-@pytest.mark.parametrize("container, damage", [(captures.pcap, b"\x7f" * 99), (captures.pcapng, b"\6\0\0\0" + b"\x70" * 99)],
-                         ids=["pcap", "pcapng"])
+@pytest.mark.parametrize("container, damage", [
+    (captures.pcap, b"\x7f" * 99), (captures.pcapng, b"\6\0\0\0" + b"\x70" * 99)], ids=["pcap", "pcapng"])
 def test_a_record_over_the_limit_ends_the_run_with_what_was_measured(pbufkit, container, damage):
     name = captures.save(container(captures.evenly([frames.udp(b"x")] * 5)) + damage)
     assert "damaged after frame 5" in pbufkit.refusal("replay", name, "--json=report.json")

@@ -33,8 +33,8 @@ def test_the_suggested_sweep_names_the_smallest_lossless_pool(pbufkit):
     assert pbufkit.report("replay", BURST, "--pool-size", smallest - 1)["lost"] > 0
 
 
-@pytest.mark.parametrize("traffic", [[BURST], ["--scenario=mixed", "--loss=2%", "--pool-bufsize=128", "--pool-size=192"]],
-                         ids=["capture", "scenario"])
+@pytest.mark.parametrize("traffic", [
+    [BURST], ["--scenario=mixed", "--loss=2%", "--pool-bufsize=128", "--pool-size=192"]], ids=["capture", "scenario"])
 def test_replies_repeat_to_the_byte_and_tshark_finds_them_sound(pbufkit, traffic):
     assert pbufkit.report("replay", *traffic, "--out=a.pcap") == pbufkit.report("replay", *traffic, "--out=b.pcap")
     assert captures.frames_in("a.pcap") and pathlib.Path("a.pcap").read_bytes() == pathlib.Path("b.pcap").read_bytes()
@@ -79,7 +79,7 @@ def test_a_slow_reader_jams_only_the_greedy_policy(pbufkit):
 def test_annotations_name_each_dropped_frame(pbufkit):
     report = pbufkit.report("replay", BURST, "--annotate=notes.pcapng")
     comments = tshark("notes.pcapng", "-Tfields", "-eframe.comment")
-    dropped = [number for number, comment in enumerate(comments, 1) if comment.startswith("dropped: no_buffer; pool 16")]
+    dropped = [number for number, text in enumerate(comments, 1) if text.startswith("dropped: no_buffer; pool 16")]
     assert (len(comments), dropped[0], len(dropped)) == (report["frames"]["read"], 69, 14)
     assert tshark("notes.pcapng", "-x") == tshark(BURST, "-x")
 

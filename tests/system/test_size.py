@@ -60,14 +60,16 @@ def test_a_connection_may_have_begun_before_the_capture(pbufkit):
 
 
 def test_more_connections_and_the_drivers_ring_add_to_the_need(pbufkit):
-    one, more = (sizes(pbufkit, connection(2000), *flags)["options"] for flags in ([], ["--connections=10", "--rx-ring=4"]))
+    one = sizes(pbufkit, connection(2000))["options"]
+    more = sizes(pbufkit, connection(2000), "--connections=10", "--rx-ring=4")["options"]
     assert more["MEM_SIZE"]["need"] == 10 * one["MEM_SIZE"]["need"] and more["MEMP_NUM_TCP_PCB"]["need"] == 10
     assert more["PBUF_POOL_SIZE"]["estimate"] == one["PBUF_POOL_SIZE"]["estimate"] + 4
 
 
 def test_the_pasted_lines_pass_lwips_rules_and_are_enough(pbufkit):
     capture = DEVICE / "capture.pcap"
-    assert "too small: MEM_SIZE" in pbufkit("size", capture, *OPTIONS, "--heap-size=500", "--fail-on-drop", status=1).stdout
+    starved = pbufkit("size", capture, *OPTIONS, "--heap-size=500", "--fail-on-drop", status=1)
+    assert "too small: MEM_SIZE" in starved.stdout
     text = (DEVICE / "lwipopts.h").read_text()
     for line, name in re.findall(r"(#define (\w+) .*)", pbufkit("size", capture, *OPTIONS).stdout):
         text += f"#undef {name}\n{line}\n"
