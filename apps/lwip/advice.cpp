@@ -8,10 +8,13 @@
 namespace pbufkit::app::lwip {
 namespace {
 
-/// Holes have been seen to put lwIP's highest address 17% above its `max`. This leaves nearly twice that.
-constexpr std::size_t heap_margin_percent = 30;
-/// One full packet and its headers, for what the capture did not show.
-constexpr std::size_t heap_allowance = 1664;
+/// Holes have been seen to put lwIP's highest address 17% above its `max`. The estimate gets nearly twice
+/// that, and one full packet for what the capture did not show. The cautious reading has taken such packets
+/// already.
+std::size_t heap_for(std::size_t estimate, std::size_t cautious) {
+    return detail::align_up(std::max(estimate + estimate * 3 / 10 + 1664, cautious + cautious / 5 + 128),
+                            256);
+}
 
 class Advisor {
 public:
@@ -94,11 +97,8 @@ private:
     /// reading, because its ceiling can be many times what any application does.
     [[nodiscard]] std::size_t recommend(Resource resource) const {
         switch (resource) {
-            case Resource::heap: {
-                const std::size_t likely =
-                    std::max(need(followed_.cautious, resource), need(followed_.estimate, resource));
-                return detail::align_up(likely + likely * heap_margin_percent / 100 + heap_allowance, 256);
-            }
+            case Resource::heap:
+                return heap_for(need(followed_.estimate, resource), need(followed_.cautious, resource));
             case Resource::pbuf_pool: return pool_buffers();
             case Resource::tcp_seg: return std::max(worst(resource) + 2, target_.queue_length);
             case Resource::tcp_pcb:

@@ -50,7 +50,8 @@ StepId SendModel::first_step_not_idle(const Writer& writer, const Moment& sendin
 const Moment& SendModel::place_write(Writer& writer, const Moment& sending, const Piece& piece) const {
     const auto has_room = [&](const Moment& moment) { return history_.room_until(moment) > piece.begin; };
     const auto can_write = [&](const Moment& moment) {
-        return has_room(moment) && (!history_.passes_data_on || moment.received > piece.begin);
+        if (history_.passes_data_on) return has_room(moment) && moment.received > piece.begin;
+        return has_room(moment) && (!only_answers_ || moment.received > answered_);
     };
     // Filling the buffer to the byte is no accident, even if the capture shows the ACKs ahead of their
     // effect.
@@ -128,6 +129,7 @@ void SendModel::note_habits(const Moment& moment, const Piece& piece, bool pushe
     const bool kept_some = piece.end < moment.received && moment.received - piece.begin < mss_;
     if (piece.end > moment.received || (was_free && pushed && kept_some)) history_.passes_data_on = false;
     if (is_short && had_room && !fin && !has_lost_ && moment.acked < piece.begin) nagle_is_off_ = true;
+    if (moment.received <= answered_ || (pushed && !is_short)) only_answers_ = false;
     overran_options_ |= piece.end > history_.room_until(history_.moments.back());
 }
 
@@ -152,6 +154,7 @@ void SendModel::on_data(const Moment& moment, Position begin, Position end, bool
         write_goes_on_ = piece.end != end || !pushed;
     }
     sent_ = end;
+    if (pushed) answered_ = moment.received;
     if (fin) ++queue_.back().end;
     was_probing_ = false;
     largest_flight_ = std::max(largest_flight_, end - history_.moments.back().acked);

@@ -68,6 +68,9 @@ private:
     Writer cautious_{.trusts_windows = false};
     StepId last_earliest_write_ = 0;
     bool write_goes_on_ = false;  // The last segment had no PSH, so the same write made the next.
+    Position answered_ = 0;       // What had been received when the last write ended.
+    bool only_answers_ =
+        true;  // Every write has followed a new request, so none is taken to precede its own.
     bool was_probing_ = false;
     bool has_lost_ = false;
     bool nagle_is_off_ = false;

@@ -54,6 +54,15 @@ def test_time_wait_counts_in_the_statistic_but_not_in_the_need(pbufkit):
     assert options["MEM_SIZE"]["floor"] == 8 + 16 + 56 + 100
 
 
+def test_an_answer_is_not_taken_to_be_written_before_its_request(pbufkit):
+    exchanges = connection(2000)[:3]
+    for n in range(5):  # Each request also acknowledges the answer before it.
+        exchanges += [frames.tcp(1 + 10 * n, 1 + 100 * n, ACK | PSH, bytes(10), (2000, 502)),
+                      frames.tcp(1 + 100 * n, 11 + 10 * n, ACK | PSH, bytes(100), (2000, 502), back=True)]
+    options = sizes(pbufkit, exchanges)["options"]
+    assert (options["MEM_SIZE"]["estimate"], options["MEMP_NUM_TCP_SEG"]["estimate"]) == (8 + 16 + 56 + 100, 1)
+
+
 def test_a_connection_may_have_begun_before_the_capture(pbufkit):
     report = sizes(pbufkit, connection(2000)[3:6])
     assert report["options"]["MEMP_NUM_TCP_SEG"]["estimate"] == 1 and "began before" in str(report["assumptions"])
