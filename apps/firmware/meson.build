@@ -9,5 +9,5 @@ image = {
   'link_depends': 'mps2.ld',
 }
 
-executable('echo', 'echo.cpp', 'file_driver.cpp', board, kwargs: image)
+executable('echo', 'echo.cpp', 'file_driver.cpp', board, kwargs: image + {'link_args': image['link_args'] + '-Wl,-Map=echo.map'})
 executable('heap_script', 'heap_script.cpp', board, kwargs: image)

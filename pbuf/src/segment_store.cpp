@@ -16,7 +16,7 @@ SegmentStore::SegmentStore(HeapRef heap, Carver storage, const StoreConfig& conf
 }
 
 BlockId SegmentStore::block_of(const Segment& segment) const {
-    if (segment.is_slice()) return descriptors_.id_of(&segment);
+    if (segment.is_slice) return descriptors_.id_of(&segment);
     if (segment.kind == Kind::pool) return buffers_.id_of(&segment);
     if (region_of(segment.backing) == Region::heap) return {Resource::heap, offset_of(segment.backing)};
     const BlockId record = references_.id_of(&segment);
@@ -69,7 +69,7 @@ Result<Segment*> SegmentStore::make_reference(const Reference& reference, Holder
 Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder) {
     const std::size_t begin = of.begin + skip;
     auto* slice = new (descriptors_.take(holder))
-        Segment{no_segment, of.backing, u16(begin), u16(begin + length), of.capacity, 0, of.kind};
+        Segment{no_segment, of.backing, u16(begin), u16(begin + length), of.capacity, 0, of.kind, true};
     Segment& backing = at(of.backing);
     ++backing.references;
     if (is_watching(observer_)) observer_->on_share(block_of(*slice), block_of(backing));
@@ -91,7 +91,7 @@ void SegmentStore::free_backing(Segment& segment) {
 }
 
 void SegmentStore::release(Segment& segment) {
-    const bool is_slice = segment.is_slice();
+    const bool is_slice = segment.is_slice;
     Segment& backing = is_slice ? at(segment.backing) : segment;
     if (is_slice) descriptors_.give(&segment);
     if (backing.references == 1) return free_backing(backing);
@@ -114,7 +114,7 @@ void SegmentStore::shrink_to_fit(Segment& segment) {
 Charge SegmentStore::charge(const Segment& segment) const {
     return {.buffers = segment.kind == Kind::pool ? 1U : 0U,
             .heap_bytes = segment.kind == Kind::heap ? u32(heap_.footprint(heap_block(segment))) : 0U,
-            .descriptors = segment.is_slice() ? 1U : 0U};
+            .descriptors = segment.is_slice ? 1U : 0U};
 }
 
 PBUFKIT_HOT_PATH void SegmentStore::hold_chain(const Segment* segment, Holder holder,

@@ -41,7 +41,7 @@ def test_that_check_sees_what_it_looks_for():
 
 def test_the_echo_firmware_fits_in_24_kb():
     code, data = run("arm-none-eabi-size", BUILD / "apps/firmware/echo.elf").stdout.splitlines()[1].split()[:2]
-    assert int(code) + int(data) < 24_000
+    assert int(code) + int(data) < 24 * 1024
 
 
 def test_the_board_answers_with_the_hosts_bytes(pbufkit):

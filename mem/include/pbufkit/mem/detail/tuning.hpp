@@ -1,17 +1,23 @@
-// A build for size (-Os) leaves out what only saves time.
-//
 // PBUFKIT_HOT_PATH inlines everything that a function calls, except functions marked PBUFKIT_SIDE_PATH.
 #pragma once
 
-namespace pbufkit::detail {
+#include "pbufkit/mem/detail/poison.hpp"
 
-#ifdef __OPTIMIZE_SIZE__
+// Forced inlining would undo PBUFKIT_READS_POISON.
+#if defined(__OPTIMIZE_SIZE__) || defined(PBUFKIT_ASAN)
 #define PBUFKIT_HOT_PATH
 #define PBUFKIT_SIDE_PATH
-inline constexpr bool takes_short_cuts = false;
 #else
 #define PBUFKIT_HOT_PATH __attribute__((flatten))
 #define PBUFKIT_SIDE_PATH __attribute__((noinline))
+#endif
+
+namespace pbufkit::detail {
+
+/// A build for size (-Os) leaves out the branches that only save time.
+#ifdef __OPTIMIZE_SIZE__
+inline constexpr bool takes_short_cuts = false;
+#else
 inline constexpr bool takes_short_cuts = true;
 #endif
 

@@ -30,10 +30,11 @@ struct [[gnu::packed]] Segment {
     std::uint16_t end;
     std::uint16_t capacity;
     std::uint8_t references;  ///< In a backing segment: the windows on its bytes, its own included. Else 0.
-    Kind kind;
+    Kind kind : 7;
+    /// Another context may read a packet while the owner changes `references`, so that cannot tell this.
+    bool is_slice : 1 = false;
 
     [[nodiscard]] std::size_t length() const { return std::size_t{end} - begin; }
-    [[nodiscard]] bool is_slice() const { return references == 0; }
 };
 static_assert(sizeof(Segment) == 16, "the size of lwIP's struct pbuf on a 32-bit target");
 

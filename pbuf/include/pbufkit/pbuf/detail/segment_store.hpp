@@ -39,8 +39,8 @@ public:
     }
 
     [[nodiscard]] SegmentId id_of(const Segment& segment) const {
-        return segment.is_slice() ? make_id(Region::descriptors, offset_from(bases_[2], &segment))
-                                  : segment.backing;
+        return segment.is_slice ? make_id(Region::descriptors, offset_from(bases_[2], &segment))
+                                : segment.backing;
     }
 
     /// The first byte of the segment's capacity.
@@ -48,7 +48,7 @@ public:
         if (region_of(segment.backing) == Region::references) [[unlikely]] {
             return reinterpret_cast<Reference*>(address(segment.backing))->bytes;
         }
-        const bool is_own = takes_short_cuts && !segment.is_slice();
+        const bool is_own = takes_short_cuts && !segment.is_slice;
         return (is_own ? reinterpret_cast<std::byte*>(const_cast<Segment*>(&segment))
                        : address(segment.backing)) +
                prefix_;
