@@ -73,5 +73,5 @@ build_fuzzers() {
 }
 
 run_tests() {
-    /usr/bin/python3 -m pytest -c "$root/tests/pytest.ini" --numprocesses auto "$@"
+    /usr/bin/python3 -m pytest -c "$root/tests/pytest.ini" --numprocesses=auto "$@"
 }

@@ -56,7 +56,10 @@ TEST(TwoThreads, ADriverReturnsPacketsThatShareBytesWithTheOwners) {
     for (int queued = 0; queued < count; returned.drain()) {
         Result<Packet> packet = memory.store.copy_of(content, queued % 2 == 0 ? Place::pool : Place::heap);
         const Result<Packet> kept = packet->slice(0, packet->size());
-        if (!packet) continue;
+        if (!packet) {
+            std::this_thread::yield();
+            continue;
+        }
         const std::lock_guard guard(lock);
         to_send.push_back(std::move(*packet));
         ++queued;

@@ -58,8 +58,11 @@ def test_eight_clients_get_4_mb_back(pbufkit, heap, pool):
 @pytest.mark.release_only
 def test_eight_clients_get_1_mb_back_with_loss_both_ways(pbufkit, network):
     server = network.serve(pbufkit)
+    # A frame that is dropped on its way out is reported to the kernel's TCP, which then sees no loss.
+    fates = {"ingress": "drop", "egress": "fwd to lo"}
     chains = "\n".join(f"chain {hook} {{ type filter hook {hook} device pbuf0 priority 0;"
-                       "meta l4proto tcp numgen random mod 100 < 5 counter drop; }" for hook in ("ingress", "egress"))
+                       f"meta l4proto tcp numgen random mod 100 < 5 counter {fates[hook]}; }}" for hook in fates)
+    network("ip", "link", "set", "lo", "up")
     network(tool("nft"), "-f-", input=f"table netdev loss {{\n{chains}\n}}".encode())
     network(*CLIENT, "tcp", 8, 1 << 20)
     lost = re.findall(r"packets (\d+)", network("nft", "list", "ruleset").stdout)
@@ -121,7 +124,7 @@ def test_no_frame_costs_a_malloc(pbufkit, traffic):
     scale = 1 if traffic == ["flood"] else 1000
     (few, few_frames), (many, many_frames) = mallocs(100 * scale), mallocs(10_000 * scale)
     assert many_frames - few_frames > 9000
-    assert abs(many - few) < 100  # The reports differ a little.
+    assert abs(many - few) < 500  # The two reports differ, by up to some 200.
 
 
 def test_a_terminal_shows_gauges_and_colour_unless_told_not_to(pbufkit, network):

@@ -51,9 +51,11 @@ public:
         return action(inner_);
     }
 
-    template <class... Size>
-    Result<std::byte*> allocate(Size... size) {
-        return with([=](A& inner) { return inner.allocate(size...); });
+    Result<std::byte*> allocate(std::size_t size) {
+        return with([=](A& inner) { return inner.allocate(size); });
+    }
+    Result<std::byte*> allocate() requires(!Heap<A>) {
+        return with([](A& inner) { return inner.allocate(); });
     }
     Status free(void* pointer) {
         return with([=](A& inner) { return inner.free(pointer); });
