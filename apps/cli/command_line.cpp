@@ -152,7 +152,7 @@ void add_options(CLI::App& command, ExhaustOptions& options) {
               "[pool-size=1..64]");
     add_traffic(command, options.traffic);
     add_device(command, options.device, {});
-    add_output(command, options.output, "the range does not end lossless");
+    add_output(command, options.output, "no setting is lossless");
 }
 
 void add_options(CLI::App& command, HeapOptions& options) {

@@ -18,8 +18,9 @@ Subnet host_subnet(const EchoOptions& options, const Settings& settings) {
     host.address.value = (device.value & detail::u32(~std::uint64_t{0} << (32U - host.prefix))) + 1;
     if (host.address == device) ++host.address.value;
     if (!options.host_ip.empty()) host = parse_subnet("--host-ip", options.host_ip);
-    if (host.address == device)
+    if (host.address == device) {
         throw Failure("--host-ip is the device's own address", "Give the kernel's end another one");
+    }
     return host;
 }
 
@@ -35,6 +36,15 @@ std::unique_ptr<netif::Port> open_port(const EchoOptions& options, const Setting
                       "Leave out --interface, or the command");
     }
     return netif::open_interface(options.interface);
+}
+
+std::string tail_of(const EchoOptions& options) {
+    std::string tail = options.interface.empty() ? "" : " --interface " + shell_quote(options.interface);
+    if (options.tap != EchoOptions{}.tap) tail += " --tap " + shell_quote(options.tap);
+    if (!options.host_ip.empty()) tail += " --host-ip " + shell_quote(options.host_ip);
+    if (!options.command.empty()) tail += " --";
+    for (const std::string& word : options.command) tail += " " + shell_quote(word);
+    return tail;
 }
 
 class EchoCommand {
@@ -101,6 +111,7 @@ int run(const EchoOptions& options) {
         setup.rerun.input = shell_quote(options.record);
         setup.rerun.settings.insert({{"service-time", "0"}, {"link-rate", "0"}});
     }
+    setup.rerun.echo_tail = tail_of(options);
     EchoCommand command(options, setup.settings);
     const int status = publish(options.output, command.serve(), setup);
     return command.command_status() != 0 ? command.command_status() : status;

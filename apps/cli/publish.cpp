@@ -38,8 +38,10 @@ void write_all(const std::string& path, const std::string& text) {
 void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures,
                    const std::vector<std::string>& inputs) {
     std::vector<std::string> paths{output.json, output.csv, output.html};
-    if (std::count(paths.begin(), paths.end(), "-") > 1 ||
-        std::count(captures.begin(), captures.end(), "-") != 0) {
+    if (std::count(captures.begin(), captures.end(), "-") != 0) {
+        throw Failure("a capture cannot go to standard output, where the report goes", "Name a file");
+    }
+    if (std::count(paths.begin(), paths.end(), "-") > 1) {
         throw Failure("only one of --json, --csv and --html can go to standard output",
                       "Name a file for the rest");
     }
@@ -47,8 +49,9 @@ void check_outputs(const OutputOptions& output, const std::vector<std::string>& 
     std::erase_if(paths, [](const std::string& path) { return path.empty() || path == "-"; });
     for (auto path = paths.begin(); path != paths.end(); ++path) {
         for (const std::string& input : inputs) {
-            if (is_same_file(input == "-" ? "/dev/stdin" : input, *path))
+            if (is_same_file(input == "-" ? "/dev/stdin" : input, *path)) {
                 throw Failure(*path + " is an input, and would be overwritten", "Name another file to write");
+            }
         }
         if (std::any_of(paths.begin(), path,
                         [&](const std::string& other) { return is_same_file(other, *path); })) {
@@ -59,8 +62,9 @@ void check_outputs(const OutputOptions& output, const std::vector<std::string>& 
 }
 
 int publish(const OutputOptions& output, const Outcome& outcome) {
-    for (const std::string& warning : outcome.page.warnings)
+    for (const std::string& warning : outcome.page.warnings) {
         (void)std::fprintf(stderr, "warning: %s\n", printable(warning).c_str());
+    }
     std::string error = outcome.error;
     const auto write = [&error](const std::string& path, const std::function<std::string()>& render) {
         if (!path.empty()) keep_first_failure(error, [&] { write_all(path, render()); });

@@ -12,17 +12,20 @@ void read_lwipopts(const DeviceOptions& options, Setup& setup) {
     for (const auto& [flag, value] : options.settings) given.set(flag, value);
     lwip::Options& file = setup.lwip.emplace(lwip::read_options(options_file(options)));
     for (const auto& [option, flag] : lwip::option_flags) {
-        if (options.settings.contains(std::string(flag)))
+        if (options.settings.contains(std::string(flag))) {
             file.set(option, given.*find_numeric_setting(flag)->member, fmt::format("--{}", flag));
+        }
     }
     setup.warnings = lwip::apply_options(file, setup.settings);
     setup.input_files = file.included_files;
     setup.input_files.push_back(options.lwipopts);
     setup.rerun.settings["lwipopts"] = options.lwipopts;
-    for (const std::string& folder : options.include_folders)
+    for (const std::string& folder : options.include_folders) {
         setup.rerun.preprocessor_flags += " -I " + shell_quote(folder);
-    for (const std::string& macro : options.definitions)
+    }
+    for (const std::string& macro : options.definitions) {
         setup.rerun.preprocessor_flags += " -D " + shell_quote(macro);
+    }
 }
 
 double parse_speed(const std::string& text) {
@@ -87,20 +90,19 @@ CaptureInput open_capture(const TrafficOptions& options, Role role, Setup& setup
     setup.rerun.input = shell_quote((looks_like_flag ? "./" : "") + options.capture) +
                         (options.promiscuous ? " --promiscuous" : "") +
                         (options.strict_checksums ? " --strict-checksums" : "");
-    find_device(input, role, setup.settings);
-    if (!setup.settings.ip)
-        setup.warnings.emplace_back(
-            "No IPv4 station was found in the first 10,000 frames. If there is one, give --ip.");
+    if (const auto warning = find_device(input, role, setup.settings)) setup.warnings.push_back(*warning);
     return input;
 }
 
 Runner make_runner(const TrafficOptions& options, Setup& setup) {
     if (!options.scenario_flags.contains("scenario")) {
-        if (!options.scenario_flags.empty())
+        if (!options.scenario_flags.empty()) {
             throw Failure("--" + options.scenario_flags.begin()->first + " is for scenarios",
                           "Add --scenario NAME, or leave it out");
-        if (options.capture.empty())
+        }
+        if (options.capture.empty()) {
             throw Failure("there is no traffic to run", "Name a capture file, or give --scenario NAME");
+        }
         return [input = open_capture(options, Role::echo_server, setup)](const Settings& settings,
                                                                          const RunOutputs& outputs) {
             return replay(input, settings, outputs);

@@ -29,9 +29,16 @@ int run(const SizeOptions& options) {
     std::vector<std::string>& warnings = advice.report.warnings;
     for (const lwip::Problem& doubt : setup.lwip->doubts) warnings.push_back(doubt.message);
     for (const char* flag : {"heap", "size-classes", "policy", "descriptors", "app-delay", "port"}) {
-        if (options.device.settings.contains(flag))
+        if (options.device.settings.contains(flag)) {
             warnings.push_back(std::string("--") + flag +
                                " has no bearing on size, which models lwIP itself.");
+        }
+    }
+    if (options.output.fail_on_drop && !(advice.has_device && advice.shows_sending) &&
+        advice.report.error.empty()) {
+        advice.report.error =
+            "--fail-on-drop cannot judge from this capture. Capture both directions of the device, and check "
+            "--ip.";
     }
     return publish(options.output,
                    {size_page(advice, setup.rerun), [&] { return to_json(advice); },

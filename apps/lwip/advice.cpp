@@ -148,17 +148,22 @@ std::vector<std::string> assumptions_of(const Followed& followed, const Target& 
     return lines;
 }
 
-void add_warnings(const Followed& followed, std::vector<std::string>& warnings) {
-    if (!followed.report.settings.ip) return;
-    if (followed.report.frames.sent == 0) {
-        warnings.emplace_back(
-            "The capture has no frame from the device, so only received frames count. Capture both "
-            "directions, or check --ip.");
+void add_notes_on_options(const Options& changed, Advice& advice) {
+    std::size_t warnings = 0;
+    for (const Problem& problem : check_rules(changed)) {
+        if (problem.severity == Severity::error) advice.problems.push_back(problem);
+        if (problem.severity == Severity::warning) ++warnings;
     }
-    if (followed.overran_options) {
-        warnings.emplace_back(
-            "The device had more in flight than TCP_SND_BUF allows. Either it does not run these options, "
-            "the capture lacks ACKs, or --ip is not the device.");
+    if (warnings != 0) {
+        advice.assumptions.push_back(
+            fmt::format("With these lines, 'pbufkit options' gives {} about heavier traffic than this.",
+                        plural(warnings, "warning")));
+    }
+    for (const Option& option : changed.all) {
+        if (!option.origin.starts_with("--")) continue;
+        advice.assumptions.push_back(
+            fmt::format("{} is {}, from {}. Options that are worked out from it keep the file's values.",
+                        option.name, option.value.value_or(0), option.origin));
     }
 }
 
@@ -169,21 +174,25 @@ Advice advise(const Followed& followed, const Options& options, const Target& ta
     const Advisor advisor(followed, options, target, connections);
     Advice advice;
     advice.report = followed.report;
-    advice.has_device = followed.report.settings.ip.has_value();
+    advice.has_device = followed.report.settings.ip && followed.names_device;
+    advice.shows_sending = followed.shows_sending;
     Options changed = options;
     for (const auto& [resource, option] : sized_options) {
         Sizing& sizing = advice.sizings.emplace_back(advisor.size(resource, option));
-        if (!advice.has_device && sizing.configured)
-            sizing.recommended = static_cast<std::size_t>(*sizing.configured);
+        const auto configured = static_cast<std::size_t>(sizing.configured.value_or(0));
+        if (!advice.shows_sending) sizing.recommended = std::max(sizing.recommended, configured);
+        if (!advice.has_device) sizing.recommended = configured;
         if (sizing.limits_something) changed.set(option, sizing.recommended, "recommended");
     }
     advice.ram_configured = total_of(static_ram(options));
     advice.ram_recommended = total_of(static_ram(changed));
-    for (const Problem& problem : check_rules(changed)) {
-        if (problem.severity == Severity::error) advice.problems.push_back(problem);
-    }
     advice.assumptions = assumptions_of(followed, target, advisor);
-    add_warnings(followed, advice.report.warnings);
+    add_notes_on_options(changed, advice);
+    if (followed.overran_options) {
+        advice.report.warnings.emplace_back(
+            "The device's TCP went beyond what TCP_WND, TCP_SND_BUF or LWIP_TCP allow. Either it does not "
+            "run these options, the capture lacks ACKs, or --ip is not the device.");
+    }
     return advice;
 }
 

@@ -27,7 +27,8 @@ struct Advice {
     std::optional<std::size_t> ram_recommended;
     std::vector<Problem> problems;  ///< The errors that remain once the recommendations are taken.
     std::vector<std::string> assumptions;
-    bool has_device = true;  ///< Without one, nothing is recommended but what is configured.
+    bool has_device = true;     ///< Without one, nothing is recommended but what is configured.
+    bool shows_sending = true;  ///< Without, nothing is recommended below what is configured.
 
     [[nodiscard]] bool is_too_small() const {
         return std::any_of(sizings.begin(), sizings.end(),

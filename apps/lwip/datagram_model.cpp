@@ -41,8 +41,9 @@ void DatagramModel::on_received(StepId step, const netif::Headers& headers) {
         for (const BlockName buffer : whole->buffers) script_.release(step, without_limits, buffer);
         largest_reassembled_ = std::max(largest_reassembled_, whole->buffers.size());
     } else {
-        for (std::uint32_t i = 0; i < script_[step].buffers; ++i)
+        for (std::uint32_t i = 0; i < script_[step].buffers; ++i) {
             whole->buffers.push_back(script_[step].first_buffer + i);
+        }
     }
     if (requests_.size() == requests_remembered) requests_.pop_front();
     requests_.push_back({step, std::move(*whole)});

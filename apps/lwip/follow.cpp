@@ -25,7 +25,10 @@ public:
           tcp_(script_, target) {
         for (const std::uint8_t each :
              {reading::floor, reading::estimate, reading::cautious, reading::ceiling}) {
-            performers_.emplace_back(each, options, target, settings.device(),
+            // The floor owes nothing to an assumed speed.
+            const netif::DeviceConfig device =
+                each == reading::floor ? netif::DeviceConfig{.rx_ring = settings.rx_ring} : settings.device();
+            performers_.emplace_back(each, options, target, device,
                                      each == reading::estimate ? &recorder_ : nullptr);
         }
     }
@@ -49,8 +52,9 @@ private:
     void add(const CaptureSource::Arrival& arrival) {
         const netif::Headers headers(arrival.frame);
         const bool outbound = headers.is_from(station_);
-        if (!outbound && !input_.promiscuous && !headers.is_for(station_))
+        if (!outbound && !input_.promiscuous && !headers.is_for(station_)) {
             return tally_.count_skip(Skip::other_station);
+        }
         if (arrival.frame.length > netif::max_record_size) {
             tally_.count_verdict({}, Verdict::oversize);
             return;
@@ -60,6 +64,7 @@ private:
         tcp_.expire();
         tally_.count_verdict({}, Verdict::handled);
         if (outbound) tally_.count_sent();
+        note_evidence(arrival.frame, headers);
         if (headers.ethernet && headers.ethernet->type == netif::wire::ethertype::ipv6) ++result_.ipv6_frames;
 
         const std::size_t pieces = cutter_.count(arrival.frame, headers);
@@ -68,6 +73,17 @@ private:
             const netif::Frame piece = cutter_.piece(arrival.frame, headers, i);
             add_frame(piece, netif::Headers(piece), outbound);
         }
+    }
+
+    void note_evidence(const netif::Frame& frame, const netif::Headers& headers) {
+        const std::optional<netif::wire::ArpMessage> arp = headers.arp(frame);
+        const bool is_from =
+            headers.ip ? headers.ip->source == station_.address : arp && arp->sender == station_.address;
+        const bool is_to =
+            headers.ip ? headers.ip->destination == station_.address : arp && arp->target == station_.address;
+        result_.names_device |= is_from || is_to;
+        received_tcp_ |= is_to && headers.ip && headers.ip->protocol == netif::wire::protocol::tcp;
+        sent_tcp_ |= is_from && headers.tcp;
     }
 
     void add_frame(const netif::Frame& frame, const netif::Headers& headers, bool outbound) {
@@ -81,8 +97,9 @@ private:
         if (!headers.ip) return;
         const bool is_ours = headers.ip->destination == station_.address;
         if (is_segment && is_ours) tcp_.add(frame, headers, step);
-        if (!is_segment && (is_ours || headers.ethernet->destination.is_group()))
+        if (!is_segment && (is_ours || headers.ethernet->destination.is_group())) {
             datagrams_.on_received(step, headers);
+        }
     }
 
     void fill_in_result() {
@@ -91,7 +108,8 @@ private:
         result_.cautious = performers_[2].peaks();
         result_.ceiling = performers_[3].peaks();
         result_.older_connections = tcp_.older_than_capture();
-        result_.overran_options = tcp_.overran_options();
+        result_.overran_options = tcp_.overran_options() || (sent_tcp_ && !target_.has_tcp);
+        result_.shows_sending = received_tcp_ ? sent_tcp_ : tally_.counts().sent != 0;
         result_.largest_reassembled = datagrams_.largest_reassembled();
         Report& report = result_.report;
         report.source = input_.file->name();
@@ -119,6 +137,8 @@ private:
     DatagramModel datagrams_;
     TcpModel tcp_;
     Followed result_;
+    bool received_tcp_ = false;
+    bool sent_tcp_ = false;
 };
 
 }  // namespace

@@ -13,9 +13,12 @@ struct Followed {
     Peaks ceiling;
     Report report;  ///< Of the estimate.
     std::uint64_t ipv6_frames = 0;
+    bool names_device = false;  ///< Some frame is from or to its address.
+    bool shows_sending =
+        true;  ///< Otherwise the capture has one direction only, or too little of each header.
     std::size_t older_connections = 0;
     std::size_t largest_reassembled = 0;  ///< In pool buffers.
-    bool overran_options = false;         ///< The device had more in flight than `TCP_SND_BUF` allows.
+    bool overran_options = false;         ///< The device did what its options do not allow.
 };
 
 /// Follows the capture in both directions and makes the allocations that lwIP made. It reads lengths, flags

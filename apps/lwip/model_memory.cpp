@@ -14,8 +14,9 @@ ModelMemory::ModelMemory(const Options& options, const Target& target, Recorder*
         if (!options.has_own_pools()) size_on_heap_[resource] = element_size(options, option);
         if (recorder != nullptr) recorder->set_capacity(resource, is_limited ? capacity_[resource] : 0);
     }
-    if (recorder != nullptr)
+    if (recorder != nullptr) {
         recorder->set_hole_finder([this, size = target.heap_size] { return layout_.largest_hole(size); });
+    }
 }
 
 std::uint32_t ModelMemory::take_slot(Resource resource) {
@@ -53,8 +54,9 @@ void ModelMemory::uncount(const Live& block) {
 void ModelMemory::allocate(BlockName name, Resource resource, Holder holder, std::size_t size,
                            const Flow& flow) {
     const bool is_control_block = resource == Resource::tcp_pcb;
-    if (is_control_block && used_[resource] >= capacity_[resource] && !time_wait_.empty())
+    if (is_control_block && used_[resource] >= capacity_[resource] && !time_wait_.empty()) {
         release(*time_wait_.begin());
+    }
     Live block{.id = {resource, 0}, .amount = 1, .flow = flow};
     if (const std::size_t bytes = resource == Resource::heap ? size : size_on_heap_[resource]; bytes != 0) {
         block.on_heap = layout_.allocate(bytes);
@@ -74,8 +76,9 @@ void ModelMemory::hold(BlockName name, Holder holder) {
     const Live& block = found->second;
     if (holder == Holder::tcp_time_wait) time_wait_.insert(name);
     if (recorder_ == nullptr) return;
-    if (block.on_heap.used)
+    if (block.on_heap.used) {
         recorder_->on_hold({Resource::heap, detail::u32(block.on_heap.offset)}, holder, {});
+    }
     if (block.id.resource != Resource::heap) recorder_->on_hold(block.id, holder, {});
 }
 

@@ -43,20 +43,25 @@ bool could_be_set_elsewhere(const std::string& name, const Preprocessed& file) {
            (tests != file.conditions.end() && tests->second.contains(name));
 }
 
-std::string remedy_for(std::string_view name, const std::string& expansion) {
+bool is_about_types(const std::string& word) {
+    return word.ends_with("_t") || word == "sizeof" || word == "int" || word == "unsigned" ||
+           word == "long" || word == "short";
+}
+
+void explain_missing_value(const std::string& expansion, Option& option) {
     const Names leftovers = names_in(expansion);
-    const auto is_type = [](const std::string& word) {
-        return word.ends_with("_t") || word == "sizeof" || word == "int" || word == "unsigned" ||
-               word == "long" || word == "short";
-    };
-    if (leftovers.empty() || std::any_of(leftovers.begin(), leftovers.end(), is_type)) {
-        return fmt::format(
-            "{} is '{:.60}', which #if cannot take as a size, in lwIP's own checks either. Write a plain "
-            "expression",
-            name, expansion.substr(std::min<std::size_t>(expansion.size(), 1)));
+    option.has_cast = std::any_of(leftovers.begin(), leftovers.end(), is_about_types);
+    const std::string subject = fmt::format("{} ({})", option.name, option.origin);
+    if (option.has_cast) {
+        option.remedy =
+            subject + " has a cast or sizeof, which #if cannot evaluate. Write a plain expression";
+    } else if (leftovers.empty()) {
+        option.remedy = fmt::format("{} is '{:.60}'. Write a number from 0 to 2^32 - 1", subject,
+                                    expansion.substr(std::min<std::size_t>(expansion.size(), 1)));
+    } else {
+        option.remedy = fmt::format("{} needs {}. Give -D {}=VALUE", subject, fmt::join(leftovers, " and "),
+                                    fmt::join(leftovers, "=VALUE -D "));
     }
-    return fmt::format("{} needs {}. Give -D {}=VALUE", name, fmt::join(leftovers, " and "),
-                       fmt::join(leftovers, "=VALUE -D "));
 }
 
 Option resolve(const Default& known, const Preprocessed& file) {
@@ -70,7 +75,7 @@ Option resolve(const Default& known, const Preprocessed& file) {
     if (const auto value = file.values.find(known.name); value != file.values.end()) {
         option.value = value->second;
     } else {
-        option.remedy = remedy_for(known.name, file.expansions.find(known.name)->second);
+        explain_missing_value(file.expansions.find(known.name)->second, option);
     }
     const Names sources = closure_of(known.name, file);
     const bool is_incomplete = !file.missing_headers.empty() || !file.errors.empty();
@@ -90,12 +95,17 @@ void add_doubts(const Preprocessed& file, Options& options) {
                         "folder with -I.",
                         header));
     }
-    for (const std::string& error : file.errors)
+    for (const std::string& error : file.errors) {
         add(error + ". A -D or -I that your build gives may settle it.");
+    }
+    const bool names_a_cause = std::any_of(options.all.begin(), options.all.end(), [](const Option& each) {
+        return !each.value && each.origin != "default";
+    });
     std::map<std::string, std::vector<std::string_view>> chosen_by;
     for (const Option& option : options.all) {
         if (!option.is_shown) continue;
-        if (!option.value) add(option.remedy + ".");
+        // A default has no value only because one of the user's has none, and that one is named.
+        if (!option.value && (option.origin != "default" || !names_a_cause)) add(option.remedy + ".");
         for (const std::string& name : closure_of(option.name, file)) {
             const bool is_open = file.tested_but_undefined.contains(name) ||
                                  (!option.certain && option.value && !file.macros.contains(name));
@@ -125,8 +135,9 @@ const Option& Options::operator[](std::string_view name) const {
 
 std::size_t Options::require(std::string_view name) const {
     const Option& option = (*this)[name];
-    if (!option.value)
+    if (!option.value) {
         throw Failure(fmt::format("{} in {} cannot be worked out", name, source), option.remedy);
+    }
     return static_cast<std::size_t>(*option.value);
 }
 

@@ -13,6 +13,7 @@ struct Option {
     bool certain = true;
     bool is_shown = false;  ///< It is a main option, or the user set it.
     std::string remedy;     ///< If it has no value.
+    bool has_cast = false;
 };
 
 enum class Severity : std::uint8_t { error, warning, unknown, note };

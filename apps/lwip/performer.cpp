@@ -11,8 +11,9 @@ constexpr std::size_t longest_queue = 100'000;
 Performer::Performer(std::uint8_t reading, const Options& options, const Target& target,
                      const netif::DeviceConfig& device, Recorder* recorder)
     : reading_(reading), device_(device), recorder_(recorder), memory_(options, target, recorder) {
-    for (std::size_t i = 0; i < device.rx_ring; ++i)
+    for (std::size_t i = 0; i < device.rx_ring; ++i) {
         memory_.allocate(~BlockName{i}, Resource::pbuf_pool, Holder::rx_ring, 0, {});
+    }
 }
 
 void Performer::set_moment(Time now, const Step& step) {

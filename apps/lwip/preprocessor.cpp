@@ -64,16 +64,18 @@ private:
         if (std::count(result_.missing_headers.begin(), result_.missing_headers.end(), *missing) == 0) {
             result_.missing_headers.push_back(*missing);
         }
-        for (auto& [name, macro] : result_.macros)
+        for (auto& [name, macro] : result_.macros) {
             macro.precedes_missing_header = macro.source == Macro::Source::file;
+        }
     }
 
     void define(const std::string& definition) {
         const std::size_t name_end = std::min(definition.find_first_of(" ("), definition.size());
         const std::size_t body = definition[name_end] == '(' ? definition.find(')') : name_end;
         Macro macro{.origin = {}, .uses = names_in(std::string_view(definition).substr(body))};
-        for (const std::string& parameter : names_in(definition.substr(name_end, body - name_end)))
+        for (const std::string& parameter : names_in(definition.substr(name_end, body - name_end))) {
             macro.uses.erase(parameter);
+        }
         if (file_ == defaults_file || file_.ends_with("lwip/opt.h")) {
             macro.source = Macro::Source::lwip;
             macro.origin = "default";
@@ -139,8 +141,9 @@ Preprocessed preprocess(const OptionsFile& file) {
     const Sandbox sandbox(file);
     const std::string name = std::filesystem::path(file.path).filename();
     std::string requests = epilogue();
-    for (const Default& option : defaults())
+    for (const Default& option : defaults()) {
         requests += fmt::format("{}\"{}\" {}\n", mark, option.name, option.name);
+    }
     const ProcessOutput output = sandbox.run(requests, {"-dD", "-Wundef", "-ftrack-macro-expansion=0"});
 
     Preprocessed result;

@@ -33,8 +33,9 @@ bool ReassemblyModel::make_room(StepId step, const Key& key, std::size_t buffers
 std::optional<ReassemblyModel::Whole> ReassemblyModel::add(StepId step, const netif::Headers& headers) {
     const netif::wire::Ipv4Header& ip = *headers.ip;
     const Key key{ip.source.value, ip.destination.value, ip.identification, ip.protocol};
-    if (target_.reassembly_datagrams == 0 || !make_room(step, key, script_[step].buffers))
+    if (target_.reassembly_datagrams == 0 || !make_room(step, key, script_[step].buffers)) {
         return std::nullopt;
+    }
     if (!by_key_.contains(key)) {
         by_key_[key] = oldest_first_.insert(
             oldest_first_.end(), {key, script_.now() + target_.reassembly_age, script_.new_block()});

@@ -83,7 +83,7 @@ constexpr auto rules = std::to_array<Rule>({
          return v.pools() && (v.on("LWIP_NETCONN") || v.on("LWIP_SOCKET")) &&
                 v["MEMP_NUM_TCPIP_MSG_API"] == 0;
      }},
-    {error, "MEMP_NUM_SYS_TIMEOUT must cover the stack's own timers",
+    {error, "MEMP_NUM_SYS_TIMEOUT must cover the timers of lwIP 2.2; with DHCP alone, 2.1 has one fewer",
      [](Values& v) {
          return v.pools() && v.on("LWIP_TIMERS") &&
                 v["MEMP_NUM_SYS_TIMEOUT"] < v["LWIP_NUM_SYS_TIMEOUT_INTERNAL"];
@@ -179,6 +179,13 @@ std::size_t header_allowance(const Options& options) {
 
 std::vector<Problem> check_rules(const Options& options) {
     std::vector<Problem> problems;
+    for (const char* name :
+         {"MEM_SIZE", "MEM_ALIGNMENT", "PBUF_POOL_SIZE", "PBUF_POOL_BUFSIZE", "TCP_MSS", "TCP_WND",
+          "TCP_SND_BUF", "TCP_SND_QUEUELEN", "MEMP_NUM_TCP_SEG", "MEMP_NUM_TCP_PCB"}) {
+        if (!options[name].has_cast || options[name].origin == "default") continue;
+        problems.push_back(
+            {error, fmt::format("{} must have no cast or sizeof, as lwIP tests it with #if.", name)});
+    }
     for (const Rule& rule : rules) {
         Values values(options);
         if (rule.is_broken(values) && values.complete()) {

@@ -43,14 +43,16 @@ Sandbox::Sandbox(const OptionsFile& file)
                   "-fdiagnostics-color=never",
                   "-I" + fs::absolute(file.path).parent_path().string()};
     for (const std::string& folder : file.include_folders) {
-        if (!fs::is_directory(folder))
+        if (!fs::is_directory(folder)) {
             throw Failure("-I " + folder + " is no folder", "Name the folder that has the headers");
+        }
         arguments_.push_back("-I" + fs::absolute(folder).string());
     }
     for (const std::string& definition : file.definitions) {
         const std::string name = definition.substr(0, definition.find_first_of("=("));
-        if (names_in(name) != Names{name})
+        if (names_in(name) != Names{name}) {
             throw Failure("-D '" + definition + "' names no macro", "Write -D NAME=VALUE");
+        }
         arguments_.push_back("-D" + definition);
     }
     arguments_.push_back("-I" + stand_ins_.string());

@@ -32,6 +32,7 @@ Target::Target(const Options& options, Writes kind_of_writes)
       reassembly_age(std::chrono::seconds{bounded(options, "IP_REASS_MAXAGE", 0, 255)} +
                      std::chrono::milliseconds{500}),
       time_wait(2 * std::chrono::milliseconds{options.require("TCP_MSL")}),
+      has_tcp(options.is_on("LWIP_TCP")),
       queues_out_of_order(options.is_on("TCP_QUEUE_OOSEQ")),
       single_pbuf(options.is_on("LWIP_NETIF_TX_SINGLE_PBUF")) {}
 

@@ -37,6 +37,7 @@ struct Target {
     std::size_t reassembly_buffers;
     Time reassembly_age;
     Time time_wait;
+    bool has_tcp;
     bool queues_out_of_order;
     bool single_pbuf;
 };

@@ -43,8 +43,9 @@ void ConnectionModel::on_received(StepId step, const TcpSegment& segment) {
         const Position acked = ours_.position_of(header.acknowledgment, moment.acked);
         moment.acked = std::max(moment.acked, acked);
         if (acked >= 0) send_.on_acknowledged(step, acked);
-        if (acked >= 0 && !std::exchange(established_, true))
+        if (acked >= 0 && !std::exchange(established_, true)) {
             history_.script.hold(step, reading::all, control_block_, Holder::tcp_connection);
+        }
     }
     if (!syn) {
         const Position begin = theirs_.position_of(header.sequence, receive_.received());
@@ -58,8 +59,9 @@ void ConnectionModel::on_received(StepId step, const TcpSegment& segment) {
 }
 
 void ConnectionModel::note_closing(StepId step) {
-    if (in_time_wait_ || !our_fin_ || history_.moments.back().acked <= *our_fin_ || !receive_.peer_closed())
+    if (in_time_wait_ || !our_fin_ || history_.moments.back().acked <= *our_fin_ || !receive_.peer_closed()) {
         return;
+    }
     if (!closed_first_) return close(step);
     in_time_wait_ = true;
     receive_.close(step);
@@ -139,6 +141,7 @@ void ConnectionModel::on_sent(const TcpSegment& segment) {
     } else if (!std::exchange(device_sent_syn_, true)) {
         ours_.first = header.sequence + 1;
         our_scale_ = segment.window_scale;
+        offers_too_much_ = header.window > history_.target.window;
         send_.on_control(moment, 0, header.size - netif::wire::TcpHeader::min_size);
     }
     const Position window = Position{header.window} << (their_scale_ && !syn ? our_scale_.value_or(0) : 0);

@@ -32,7 +32,7 @@ public:
     /// When lwIP would give up on it, if nothing more came.
     [[nodiscard]] Time expiry() const;
     [[nodiscard]] bool began_before_capture() const { return control_block_ != 0 && !device_sent_syn_; }
-    [[nodiscard]] bool overran_options() const { return send_.overran_options(); }
+    [[nodiscard]] bool overran_options() const { return offers_too_much_ || send_.overran_options(); }
 
 private:
     /// One direction's sequence numbers.
@@ -63,6 +63,7 @@ private:
     std::optional<Position> our_fin_;
     Time last_seen_{};
     bool device_sent_syn_ = false;
+    bool offers_too_much_ = false;
     bool established_ = false;
     bool closed_first_ = false;
     bool in_time_wait_ = false;

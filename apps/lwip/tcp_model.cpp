@@ -53,8 +53,9 @@ void TcpModel::add(const netif::Frame& frame, const netif::Headers& headers,
         remove(std::exchange(entry, entries_.end()));
     }
     if (entry == entries_.end() && !syn && segment.length == 0 && ended_.find(flow) != nullptr) {
-        if (!received_in)
+        if (!received_in) {
             script_.send(script_.add_step(flow), reading::all, target_.tcp_pbuf(0), frame.length);
+        }
         return;
     }
     if (entry == entries_.end()) entry = entries_.try_emplace(flow, script_, target_, flow).first;

@@ -66,8 +66,9 @@ void ReceiveModel::on_data(StepId step, Position begin, Position end, bool fin, 
     const Early& early =
         out_of_order_[begin] = {after, history_.script.new_block(), take_buffers(step, begin, end, headers)};
     history_.script.allocate(step, reading::all, early.segment, Resource::tcp_seg, Holder::tcp_out_of_order);
-    for (const Buffer& buffer : early.buffers)
+    for (const Buffer& buffer : early.buffers) {
         history_.script.hold(step, reading::estimate, buffer.name, Holder::tcp_out_of_order);
+    }
 }
 
 void ReceiveModel::catch_up(StepId step, Position position) {
@@ -114,12 +115,14 @@ void ReceiveModel::on_window(const Moment& moment, Position acknowledged, Positi
 void ReceiveModel::close(std::optional<StepId> step) {
     Script& script = history_.script;
     for (const Buffer& buffer : std::exchange(likely_unread_, {})) {
-        if (step || !buffer.is_proven_held)
+        if (step || !buffer.is_proven_held) {
             script.release(buffer.is_proven_held ? *step : buffer.free_from, reading::likely, buffer.name);
+        }
     }
     if (!step) return;
-    for (const Buffer& buffer : std::exchange(perhaps_unread_, {}))
+    for (const Buffer& buffer : std::exchange(perhaps_unread_, {})) {
         script.release(*step, reading::ceiling, buffer.name);
+    }
     for (const auto& [begin, early] : std::exchange(out_of_order_, {})) {
         script.release(*step, reading::all, early.segment);
         for (const Buffer& buffer : early.buffers) script.release(*step, reading::all, buffer.name);

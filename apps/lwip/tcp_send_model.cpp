@@ -171,9 +171,10 @@ void SendModel::on_control(const Moment& moment, Position end, std::size_t optio
     script.allocate(moment.step, reading::all, segment.blocks[0], Resource::heap, Holder::tcp_unacked,
                     history_.target.tcp_pbuf(option_bytes));
     script.allocate(moment.step, reading::all, segment.blocks[1], Resource::tcp_seg, Holder::tcp_unacked);
-    if (end == 0)
+    if (end == 0) {
         likely_.not_before = cautious_.not_before = last_earliest_write_ =
             moment.step + 1;  // Data waits for the handshake.
+    }
 }
 
 void SendModel::release_oldest(StepId step) {

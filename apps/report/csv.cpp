@@ -25,8 +25,9 @@ std::string to_csv(const Report& report) {
     const Timeline& timeline = report.memory.timeline.value();
     std::string csv = "time,frame,pool_used,heap_used,failures";
     for (const std::string_view resource : {"pool", "heap"}) {
-        for (std::size_t holder = 0; holder < detail::holder_count; ++holder)
+        for (std::size_t holder = 0; holder < detail::holder_count; ++holder) {
             csv += fmt::format(",{}_{}", resource, name(static_cast<Holder>(holder)));
+        }
     }
     Time time{};
     for (const Timeline::Sample& sample : timeline.samples()) {

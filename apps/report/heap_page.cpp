@@ -8,12 +8,26 @@ namespace {
 constexpr std::size_t rows_shown = 100;
 constexpr std::size_t map_width = 64;
 
+/// A request for no bytes, or a trim that would grow its block, is refused whatever the heap holds.
+bool found_no_room(const HeapStep& step) {
+    return step.failed && step.size != 0 && step.operation != Operation::trim;
+}
+
+std::string outcome_of(const HeapStep& step) {
+    if (step.offset) return std::to_string(*step.offset);
+    if (found_no_room(step)) return "failed";
+    return step.failed ? "refused" : "";
+}
+
+const char* cause_of(const HeapReport& report, const HeapStep& step, std::size_t free) {
+    if (free <= step.largest_hole + 16 || free < step.size) return "the heap was full";
+    return report.settings.heap == HeapKind::size_class ? "no class that is large enough had a free slot"
+                                                        : "the heap was fragmented";
+}
+
 void add_verdict(const HeapReport& report, Page& page) {
     const HeapStats& stats = report.stats;
-    const auto failed = [](const HeapStep& step) {
-        return step.failed && step.size != 0 && step.operation != Operation::trim;
-    };
-    const auto first = std::find_if(report.steps.begin(), report.steps.end(), failed);
+    const auto first = std::find_if(report.steps.begin(), report.steps.end(), found_no_room);
     page.is_good = first == report.steps.end();
     if (page.is_good) {
         page.verdict = fmt::format("No allocation failed. The peak was {} of {} bytes, and the extent {}.",
@@ -21,9 +35,8 @@ void add_verdict(const HeapReport& report, Page& page) {
         return;
     }
     const std::size_t free = stats.capacity - stats.overhead - first->used;
-    page.verdict = fmt::format(
-        "{} failed, the first on line {}: the heap was {}.", plural(stats.failures, "allocation"),
-        first->line, free > first->largest_hole + 16 && free >= first->size ? "fragmented" : "full");
+    page.verdict = fmt::format("{} failed, the first on line {}: {}.", plural(stats.failures, "allocation"),
+                               first->line, cause_of(report, *first, free));
     page.explanation.push_back(
         fmt::format("It asked for {} bytes. {} were free, and the largest hole took {}.", first->size, free,
                     first->largest_hole));
@@ -38,10 +51,7 @@ Section steps_section(const HeapReport& report) {
     for (const HeapStep& step : std::span(report.steps).subspan(first)) {
         section.table.rows.push_back({std::to_string(step.line), std::string(name(step.operation)), step.id,
                                       step.operation == Operation::free ? "" : std::to_string(step.size),
-                                      step.offset   ? std::to_string(*step.offset)
-                                      : step.failed ? "failed"
-                                                    : "",
-                                      std::to_string(step.used)});
+                                      outcome_of(step), std::to_string(step.used)});
     }
     return section;
 }
@@ -77,8 +87,9 @@ Section layout_section(const HeapReport& report) {
         section.table.rows.push_back(
             {std::to_string(block.offset), std::to_string(block.size), block.used ? id : "(free)"});
     }
-    if (report.layout.size() > rows_shown)
+    if (report.layout.size() > rows_shown) {
         section.table.rows.push_back({"", "", fmt::format("and {} more", report.layout.size() - rows_shown)});
+    }
     return section;
 }
 

@@ -84,8 +84,9 @@ Json json_of(const Traffic& traffic) {
 
 Json json_of(const std::vector<lwip::Problem>& problems) {
     Json json = Json::array();
-    for (const lwip::Problem& problem : problems)
+    for (const lwip::Problem& problem : problems) {
         json.push_back({{"severity", name(problem.severity)}, {"message", problem.message}});
+    }
     return json;
 }
 
@@ -160,8 +161,9 @@ std::string to_json(const SweepReport& sweep) {
     if (sweep.axes.size() == 2) document["second_sweep"] = sweep.axes[1].name;
     for (const SweepPoint& point : sweep.points) document["points"].push_back(json_of(sweep, point));
     document["smallest_lossless"] = sweep.best ? value_of(sweep, sweep.points[*sweep.best], 0) : Json();
-    if (sweep.axes.size() == 2)
+    if (sweep.axes.size() == 2) {
         document["cheapest_lossless"] = sweep.best ? json_of(sweep, sweep.points[*sweep.best]) : Json();
+    }
     document["settings"] = json_of(sweep.settings);
     add_messages(document, sweep.warnings, sweep.error);
     return text_of(document);
@@ -170,8 +172,9 @@ std::string to_json(const SweepReport& sweep) {
 std::string to_json(const HeapReport& report) {
     Json document = new_document();
     Json steps = Json::array();
-    for (const HeapStep& step : report.steps)
+    for (const HeapStep& step : report.steps) {
         steps.push_back({{"offset", or_null(step.offset)}, {"used", step.used}});
+    }
     document["steps"] = std::move(steps);
     const HeapStats& stats = report.stats;
     document["heap"] = {{"capacity", stats.capacity},
@@ -181,9 +184,10 @@ std::string to_json(const HeapReport& report) {
                         {"largest_hole", report.largest_hole},
                         {"worst_search", stats.longest_search}};
     Json blocks = Json::array();
-    for (const auto& [block, id] : report.layout)
+    for (const auto& [block, id] : report.layout) {
         blocks.push_back(
             {{"offset", block.offset}, {"size", block.size}, {"id", block.used ? Json(id) : Json()}});
+    }
     document["blocks"] = std::move(blocks);
     return text_of(document);
 }

@@ -46,11 +46,13 @@ Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>
                                                : fmt::format("lwIP would not compile: {} broken",
                                                              plural(count(Severity::error), "rule"));
     page.verdict += count(Severity::unknown) == 0 ? "." : ", as far as the file could be read.";
-    if (count(Severity::warning) != 0)
+    if (count(Severity::warning) != 0) {
         page.explanation.push_back(plural(count(Severity::warning), "warning") + " that lwIP does not give.");
+    }
     Section listed{.title = "Problems"};
-    for (const lwip::Problem& problem : problems)
+    for (const lwip::Problem& problem : problems) {
         listed.lines.push_back(fmt::format("{}: {}", name(problem.severity), problem.message));
+    }
     if (!problems.empty()) page.sections.push_back(listed);
     page.sections.push_back(values_section(options));
     page.sections.push_back(ram_section(options));

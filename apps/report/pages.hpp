@@ -15,10 +15,14 @@ struct Rerun {
     std::string input{};  ///< Already quoted for a shell. Empty if the run cannot be repeated.
     std::map<std::string, std::string> settings{};
     std::string preprocessor_flags{};  ///< Quoted, each after a space.
+    std::string echo_tail{};           ///< Likewise: the interface of `echo`, or its command.
 
     /// `changes` replace settings of the same name; an empty value takes one away.
     [[nodiscard]] std::string command(std::string_view verb,
                                       const std::map<std::string, std::string>& changes = {}) const;
+    /// A sweep of the flag that sizes `resource`, up to its `capacity` or well beyond.
+    [[nodiscard]] std::string sweep(Resource resource, const Settings& base, std::uint64_t capacity,
+                                    bool goes_beyond) const;
 };
 
 Page run_page(const Report& report, const Rerun& rerun);

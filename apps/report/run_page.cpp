@@ -12,10 +12,12 @@ namespace {
 std::string what_happened(const FirstFailure& failure) {
     const Snapshot& snapshot = failure.snapshot;
     const std::string_view resource = words_for(snapshot.resource).phrase;
-    if (failure.cause == Shortage::over_budget)
+    if (failure.cause == Shortage::over_budget) {
         return fmt::format("a queue reached its budget in {}", resource);
-    if (failure.cause == Shortage::evicted)
+    }
+    if (failure.cause == Shortage::evicted) {
         return fmt::format("waiting data was evicted to make room in {}", resource);
+    }
     if (snapshot.resource != Resource::heap) return fmt::format("{} ran dry", resource);
     const bool is_fragmented =
         snapshot.capacity - snapshot.used > 2 * snapshot.largest_hole + snapshot.capacity / 10;
@@ -30,9 +32,14 @@ void add_verdict(const Report& report, Page& page) {
         page.verdict = fmt::format("Memory never ran out. The peaks were {} of {} and {} of {}.", pool.used,
                                    plural(pool.capacity, "pool buffer"), memory.heap.peak,
                                    plural(memory.heap.capacity, "heap byte"));
-        if (report.frames.handled == 0)
+        if (report.frames.handled * 10 < report.frames.read && report.frames.handled != 0) {
+            page.explanation.emplace_back(
+                "But the stack handled few of the frames. See why below, and check --ip.");
+        }
+        if (report.frames.handled == 0) {
             page.explanation.emplace_back(
                 "But the stack handled no frame, so this says little. See the frames below.");
+        }
         return;
     }
     const Snapshot& snapshot = memory.first_failure->snapshot;
@@ -77,12 +84,14 @@ Section traffic_section(const Traffic& traffic) {
 
 void add_snapshots(const Report& report, Page& page) {
     const MemoryReport& memory = report.memory;
-    if (memory.first_failure)
+    if (memory.first_failure) {
         page.sections.push_back(snapshot_section("First failure", memory.first_failure->snapshot));
+    }
     if (report.jam) page.sections.push_back(snapshot_section("Jam", report.jam->snapshot));
     for (const Resource resource : {Resource::pbuf_pool, Resource::heap}) {
-        if (memory.of(resource).peak.used != 0)
+        if (memory.of(resource).peak.used != 0) {
             page.sections.push_back(snapshot_section("Peak", memory.of(resource).peak));
+        }
     }
     if (memory.leaked == 0) return;
     page.explanation.push_back(plural(memory.leaked, "block") + " leaked, which is a fault in pbufkit.");
@@ -92,20 +101,14 @@ void add_snapshots(const Report& report, Page& page) {
 
 /// Sweeps what failed upwards or, if nothing did, the pool downwards.
 std::string next_command(const Report& report, const Rerun& rerun) {
-    if (rerun.input.empty()) return rerun.command("echo", {{"record", "traffic.pcap"}});
-    if (report.jam && report.settings.policy == Policy::greedy)
+    if (rerun.input.empty()) return rerun.command("echo", {{"record", "traffic.pcap"}}) + rerun.echo_tail;
+    if (report.jam && report.settings.policy == Policy::greedy) {
         return rerun.command("replay", {{"policy", "fair"}});
+    }
     const std::optional<FirstFailure>& failure = report.memory.first_failure;
     const Resource resource = failure ? failure->snapshot.resource : Resource::pbuf_pool;
-    const NumericSetting& setting = *find_numeric_setting(words_for(resource).flag);
-    const std::uint64_t capacity = std::max<std::uint64_t>(report.memory.of(resource).peak.capacity, 1);
-    const std::uint64_t last = std::min(failure ? 4 * capacity : capacity, setting.most);
-    const std::uint64_t step =
-        resource == Resource::heap ? std::max<std::uint64_t>(last / 64, 64) : detail::divide_up(last, 128);
-    const std::uint64_t first = std::max(step, resource == Resource::pbuf_pool ? report.settings.rx_ring : 0);
-    const std::string range = fmt::format("{}={}..{}{}", setting.name, first, std::max(first, last),
-                                          step == 1 ? "" : fmt::format(":{}", step));
-    return rerun.command("exhaust", {{"sweep", range}, {std::string(setting.name), ""}});
+    return rerun.sweep(resource, report.settings, report.memory.of(resource).peak.capacity,
+                       failure.has_value());
 }
 
 }  // namespace

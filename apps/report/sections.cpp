@@ -9,17 +9,20 @@ namespace {
 
 std::string flows_of(const HolderShare& share) {
     std::vector<std::string> parts;
-    for (const FlowShare& each : share.flows)
+    for (const FlowShare& each : share.flows) {
         parts.push_back(share.flow_count == 1 ? describe(each.flow)
                                               : fmt::format("{} ({})", describe(each.flow), each.amount));
-    if (share.flow_count > share.flows.size())
+    }
+    if (share.flow_count > share.flows.size()) {
         parts.push_back(fmt::format("{} more", share.flow_count - share.flows.size()));
+    }
     return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 void add_counts(Table& table, std::string_view kind, const Counts& counts) {
-    for (const auto& [reason, count] : counts)
+    for (const auto& [reason, count] : counts) {
         table.rows.push_back({fmt::format("{}: {}", kind, reason), std::to_string(count)});
+    }
 }
 
 }  // namespace
@@ -61,10 +64,12 @@ Section frames_section(const FrameCounts& frames) {
     add_counts(table, "dropped", frames.dropped);
     add_counts(table, "evicted later", frames.evicted);
     table.rows.push_back({"sent", std::to_string(frames.sent)});
-    if (frames.unfinished_checksums != 0)
+    if (frames.unfinished_checksums != 0) {
         table.rows.push_back({"with unfinished checksums", std::to_string(frames.unfinished_checksums)});
-    if (frames.cut_into_segments != 0)
+    }
+    if (frames.cut_into_segments != 0) {
         table.rows.push_back({"cut into segments", std::to_string(frames.cut_into_segments)});
+    }
     return {.title = "Frames", .table = table};
 }
 
@@ -72,16 +77,18 @@ Section settings_section(const Settings& settings, const std::vector<std::string
     std::array<std::string, 4> groups;
     const auto add = [&](SettingGroup group, std::string_view flag, std::string_view value) {
         std::string& text = groups[static_cast<std::size_t>(group)];
-        if (std::count(swept.begin(), swept.end(), flag) == 0)
+        if (std::count(swept.begin(), swept.end(), flag) == 0) {
             text += fmt::format("{}--{} {}", text.empty() ? "" : " ", flag, value);
+        }
     };
     add(SettingGroup::heap, "heap", name(settings.heap));
     add(SettingGroup::memory, "policy", name(settings.policy));
     for (const NumericSetting& setting : numeric_settings()) {
         const std::uint64_t value = settings.*setting.member;
         const bool is_minor = setting.name == "descriptors" || setting.name.starts_with("reassembly");
-        if (!is_minor || value != Settings{}.*setting.member)
+        if (!is_minor || value != Settings{}.*setting.member) {
             add(setting.group, setting.name, format(value, setting.unit));
+        }
     }
     const netif::Station station = settings.station();
     const std::string address = fmt::format(

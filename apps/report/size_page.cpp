@@ -11,8 +11,9 @@ using lwip::Advice;
 using lwip::Sizing;
 
 std::string ram_change(const Advice& advice) {
-    if (!advice.ram_configured || !advice.ram_recommended)
+    if (!advice.ram_configured || !advice.ram_recommended) {
         return "The RAM that this takes is unknown, as some values are.";
+    }
     const std::size_t before = *advice.ram_configured;
     const std::size_t after = *advice.ram_recommended;
     return fmt::format("The recommended lines {} {} of static RAM: {} in place of {}.",
@@ -20,27 +21,54 @@ std::string ram_change(const Advice& advice) {
                        plural(std::max(before, after) - std::min(before, after), "byte"), after, before);
 }
 
-void add_verdict(const Advice& advice, Page& page) {
-    page.is_good = advice.has_device && !advice.is_too_small();
-    if (!advice.has_device) {
-        page.verdict = "There is nothing to size from: the capture shows no IPv4 device.";
-        page.explanation = {
-            "Its frames are IPv6, of another link type, or filtered out. If the device comes later in it, "
-            "give --ip."};
-        return;
-    }
+std::string verdict_on(const Advice& advice, const std::string& device) {
     std::vector<std::string> short_of;
     for (const Sizing& sizing : advice.sizings) {
-        if (sizing.is_too_small())
-            short_of.push_back(fmt::format("{} is {} and needs {}", sizing.option,
-                                           sizing.configured.value_or(0), sizing.need));
+        if (!sizing.is_too_small()) continue;
+        short_of.push_back(
+            fmt::format("{} is {} and needs {}", sizing.option, sizing.configured.value_or(0), sizing.need));
     }
-    const std::string device = format(advice.report.settings.station().address);
-    page.verdict =
-        short_of.empty()
-            ? fmt::format("The configuration is large enough for what {} did in this capture.", device)
-            : fmt::format("The configuration of {} is too small: {}.", device, fmt::join(short_of, "; "));
-    page.explanation.push_back(ram_change(advice));
+    if (!short_of.empty()) {
+        return fmt::format("The configuration of {} is too small: {}.", device, fmt::join(short_of, "; "));
+    }
+    if (!advice.shows_sending) return fmt::format("The capture does not show what {} sent.", device);
+    if (const Sizing& heap = advice.sizings.front(); !heap.limits_something) {
+        return fmt::format(
+            "MEM_SIZE limits nothing on {}. Keep {} bytes free for lwIP in the allocator that it uses.",
+            device, heap.recommended);
+    }
+    return fmt::format("The configuration is large enough for what {} did in this capture.", device);
+}
+
+/// Whether the pool is too small only if frames wait as long as was assumed.
+bool rests_on_timing(const Advice& advice) {
+    const Snapshot& peak = advice.report.memory.of(Resource::pbuf_pool).peak;
+    return peak.capacity != 0 && peak.used > peak.capacity && peak.holders.front().holder == Holder::rx_queue;
+}
+
+void add_verdict(const Advice& advice, Page& page) {
+    const Settings& settings = advice.report.settings;
+    const std::string device = format(settings.station().address);
+    page.is_good = advice.has_device && advice.shows_sending && !advice.is_too_small();
+    if (!advice.has_device) {
+        page.verdict = "There is nothing to size from: the capture shows " +
+                       (settings.ip ? "no frame from or to " + device : "no IPv4 device") + ".";
+        page.explanation = {"Check --ip and --filter. Frames of IPv6 or of another link type do not count."};
+        return;
+    }
+    page.verdict = verdict_on(advice, device);
+    if (!advice.shows_sending) {
+        page.explanation.emplace_back(
+            "Only received frames count, so no size is lowered. Capture both directions, with whole "
+            "headers.");
+    }
+    if (rests_on_timing(advice)) {
+        page.explanation.push_back(
+            fmt::format("The pool fills with frames that wait for the processor, if each takes {}. Give your "
+                        "device's --service-time.",
+                        format(settings.service_time, Unit::time)));
+    }
+    if (advice.ram_configured != 0) page.explanation.push_back(ram_change(advice));
 }
 
 Section sizes_section(const Advice& advice) {
@@ -65,11 +93,13 @@ Section sizes_section(const Advice& advice) {
 Section paste_section(const Advice& advice) {
     Section section{.title = "For lwipopts.h, in place of the lines there"};
     for (const Sizing& sizing : advice.sizings) {
-        if (sizing.limits_something)
+        if (sizing.limits_something) {
             section.verbatim.push_back(fmt::format("#define {:<19} {}", sizing.option, sizing.recommended));
+        }
     }
-    for (const lwip::Problem& problem : advice.problems)
+    for (const lwip::Problem& problem : advice.problems) {
         section.lines.push_back("Still to mend: " + problem.message);
+    }
     return section;
 }
 
@@ -92,12 +122,14 @@ Page size_page(const Advice& advice, const Rerun& rerun) {
     if (advice.has_device) {
         page.sections = {sizes_section(advice), paste_section(advice)};
         for (const Section& chart : timeline_charts(report.memory)) page.sections.push_back(chart);
-        if (const auto& failure = report.memory.first_failure)
+        if (const auto& failure = report.memory.first_failure) {
             page.sections.push_back(snapshot_section("First past the limit", failure->snapshot));
+        }
         for (const Sizing& sizing : advice.sizings) {
             const Snapshot& peak = report.memory.of(sizing.resource).peak;
-            if (peak.frame != 0 && sizing.resource != Resource::fragments)
+            if (peak.frame != 0 && sizing.resource != Resource::fragments) {
                 page.sections.push_back(snapshot_section("Peak", peak));
+            }
         }
         page.sections.push_back(
             {.title = "What was assumed, and what a capture cannot show", .lines = advice.assumptions});

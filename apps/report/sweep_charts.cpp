@@ -16,8 +16,9 @@ using Measure = double (*)(const SweepPoint&);
 
 std::string figures_of(const SweepReport& sweep, const SweepPoint& point) {
     std::string text;
-    for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis)
+    for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) {
         text += fmt::format("{} {}\n", sweep.axes[axis].name, sweep.value(point, axis));
+    }
     text += fmt::format("{} lost, {}\n{} of buffers", plural(point.lost, "frame"),
                         plural(point.failures, "failure"), plural(point.ram, "byte"));
     return point.goodput ? text + "\ngoodput " + describe_rate(*point.goodput) : text;
@@ -45,9 +46,10 @@ std::vector<std::string> terminal_curve(const SweepReport& sweep, Measure measur
     for (std::size_t row = top > 0 ? terminal_rows : 0; row-- > 0;) {
         std::string line =
             fmt::format("{:>{}} │", row + 1 == terminal_rows ? top_label : "", top_label.size());
-        for (const double height : heights)
+        for (const double height : heights) {
             line += eighths[static_cast<std::size_t>(
                 std::clamp(height - 8 * static_cast<double>(row), 0.0, 8.0))];
+        }
         lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
     }
     const Axis& axis = sweep.axes[0];
@@ -120,10 +122,12 @@ Section loss_grid(const SweepReport& sweep) {
                        fmt::format(R"(class="{}" opacity="{:.2f}")",
                                    point.failures == 0 ? "lossless" : "loss", strength));
         plot.hover(x, x + 1, y, y + 1, figures_of(sweep, point));
-        if (point.place[1] == 0 && point.place[0] % (rows.values.size() / 16 + 1) == 0)
+        if (point.place[1] == 0 && point.place[0] % (rows.values.size() / 16 + 1) == 0) {
             plot.label_x(x + 0.5, sweep.value(point, 0));
-        if (point.place[0] == 0 && point.place[1] % (columns.values.size() / 16 + 1) == 0)
+        }
+        if (point.place[0] == 0 && point.place[1] % (columns.values.size() / 16 + 1) == 0) {
             plot.label_y(y + 0.5, sweep.value(point, 1));
+        }
     }
     plot.add_to_legend(R"(class="loss")", "something fails; darker loses more");
     plot.add_to_legend(R"(class="lossless")", "nothing fails; darkest costs least");

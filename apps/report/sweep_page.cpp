@@ -14,8 +14,9 @@ bool is_curve(const SweepReport& sweep) { return sweep.axes.size() == 1 && sweep
 
 std::map<std::string, std::string> flags_of(const SweepReport& sweep, const SweepPoint& point) {
     std::map<std::string, std::string> flags;
-    for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis)
+    for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) {
         flags[sweep.axes[axis].name] = sweep.value(point, axis);
+    }
     return flags;
 }
 
@@ -26,6 +27,10 @@ std::string describe(const SweepReport& sweep, const SweepPoint& point) {
                : fmt::format("{} --{} {}", text, sweep.axes[1].name, sweep.value(point, 1));
 }
 
+std::string losses_of(const SweepPoint& point) {
+    return fmt::format("{} lost and {}", plural(point.lost, "frame"), plural(point.failures, "failure"));
+}
+
 const SweepPoint& least_bad(const SweepReport& sweep) {
     return *std::min_element(
         sweep.points.rbegin(), sweep.points.rend(), [](const SweepPoint& a, const SweepPoint& b) {
@@ -33,31 +38,53 @@ const SweepPoint& least_bad(const SweepReport& sweep) {
         });
 }
 
-void add_verdict(const SweepReport& sweep, Page& page) {
-    const SweepPoint& choice = sweep.best ? sweep.points[*sweep.best] : least_bad(sweep);
-    const bool compares_choices = sweep.axes.size() == 1 && sweep.axes[0].numbers.empty();
-    page.is_good = sweep.best || (compares_choices && choice.failures == 0);
-    if (sweep.best && sweep.axes.size() == 2) {
+void add_verdict_with_best(const SweepReport& sweep, std::size_t best, Page& page) {
+    const SweepPoint& choice = sweep.points[best];
+    if (sweep.axes.size() == 2) {
         page.verdict = fmt::format("The lossless pair that costs least is {}: {} bytes of heap and pool.",
                                    describe(sweep, choice), choice.ram);
-    } else if (sweep.best) {
-        page.verdict = fmt::format("The smallest lossless setting is {}.", describe(sweep, choice));
-        page.explanation.push_back(
-            *sweep.best == 0 ? "That is the start of the range, so less may do."
-                             : fmt::format("One step below, {} lost.",
-                                           plural(sweep.points[*sweep.best - 1].lost, "frame") +
-                                               (sweep.points[*sweep.best - 1].lost == 1 ? " is" : " are")));
-    } else {
-        page.verdict = fmt::format("{} {} does best: {} lost, {}.",
-                                   compares_choices ? "Of these," : "The range does not end lossless.",
-                                   describe(sweep, choice), plural(choice.lost, "frame"),
-                                   plural(choice.failures, "failure"));
-        if (choice.first_to_fail) {
-            const ResourceWords& words = words_for(*choice.first_to_fail);
-            page.explanation.push_back(
-                fmt::format("There, the first to fail is {} (--{}).", words.phrase, words.flag));
-        }
+        return;
     }
+    page.verdict = fmt::format("The smallest lossless setting is {}.", describe(sweep, choice));
+    page.explanation.push_back(best == 0
+                                   ? "That is the start of the range, so less may do."
+                                   : fmt::format("One step below: {}.", losses_of(sweep.points[best - 1])));
+}
+
+std::string verdict_without_best(const SweepReport& sweep) {
+    const std::vector<SweepPoint>& points = sweep.points;
+    const auto differs = std::find_if(points.begin(), points.end(), [&](const SweepPoint& point) {
+        return point.lost != points[0].lost || point.failures != points[0].failures;
+    });
+    if (differs == points.end()) return fmt::format("Every setting has {}.", losses_of(points[0]));
+    if (is_curve(sweep) && points[0].failures == 0) {
+        return fmt::format("Nothing fails up to {}.", describe(sweep, *std::prev(differs)));
+    }
+    const SweepPoint& choice = least_bad(sweep);
+    return fmt::format("{}None does better than {}: {}.",
+                       choice.failures == 0 ? "" : "No setting is lossless. ", describe(sweep, choice),
+                       losses_of(choice));
+}
+
+void add_verdict(const SweepReport& sweep, Page& page) {
+    if (sweep.best) return add_verdict_with_best(sweep, *sweep.best, page);
+    const SweepPoint& choice = least_bad(sweep);
+    page.is_good = choice.failures == 0;
+    page.verdict = verdict_without_best(sweep);
+    if (!choice.first_to_fail) return;
+    const ResourceWords& words = words_for(*choice.first_to_fail);
+    page.explanation.push_back(fmt::format("The first to fail is {} (--{}).", words.phrase, words.flag));
+}
+
+/// A look at the best point or, if even that fails, a sweep of what fails there.
+std::string next_command(const SweepReport& sweep, Rerun rerun) {
+    const SweepPoint& choice = sweep.best ? sweep.points[*sweep.best] : least_bad(sweep);
+    Settings settings = sweep.settings;
+    for (const auto& [flag, value] : flags_of(sweep, choice)) {
+        settings.set(flag, rerun.settings[flag] = value);
+    }
+    if (!choice.first_to_fail) return rerun.command("replay", {{"html", "report.html"}});
+    return rerun.sweep(*choice.first_to_fail, settings, choice.its_capacity, true);
 }
 
 /// Of a long sweep: evenly spread points, and those around the best. With two settings: for each value of the
@@ -76,8 +103,9 @@ std::vector<const SweepPoint*> points_to_list(const SweepReport& sweep) {
     }
     for (std::size_t i = 0; i < count; ++i) {
         const bool is_near_best = sweep.best && (i == *sweep.best || i + 1 == *sweep.best);
-        if (i % detail::divide_up(count, rows_shown) == 0 || i + 1 == count || is_near_best)
+        if (i % detail::divide_up(count, rows_shown) == 0 || i + 1 == count || is_near_best) {
             listed.push_back(&sweep.points[i]);
+        }
     }
     return listed;
 }
@@ -117,10 +145,7 @@ Page sweep_page(const SweepReport& sweep, const Rerun& rerun) {
     page.sections.push_back(points_section(sweep));
     page.sections.push_back(
         settings_section(sweep.settings, {sweep.axes.front().name, sweep.axes.back().name}));
-    std::map<std::string, std::string> flags =
-        flags_of(sweep, sweep.best ? sweep.points[*sweep.best] : least_bad(sweep));
-    flags["html"] = "report.html";
-    page.next_command = rerun.command("replay", flags);
+    page.next_command = next_command(sweep, rerun);
     return page;
 }
 

@@ -26,8 +26,9 @@ std::string gauges_of(const Recorder& recorder, Resource resource) {
                                    recorder.capacity(resource), recorder.peak(resource));
     for (std::size_t i = 0; i < detail::holder_count; ++i) {
         const auto holder = static_cast<Holder>(i);
-        if (const std::size_t held = recorder.held(resource, holder); held != 0)
+        if (const std::size_t held = recorder.held(resource, holder); held != 0) {
             text += line(fmt::format("  {}", name(holder)), held) + '\n';
+        }
     }
     return text;
 }
@@ -73,8 +74,9 @@ std::string LiveView::draw(EchoServer& server, Time now) {
     std::string text =
         fmt::format("in {:.0f} frames/s, {}; out {:.0f} frames/s; {} read in all\n", rate(&FrameCounts::read),
                     describe_rate(8 * rate(&FrameCounts::wire_bytes)), rate(&FrameCounts::sent), frames.read);
-    for (const Resource resource : {Resource::pbuf_pool, Resource::heap, Resource::tcp_pcb})
+    for (const Resource resource : {Resource::pbuf_pool, Resource::heap, Resource::tcp_pcb}) {
         text += gauges_of(server.recorder(), resource);
+    }
     text += frames.dropped.empty() ? "dropped: none" : "dropped:";
     for (const auto& [reason, count] : frames.dropped) text += fmt::format(" {} {}", reason, count);
     before_ = frames;

@@ -82,8 +82,9 @@ std::string render_text(const Page& page, bool uses_colour) {
         text += render_table(section.table);
         for (const std::string& line : section.verbatim) text += "  " + printable(line) + '\n';
     }
-    if (!page.next_command.empty())
+    if (!page.next_command.empty()) {
         text += "\nNext: " + styled(fmt::emphasis::bold, printable(page.next_command)) + '\n';
+    }
     return text;
 }
 

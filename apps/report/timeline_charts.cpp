@@ -44,17 +44,20 @@ std::string figures_of(const Timeline& timeline, std::size_t index, Resource res
         "{}, from frame {}\nup to {}", approximately(timeline.interval() * static_cast<Time::rep>(index)),
         std::max<std::uint64_t>(sample.frame, 1), plural(level.used, words_for(resource).unit));
     for (std::size_t holder = 0; holder < detail::holder_count; ++holder) {
-        if (level.by_holder[holder] != 0)
+        if (level.by_holder[holder] != 0) {
             text += fmt::format("\n  {}: {}", name(static_cast<Holder>(holder)), level.by_holder[holder]);
+        }
     }
-    if (const std::uint64_t failures = failures_of(sample, resource); failures != 0)
+    if (const std::uint64_t failures = failures_of(sample, resource); failures != 0) {
         text += "\n" + plural(failures, "failure");
+    }
     return text;
 }
 
 void add_legend(Plot& plot, const std::set<std::size_t>& holders) {
-    for (const std::size_t holder : holders)
+    for (const std::size_t holder : holders) {
         plot.add_to_legend(fill_of(holder), name(static_cast<Holder>(holder)));
+    }
 }
 
 Section occupancy_chart(const Timeline& timeline, const Snapshot& peak, const std::string& title) {
@@ -81,8 +84,9 @@ Section occupancy_chart(const Timeline& timeline, const Snapshot& peak, const st
         has_failures |= failures_of(sample, peak.resource) != 0;
         plot.hover(left, right, figures_of(timeline, i, peak.resource));
     }
-    if (shows_capacity)
+    if (shows_capacity) {
         plot.limit_line(static_cast<double>(peak.capacity), fmt::format("capacity {}", peak.capacity));
+    }
     add_legend(plot, holders);
     if (has_failures) plot.add_to_legend(R"(class="loss")", "failures");
     const bool is_off_chart = !shows_capacity && peak.capacity != 0;

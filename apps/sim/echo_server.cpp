@@ -51,8 +51,9 @@ PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif
     const Verified unfinished = netif::unfinished_checksums(frame, headers);
     if (unfinished.ip_header || unfinished.transport) {
         tally_.count_unfinished_checksum();
-        if (!options_.strict_checksums)
+        if (!options_.strict_checksums) {
             note.verified = {unfinished.ip_header, unfinished.transport || frame.truncated};
+        }
     }
     const std::size_t pieces = cutter_.count(frame, headers);
     if (pieces == 0) return machine_.device().receive(frame, note);
@@ -91,8 +92,9 @@ void EchoServer::watch_for_jam(Verdict verdict) {
 
 void EchoServer::on_verdict(const netif::FrameNote& note, Verdict verdict) {
     if (verdict == Verdict::no_buffer || deaf_since_ != never) watch_for_jam(verdict);
-    if (const std::optional<Verdict> whole = tally_.count_verdict(note, verdict))
+    if (const std::optional<Verdict> whole = tally_.count_verdict(note, verdict)) {
         listener_.on_verdict(note, *whole);
+    }
 }
 
 void EchoServer::on_sent(const Packet& frame, Time now) {
@@ -101,8 +103,9 @@ void EchoServer::on_sent(const Packet& frame, Time now) {
 }
 
 void EchoServer::drain() {
-    while (machine_.device().has_frames_waiting() || udp_echo_.next_deadline() != never)
+    while (machine_.device().has_frames_waiting() || udp_echo_.next_deadline() != never) {
         run_until(next_event());
+    }
 }
 
 void EchoServer::add_evictions(Report& report) {

@@ -50,14 +50,30 @@ public:
         weigh(frame, headers, sender, receiver);
     }
 
-    void conclude(Role role, Settings& settings) {
+    [[nodiscard]] std::optional<Subnet> likeliest(Role role) const {
+        std::optional<Subnet> found;
         std::array<std::uint64_t, 6> best{};
-        const bool is_given = settings.ip.has_value();
         for (const auto& [address, evidence] : evidence_) {
-            if (is_given || !Ipv4Address{address}.is_unicast() || evidence.rank(role) <= best) continue;
+            if (!Ipv4Address{address}.is_unicast() || evidence.rank(role) <= best) continue;
             best = evidence.rank(role);
-            settings.ip = Subnet{{address}};
+            found = Subnet{{address}};
         }
+        return found;
+    }
+
+    [[nodiscard]] std::optional<std::string> doubt(Role role, const std::optional<Subnet>& given) const {
+        if (given && evidence_.contains(given->address.value)) return std::nullopt;
+        const std::optional<Subnet> found = likeliest(role);
+        if (given) {
+            return format(given->address) + " is not in the first 10,000 frames." +
+                   (found ? " Did you mean --ip " + format(found->address) + "?" : "");
+        }
+        if (found) return std::nullopt;
+        return "No IPv4 station was found in the first 10,000 frames. If there is one, give --ip.";
+    }
+
+    void conclude(Role role, Settings& settings) {
+        if (!settings.ip) settings.ip = likeliest(role);
         if (settings.mac) return;
         if (settings.ip) {
             const Evidence& device = of(settings.ip->address);
@@ -85,8 +101,9 @@ private:
         // By default lwIP offers no option but the segment size, and starts its packets with a TTL of 255.
         const bool plain = headers.tcp->size == wire::TcpHeader::min_size + 4;
         const bool is_answer = headers.tcp->has(wire::tcp_flag::ack);
-        if (plain && (headers.ip->time_to_live > 128 || !is_answer))
+        if (plain && (headers.ip->time_to_live > 128 || !is_answer)) {
             sender.opens_like_lwip += headers.ip->time_to_live;
+        }
     }
 
     std::uint16_t port_;
@@ -96,7 +113,7 @@ private:
 
 }  // namespace
 
-void find_device(const CaptureInput& input, Role role, Settings& settings) {
+std::optional<std::string> find_device(const CaptureInput& input, Role role, Settings& settings) {
     netif::CaptureReader reader(*input.file);
     netif::LinkConverter converter({});
     Survey survey(settings.port);
@@ -104,10 +121,13 @@ void find_device(const CaptureInput& input, Role role, Settings& settings) {
     for (bool more = reader.next(record); more;
          more = reader.records_read() < frames_to_read && reader.next_or_stop(record)) {
         const std::optional<netif::Frame> frame = converter.convert(record);
-        if (frame && input.filter.accepts(*frame))
+        if (frame && input.filter.accepts(*frame)) {
             survey.add(*frame, record.link_type == netif::link_type::ethernet);
+        }
     }
+    std::optional<std::string> warning = survey.doubt(role, settings.ip);
     survey.conclude(role, settings);
+    return warning;
 }
 
 }  // namespace pbufkit::app

@@ -10,7 +10,8 @@ enum class Role : std::uint8_t {
 };
 
 /// Fills in the addresses that `settings` lacks from the first 10,000 frames. If no IPv4 address is found,
-/// `settings.ip` stays empty. Throws a `Failure` if the file is no capture.
-void find_device(const CaptureInput& input, Role role, Settings& settings);
+/// `settings.ip` stays empty. Gives a warning, if there is cause. Throws a `Failure` if the file is no
+/// capture.
+std::optional<std::string> find_device(const CaptureInput& input, Role role, Settings& settings);
 
 }  // namespace pbufkit::app

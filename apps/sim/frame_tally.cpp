@@ -32,8 +32,9 @@ FrameCounts FrameTally::counts() const {
     for (std::size_t i = 0; i < skipped_.size(); ++i) {
         if (skipped_[i] != 0) counts.skipped[name(static_cast<Skip>(i))] = skipped_[i];
     }
-    for (const auto& [type, count] : unknown_links_)
+    for (const auto& [type, count] : unknown_links_) {
         counts.skipped["link_type_" + netif::link_type::name(type)] = count;
+    }
     return counts;
 }
 

@@ -44,9 +44,10 @@ HeapStep parse_step(const HeapReport& report, std::size_t line, const Words& wor
             grammar);
     }
     const std::optional<std::uint64_t> size = wanted == 2 ? 0 : try_parse(words[2], Unit::size);
-    if (!size)
+    if (!size) {
         throw bad_line(report, line, fmt::format("'{:.40}' is no size", words[2]),
                        "Give one such as 100 or 2KiB");
+    }
     return {.line = line, .operation = *operation, .id = std::string(words[1]), .size = *size};
 }
 
@@ -91,8 +92,9 @@ public:
     void run(HeapStep& step) {
         const bool allocates = step.operation == Operation::malloc || step.operation == Operation::calloc;
         std::byte* block = allocates ? allocate(step) : change(step);
-        if (block != nullptr && !ref_.region().empty())
+        if (block != nullptr && !ref_.region().empty()) {
             step.offset = detail::offset_from(ref_.region().data(), block);
+        }
         step.failed = block == nullptr && step.operation != Operation::free;
         step.used = heap_.stats().used;
         if (step.failed) step.largest_hole = heap_.largest_hole();
@@ -131,8 +133,9 @@ private:
                            "Check its spelling, and that it was not freed before");
         }
         std::byte* block = entry->second;
-        if (step.operation == Operation::trim)
+        if (step.operation == Operation::trim) {
             return block != nullptr && ref_.trim(block, step.size) ? block : nullptr;
+        }
         (void)ref_.free(block);
         blocks_.erase(entry);
         return nullptr;

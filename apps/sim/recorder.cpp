@@ -24,8 +24,9 @@ std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time 
               [](const auto& a, const auto& b) { return key_of(a) < key_of(b); });
     std::vector<HolderShare> shares;
     for (const TrackedBlock& block : blocks) {
-        if (shares.empty() || shares.back().holder != block.holder)
+        if (shares.empty() || shares.back().holder != block.holder) {
             shares.push_back({block.holder, 0, Time::min()});
+        }
         HolderShare& share = shares.back();
         share.amount += block.amount;
         const Time age = now - block.allocated_at;
@@ -50,8 +51,9 @@ std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time 
 
 Recorder::Recorder(bool keeps_timeline) {
     if (keeps_timeline) timeline_.emplace();
-    for (std::size_t i = 0; i < detail::resource_count; ++i)
+    for (std::size_t i = 0; i < detail::resource_count; ++i) {
         report_.usage[i].peak.resource = static_cast<Resource>(i);
+    }
 }
 
 void Recorder::set_capacity(Resource resource, std::size_t capacity) {

@@ -104,9 +104,10 @@ private:
     }
 
     void on_sent(const Packet& frame, Time now) override {
-        if (replies_)
+        if (replies_) {
             replies_->write(source_.epoch() + std::min(now, never - source_.epoch()),
                             netif::flatten(frame, flat_));
+        }
     }
 
     const CaptureInput& input_;

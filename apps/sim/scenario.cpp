@@ -116,10 +116,12 @@ private:
         const auto add_tcp = [&](const TcpClient::Plan& plan) {
             tcp_clients_.emplace_back(context(traffic_), plan, index).connect();
         };
-        if (name == "udp-burst")
+        if (name == "udp-burst") {
             udp_clients_.emplace_back(context(traffic_), UdpClient::Plan{20, 16, 16, 256, 20ms}, index);
-        if (name == "fragments")
+        }
+        if (name == "fragments") {
             udp_clients_.emplace_back(context(traffic_), UdpClient::Plan{25, 1, 3000, 8000, 20ms}, index);
+        }
         if (name == "tcp-bulk") add_tcp({.burst = scenario_.bulk_bytes});
         if (name == "tcp-chatty") add_tcp({.messages = 200, .largest_message = 120, .interval = 2ms});
         if (name == "short-connections") add_tcp({.burst = 300, .connections = 25});
@@ -134,8 +136,9 @@ private:
     }
 
     bool are_clients_done() {
-        while (first_unfinished_ < tcp_clients_.size() && tcp_clients_[first_unfinished_].is_done())
+        while (first_unfinished_ < tcp_clients_.size() && tcp_clients_[first_unfinished_].is_done()) {
             ++first_unfinished_;
+        }
         return first_unfinished_ == tcp_clients_.size() && bursts_due_ == never;
     }
 

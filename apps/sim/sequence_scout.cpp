@@ -37,8 +37,9 @@ std::optional<std::uint32_t> SequenceScout::find(const Flow& flow, std::uint32_t
     netif::Record record;
     while (!answer() && reader_->records_read() < source.position() + look_ahead &&
            reader_->next_or_stop(record)) {
-        if (const std::optional<netif::Frame> frame = converter_.convert(record))
+        if (const std::optional<netif::Frame> frame = converter_.convert(record)) {
             inspect(netif::Headers(*frame));
+        }
     }
     return answer();
 }

@@ -30,8 +30,9 @@ void add_range(const NumericSetting& setting, std::string_view text, std::set<st
     const std::uint64_t step = colon == std::string::npos ? 1
                                                           : parse(what + " step", text.substr(colon + 1),
                                                                   setting.unit, 1, setting.most);
-    if (last < first)
+    if (last < first) {
         throw Failure(fmt::format("{}={} runs backwards", what, text), "Put the smaller value first");
+    }
     if ((last - first) / step + numbers.size() >= max_sweep_points) throw too_many_points();
     for (std::uint64_t value = first; value <= last; value += step) numbers.insert(value);
 }
@@ -70,7 +71,9 @@ void summarise(const Report& run, SweepPoint& point) {
         point.fragmentation = 1 - static_cast<double>(peak.largest_hole) / static_cast<double>(free);
     }
     if (run.traffic) point.goodput = run.traffic->goodput();
-    if (memory.first_failure) point.first_to_fail = memory.first_failure->snapshot.resource;
+    if (!memory.first_failure) return;
+    point.first_to_fail = memory.first_failure->snapshot.resource;
+    point.its_capacity = memory.first_failure->snapshot.capacity;
 }
 
 std::optional<std::size_t> choose_best(const SweepReport& report) {

@@ -26,6 +26,7 @@ struct SweepPoint {
     double fragmentation = 0;  ///< At the heap's peak, the share of free bytes outside the largest hole.
     std::optional<double> goodput{};
     std::optional<Resource> first_to_fail{};
+    std::size_t its_capacity = 0;
 };
 
 struct SweepReport {

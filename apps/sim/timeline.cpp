@@ -20,8 +20,9 @@ void merge(Timeline::Sample& into, const Timeline::Sample& later) {
     into.heap_failures += later.heap_failures;
     into.pool_failures += later.pool_failures;
     into.other_failures += later.other_failures;
-    for (std::size_t cell = 0; cell < Timeline::map_cells; ++cell)
+    for (std::size_t cell = 0; cell < Timeline::map_cells; ++cell) {
         into.map[cell] = std::max(into.map[cell], later.map[cell]);
+    }
 }
 
 }  // namespace

@@ -130,8 +130,9 @@ MacAddress parse_mac(std::string_view what, const std::string& text) {
 
 std::string format(std::uint64_t value, Unit unit) {
     for (const Suffix& suffix : suffixes_of(unit)) {
-        if (value != 0 && value % suffix.factor == 0)
+        if (value != 0 && value % suffix.factor == 0) {
             return fmt::format("{}{}", value / suffix.factor, suffix.text);
+        }
     }
     return "0";
 }

@@ -129,8 +129,9 @@ Result<std::byte*> Arena::allocate_large(std::size_t size, std::size_t alignment
 
 Status Arena::free_large(void* pointer) {
     for (Large* node = large_; node != nullptr; node = node->next) {
-        if (node->block != nullptr && node->start == pointer)
+        if (node->block != nullptr && node->start == pointer) {
             return heap_.free(std::exchange(node->block, {}));
+        }
     }
     return Error::foreign_pointer;
 }

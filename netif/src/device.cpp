@@ -27,8 +27,9 @@ Device::Device(Store& store, const DeviceConfig& config, DeviceListener& listene
       sending_entries_(most_frames_sending(store, config)),
       received_(received_entries_, Holder::rx_queue),
       sending_(sending_entries_, Holder::tx_queue) {
-    if (config.rx_ring != 0)
+    if (config.rx_ring != 0) {
         ring_ = *store.allocate_pool(config.rx_ring * store.buffer_size(), 0, Holder::rx_ring);
+    }
 }
 
 void Device::receive(const Frame& frame, const FrameNote& note) {
@@ -51,8 +52,9 @@ PBUFKIT_HOT_PATH void Device::transmit(Packet&& frame) {
         last_departure_ = departure;
     } else {
         ++unsent_;
-        if (Observer* observer = store_.observer())
+        if (Observer* observer = store_.observer()) {
             observer->on_shortage(Resource::heap, Shortage::exhausted);
+        }
     }
 }
 

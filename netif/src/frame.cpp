@@ -28,8 +28,9 @@ Headers::Headers(const Frame& frame) {
 
 std::optional<wire::ArpMessage> Headers::arp(const Frame& frame) const {
     std::optional<wire::ArpMessage> message;
-    if (ethernet && ethernet->type == wire::ethertype::arp)
+    if (ethernet && ethernet->type == wire::ethertype::arp) {
         read_into(message, frame.bytes.subspan(ethernet->size()));
+    }
     return message;
 }
 

@@ -83,7 +83,16 @@ Frame LinkConverter::pad_headers(Frame frame) {
     if (!frame.truncated || frame.bytes.size() >= padded_.size()) return frame;
     std::fill(std::copy(frame.bytes.begin(), frame.bytes.end(), padded_.begin()), padded_.end(),
               std::byte{0});
+    const std::size_t kept = frame.bytes.size();
     frame.bytes = Bytes(padded_).first(std::min(padded_.size(), frame.length));
+
+    // A SYN's first option is its segment size. Ethernet's is far likelier than the 536 that none would mean.
+    const Headers headers(frame);
+    const std::size_t options = headers.transport_at + wire::TcpHeader::min_size;
+    const bool has_options = headers.tcp && headers.tcp->size > wire::TcpHeader::min_size;
+    if (has_options && headers.tcp->has(wire::tcp_flag::syn) && kept < options + 4) {
+        wire::put32(&padded_[options], 0x0204'0000U | 1460U);
+    }
     return frame;
 }
 

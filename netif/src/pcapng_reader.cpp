@@ -55,12 +55,14 @@ bool PcapngReader::read_into_block(std::size_t offset, std::size_t size) {
 
 bool PcapngReader::read_rest_of_block(std::uint32_t type) {
     const auto length = get<std::uint32_t>(4);
-    if (length < smallest_block || length % 4 != 0)
+    if (length < smallest_block || length % 4 != 0) {
         throw std::runtime_error("a block has an impossible length");
+    }
     const bool is_needed = type == interface_block || type == obsolete_packet_block ||
                            type == simple_packet_block || type == enhanced_packet_block;
-    if (is_needed && length > largest_kept_block)
+    if (is_needed && length > largest_kept_block) {
         throw std::runtime_error("a record is over the limit of 1 MiB");
+    }
     std::size_t left = length - smallest_block;
     for (; left > largest_kept_block; left -= max_record_size) {
         if (!read_into_block(smallest_block, max_record_size)) return false;
@@ -74,8 +76,9 @@ bool PcapngReader::read_rest_of_block(std::uint32_t type) {
 }
 
 void PcapngReader::add_interface() {
-    if (interfaces_.size() == max_interfaces)
+    if (interfaces_.size() == max_interfaces) {
         throw std::runtime_error("a section has over 65,536 interfaces");
+    }
     Interface added{.link_type = get<std::uint16_t>(8), .snap_length = get<std::uint32_t>(12)};
     for (std::size_t at = 16; at + 4 <= block_size_ && get<std::uint16_t>(at) != 0;) {
         const auto code = get<std::uint16_t>(at);
@@ -88,8 +91,9 @@ void PcapngReader::add_interface() {
 }
 
 const PcapngReader::Interface& PcapngReader::interface(std::size_t id) const {
-    if (id >= interfaces_.size())
+    if (id >= interfaces_.size()) {
         throw std::runtime_error("a packet names an interface that was not described");
+    }
     return interfaces_[id];
 }
 

@@ -21,8 +21,9 @@ constexpr std::size_t scratch_size = 65536 + wire::EthernetHeader::max_size;
     std::string remedy =
         "Choose another name with --tap: this one is not valid, or is no single-queue TAP device";
     if (number == EBUSY) remedy = "Stop the program that has it open, or choose another with --tap";
-    if (number == ENOENT || number == ENODEV)
+    if (number == ENOENT || number == ENODEV) {
         remedy = "Run 'modprobe tun', or give the container /dev/net/tun";
+    }
     if (number == EACCES) remedy = "Run with sudo, or allow the device with 'sudo chmod 666 /dev/net/tun'";
     if (number == EPERM) {
         remedy =
@@ -71,8 +72,9 @@ public:
             throw Failure("TAP device " + name_ + " has been deleted", "Start again, and leave it in place");
         }
         const auto length = static_cast<std::size_t>(result);
-        if (count != 0 && length <= store.buffer_size())
+        if (count != 0 && length <= store.buffer_size()) {
             return Frame{buffers_[0].first(length), length, false, true};
+        }
         const bool in_place = length <= room;
         return Frame{gather(count, in_place && !whole ? std::min(length, max_headers_size) : length), length,
                      false, in_place};

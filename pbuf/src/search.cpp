@@ -12,8 +12,9 @@ std::strong_ordering compare_next(Reader& reader, std::span<const std::byte> byt
     while (!bytes.empty()) {
         const std::span<const std::byte> part = reader.read_some(bytes.size());
         if (part.empty()) return std::strong_ordering::less;
-        if (const int order = std::memcmp(part.data(), bytes.data(), part.size()); order != 0)
+        if (const int order = std::memcmp(part.data(), bytes.data(), part.size()); order != 0) {
             return order <=> 0;
+        }
         bytes = bytes.subspan(part.size());
     }
     return std::strong_ordering::equal;

@@ -165,8 +165,9 @@ std::size_t Arp::release_waiters(Ipv4Address next_hop, const LinkAddress* link) 
             continue;
         }
         Waiter& waiter = waiters_[index];
-        if (link != nullptr)
+        if (link != nullptr) {
             (void)transmit_datagram(context_, std::move(waiter.payload), waiter.route, *link);
+        }
         remove_waiter(index);
     }
     return before - waiting_;

@@ -41,8 +41,9 @@ Verdict Stack::input_ethernet(Packet& frame, Verified verified) {
     wire::EthernetHeader header;
     if (!header.read(detail::peek(frame, scratch))) return Verdict::malformed;
     if (header.type == wire::ethertype::ipv6) return Verdict::ipv6_not_handled;
-    if (header.destination != context_.config.mac && !header.destination.is_group())
+    if (header.destination != context_.config.mac && !header.destination.is_group()) {
         return Verdict::not_for_us;
+    }
     (void)frame.drop_front(header.size());
     if (header.type == wire::ethertype::ipv4) return input_ipv4(frame, header, verified);
     return header.type == wire::ethertype::arp ? arp_.input(frame, header) : Verdict::unknown_ethertype;
@@ -109,8 +110,9 @@ bool Stack::evict_for(Holder claimant) {
 bool Stack::reclaim(std::size_t buffers) {
     const Pool& pool = context_.store.pool();
     while (pool.available() < buffers) {
-        if (!context_.is_fair() || buffers > pool.stats().capacity || !evict_for(Holder::rx_queue))
+        if (!context_.is_fair() || buffers > pool.stats().capacity || !evict_for(Holder::rx_queue)) {
             return false;
+        }
     }
     return true;
 }

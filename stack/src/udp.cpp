@@ -11,8 +11,9 @@ Verdict Udp::input(Packet&& datagram, const detail::Arrival& arrival) {
     std::array<std::byte, UdpHeader::size> scratch;
     UdpHeader udp;
     if (!udp.read(detail::peek(datagram, scratch)) || udp.length < UdpHeader::size ||
-        !datagram.truncate(udp.length))
+        !datagram.truncate(udp.length)) {
         return Verdict::malformed;
+    }
     if (udp.checksum != 0 && !arrival.checksum_verified &&
         arrival.ip.pseudo_header(udp.length).add(datagram).value() != 0) {
         return Verdict::bad_checksum;

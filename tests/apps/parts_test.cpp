@@ -14,8 +14,9 @@ TEST(Units, ReadWhatUsersType) {
     EXPECT_EQ(try_parse("0", Unit::time), 0U);
     EXPECT_EQ(try_parse("100M", Unit::rate), 100'000'000U);
     EXPECT_EQ(try_parse("99999999999999999999999", Unit::count), UINT64_MAX);
-    for (const char* bad : {"", "-1", "1.5", "nan", "inf", "12x", "0x10", "1e3"})
+    for (const char* bad : {"", "-1", "1.5", "nan", "inf", "12x", "0x10", "1e3"}) {
         EXPECT_EQ(try_parse(bad, Unit::count), std::nullopt) << bad;
+    }
     EXPECT_EQ(try_parse("50", Unit::time), std::nullopt);
 }
 
@@ -26,8 +27,9 @@ TEST(Timeline, ASpikeSurvivesThinning) {
     for (std::int64_t second = 0; second < 100'000; ++second) {
         recorder.set_clock(std::chrono::seconds{second});
         const std::uint32_t buffers = second == 1234 ? 9 : 1;
-        for (std::uint32_t i = 0; i < buffers; ++i)
+        for (std::uint32_t i = 0; i < buffers; ++i) {
             recorder.on_allocate({Resource::pbuf_pool, i}, 1, Holder::rx_queue);
+        }
         for (std::uint32_t i = 0; i < buffers; ++i) recorder.on_release({Resource::pbuf_pool, i});
     }
     const Timeline timeline = recorder.finish().timeline.value();

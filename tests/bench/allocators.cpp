@@ -78,8 +78,9 @@ public:
             const std::size_t usual = kind < 7 ? 75 : kind < 11 ? 500 : 1470;
             step = {detail::u16(random() % live), detail::u16(usual - 25 + random() % 51)};
         }
-        for (std::size_t i = 0; i < live; ++i)
+        for (std::size_t i = 0; i < live; ++i) {
             blocks_[i] = {allocator_.allocate(steps_[i].size), steps_[i].size};
+        }
         for (std::size_t i = 0; i < 4 * live; ++i) step();
     }
     Churn(const Churn&) = delete;

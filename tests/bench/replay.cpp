@@ -25,8 +25,9 @@ struct Capture : TemporaryFile {
     Capture(std::int64_t count, std::int64_t burst) : frames(count) {
         const std::vector<std::byte> frame = udp_request(64);
         netif::CaptureWriter writer(path());
-        for (std::int64_t i = 0; i < count; ++i)
+        for (std::int64_t i = 0; i < count; ++i) {
             writer.write(i / burst * burst * std::chrono::microseconds{100}, frame);
+        }
         writer.finish();
     }
 

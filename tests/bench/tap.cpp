@@ -62,8 +62,9 @@ void lwip_loop() {
     server.transmit = [device](pbuf& frame) {
         std::array<iovec, 16> parts{};
         std::size_t count = 0;
-        for (pbuf* part = &frame; part != nullptr; part = part->next)
+        for (pbuf* part = &frame; part != nullptr; part = part->next) {
             parts.at(count++) = {part->payload, part->len};
+        }
         benchmark::DoNotOptimize(writev(device, parts.data(), static_cast<int>(count)));
     };
     Buffer frame{};
@@ -105,8 +106,9 @@ netif::Descriptor connect_to_server(int type) {
         netif::Descriptor client(socket(AF_INET, type, 0));
         const timeval patience{5, 0};
         setsockopt(client.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-        if (connect(client.get(), reinterpret_cast<const sockaddr*>(&server), sizeof server) == 0)
+        if (connect(client.get(), reinterpret_cast<const sockaddr*>(&server), sizeof server) == 0) {
             return client;
+        }
     }
     throw std::runtime_error("the server did not start");
 }
@@ -139,8 +141,9 @@ void tcp_on_tap(benchmark::State& state, const std::function<void()>& serve) {
     for ([[maybe_unused]] auto iteration : state) {
         for (wanted += chunk; received < wanted;) {
             pollfd ready{client.get(), POLLIN | POLLOUT, 0};
-            if (poll(&ready, 1, 5000) != 1 || (ready.revents & POLLERR) != 0)
+            if (poll(&ready, 1, 5000) != 1 || (ready.revents & POLLERR) != 0) {
                 return state.SkipWithError("the connection stalled");
+            }
             if ((ready.revents & POLLOUT) != 0) send(client.get(), data.data(), data.size(), MSG_DONTWAIT);
             if ((ready.revents & POLLIN) == 0) continue;
             received += static_cast<std::size_t>(

@@ -64,8 +64,9 @@ TEST(FaultyWire, TheSeedDecidesLossDuplicationAndOrder) {
     const auto arrivals = [&](std::uint64_t seed) {
         netif::FaultyWire wire({1ms, 0.2, 0.1, 0.1}, seed);
         std::vector<std::size_t> sizes;
-        for (int i = 1; i <= 1000; ++i)
+        for (int i = 1; i <= 1000; ++i) {
             wire.send(memory.packet(pattern(static_cast<std::size_t>(i))), i * 100us);
+        }
         while (wire.next_arrival() != never) sizes.push_back(wire.receive().length);
         return sizes;
     };

@@ -16,8 +16,9 @@ void expect_same_as_bytewise(detail::FunctionRef<std::uint16_t(std::span<const s
     };
     const Bytes bytes = pattern(1600);
     for (std::size_t offset = 0; offset < 9; ++offset) {
-        for (std::size_t size = 0; size < 1520; size += size < 300 ? 1 : 37)
+        for (std::size_t size = 0; size < 1520; size += size < 300 ? 1 : 37) {
             expect(std::span(bytes).subspan(offset, size));
+        }
     }
     expect(Bytes(1'000'001, std::byte{0xFF}));  // Every lane carries as much as it can.
     expect(pattern(300'000));

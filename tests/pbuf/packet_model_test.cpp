@@ -39,8 +39,9 @@ void change_edges(Modelled& it, const RandomStep& step, std::size_t cut) {
 void combine(Modelled& it, Modelled& other, const RandomStep& step, std::size_t cut) {
     const std::size_t length = step[3] % (it.bytes.size() - cut + 1);
     if (step[0] % 5 == 0) {
-        if (auto slice = it.packet.slice(cut, length))
+        if (auto slice = it.packet.slice(cut, length)) {
             other = {std::move(*slice), part(it.bytes, cut, length)};
+        }
     } else if (step[0] % 5 == 1) {
         if (auto rest = it.packet.split(cut)) {
             other = {std::move(*rest), part(it.bytes, cut)};

@@ -29,8 +29,9 @@ TEST(PacketGeometry, EveryRowIsLwips) {
         const Packet packet = *memory.store.allocate(row[1] == "pool" ? Place::pool : Place::heap,
                                                      std::stoul(row[3]), layers.at(row[2]));
         std::string lengths;
-        for (const auto segment : packet)
+        for (const auto segment : packet) {
             lengths += (lengths.empty() ? "" : ",") + std::to_string(segment.size());
+        }
         EXPECT_EQ((std::vector{row[0], row[1], row[2], row[3], std::to_string(packet.headroom()),
                                std::to_string(memory.heap.stats().used),
                                std::to_string(memory.store.pool().stats().used), lengths}),

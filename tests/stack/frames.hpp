@@ -16,8 +16,9 @@ inline Bytes big_endian(std::uint64_t value, std::size_t size) {
 
 inline std::uint32_t number_at(const Bytes& bytes, std::size_t offset, std::size_t size) {
     std::uint32_t value = 0;
-    for (std::size_t i = 0; i < size; ++i)
+    for (std::size_t i = 0; i < size; ++i) {
         value = value << 8U | std::to_integer<std::uint32_t>(bytes.at(offset + i));
+    }
     return value;
 }
 

@@ -76,8 +76,9 @@ TEST_F(IpTest, EveryDropHasItsReason) {
     EXPECT_EQ(rig.input(flipped(50)), Verdict::bad_checksum);
     EXPECT_EQ(rig.input(part(good, 0, 12) + big_endian(0x86DD, 2)), Verdict::ipv6_not_handled);
     EXPECT_EQ(rig.input(ip_frame(255, 1, ping_message({}))), Verdict::malformed);
-    for (std::size_t size = 0; size < good.size(); ++size)
+    for (std::size_t size = 0; size < good.size(); ++size) {
         EXPECT_EQ(rig.input(part(good, 0, size)), Verdict::malformed);
+    }
     EXPECT_EQ(rig.stack.count(Verdict::bad_checksum), 2U);
     EXPECT_TRUE(rig.sent.empty());
 }

@@ -71,11 +71,13 @@ public:
         std::vector<Segment> segments;
         std::erase_if(rig_.sent, [&](const Bytes& frame) {
             if (number_at(frame, 12, 2) != 0x0800 || number_at(frame, 23, 1) != 6 ||
-                number_at(frame, 36, 2) != port_)
+                number_at(frame, 36, 2) != port_) {
                 return false;
+            }
             Segment& segment = segments.emplace_back(parse_segment(frame));
-            if ((segment.flags & syn) != 0)
+            if ((segment.flags & syn) != 0) {
                 std::tie(device_initial_, device_port_) = std::pair(segment.sequence, segment.device_port);
+            }
             segment.sequence -= device_initial_;
             segment.acknowledgment -= initial;
             return true;

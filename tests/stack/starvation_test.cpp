@@ -64,8 +64,9 @@ protected:
 
     void flood_with_syns() {
         rig.introduce(1);
-        for (std::uint16_t port = 1000; port < 1300; ++port)
+        for (std::uint16_t port = 1000; port < 1300; ++port) {
             rig.input(tcp_frame(1, {.flags = syn, .peer_port = port}));
+        }
     }
 
     Rig rig{device_config(Policy::fair, 40), GetParam()};
@@ -116,8 +117,9 @@ TEST_P(Starvation, AcknowledgedDataSurvivesPressure) {
     Bytes echoed;
     for (int round = 0; round < 20; ++round) {
         peer.send({ack, accepted + 1, detail::u32(echoed.size() + 1)});
-        for (const Segment& segment : peer.receive())
+        for (const Segment& segment : peer.receive()) {
             echoed = segment.sequence == echoed.size() + 1 ? echoed + segment.data : echoed;
+        }
     }
     EXPECT_EQ(echoed, pattern(accepted));
 }

@@ -15,8 +15,9 @@ using Bytes = std::vector<std::byte>;
 /// Bytes that differ with their place and with the seed.
 inline Bytes pattern(std::size_t size, std::size_t seed = 0) {
     Bytes bytes(size);
-    for (std::size_t i = 0; i < size; ++i)
+    for (std::size_t i = 0; i < size; ++i) {
         bytes[i] = static_cast<std::byte>((i + seed * 977) * 2654435761U >> 13U);
+    }
     return bytes;
 }
 
@@ -40,8 +41,9 @@ inline Bytes bytes_of(const Packet& packet) {
 /// RFC 1071 a byte at a time, as the measure of all others.
 inline std::uint16_t reference_checksum(std::span<const std::byte> bytes) {
     std::uint64_t sum = 0;
-    for (std::size_t i = 0; i < bytes.size(); ++i)
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
         sum += std::to_integer<unsigned>(bytes[i]) << (i % 2 == 0 ? 8U : 0U);
+    }
     while (sum > 0xFFFF) sum = (sum & 0xFFFFU) + (sum >> 16U);
     return static_cast<std::uint16_t>(~sum);
 }

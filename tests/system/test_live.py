@@ -106,6 +106,7 @@ def test_no_permission_names_the_remedy(pbufkit, network):
 def test_a_command_has_a_network_of_its_own_and_its_failure_is_passed_on(pbufkit):
     output = pbufkit("echo", "--", "sh", "-c", "readlink /proc/self/ns/net; exit 5", status=5).stdout
     assert output.startswith("net:") and output.split()[0] != os.readlink("/proc/self/ns/net")
+    assert output.endswith("exit 5'\n"), "the suggested command must stay private too"
     assert "cannot run" in pbufkit.refusal("echo", "--", "no-such-program")
 
 

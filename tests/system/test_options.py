@@ -60,6 +60,7 @@ def test_what_a_missing_header_could_change_is_uncertain_until_it_is_given(pbufk
 @pytest.mark.parametrize("values, severity, words", [
     ({"TCP_SND_BUF": 600}, "error", "at least twice TCP_MSS"),
     ({"MEMP_NUM_TCP_SEG": 4}, "error", "at least TCP_SND_QUEUELEN"),
+    ({"TCP_MSS": "((u16_t)1460)"}, "error", "must have no cast"),
     ({"PBUF_POOL_SIZE": 2}, "error", "TCP_WND must fit"),
     ({"TCP_MSS": 1460, "MEM_SIZE": 1600}, "warning", "cannot hold one full TCP_SND_BUF"),
     ({"PBUF_POOL_SIZE": 5}, "warning", "sized for a single connection"),

@@ -98,6 +98,13 @@ def test_two_sweeps_name_the_lossless_pair_of_least_ram(pbufkit):
     assert len(report["points"]) == 30 and report["cheapest_lossless"]["ram"] == min(lossless) < max(lossless)
 
 
+def test_a_sweep_says_where_less_is_better_and_what_to_try_if_nothing_is_enough(pbufkit):
+    assert pbufkit("exhaust", BURST, "--sweep=service-time=0..40us:5us").stdout.startswith("Nothing fails up to")
+    assert pbufkit("exhaust", BURST, "--sweep=mss=536,1460").stdout.startswith("Every setting has 14 frames lost")
+    suggestion = pbufkit("exhaust", BURST, "--sweep=pool-size=1..10").stdout.split("Next: pbufkit ")[1]
+    assert pbufkit.report(*shlex.split(suggestion))["smallest_lossless"] == 30
+
+
 def test_sweeps_compare_heaps_and_show_goodput(pbufkit):
     heaps = pbufkit.report("exhaust", "--scenario=tcp-bulk", "--sweep=heap=first-fit,tlsf,size-class,libc")["points"]
     assert heaps[0]["worst_search"] > heaps[1]["worst_search"] == 1 and heaps[3]["value"] == "libc"

@@ -75,6 +75,37 @@ def test_more_connections_and_the_drivers_ring_add_to_the_need(pbufkit):
     assert more["PBUF_POOL_SIZE"]["estimate"] == one["PBUF_POOL_SIZE"]["estimate"] + 4
 
 
+def test_an_address_that_is_not_in_the_capture_gets_no_lines(pbufkit):
+    result = pbufkit("size", DEVICE / "capture.pcap", *OPTIONS, "--ip=192.0.2.99", "--fail-on-drop", status=2)
+    assert "#define" not in result.stdout and "Did you mean --ip 192.0.2.2?" in result.stderr
+
+
+def test_one_direction_lowers_no_size(pbufkit):
+    arguments = ["size", DEVICE / "capture.pcap", *OPTIONS, "--filter=arp or dst host 192.0.2.2"]
+    assert pbufkit(*arguments).stdout.startswith("The capture does not show what 192.0.2.2 sent")
+    assert all(size["recommended"] >= size["configured"] for size in pbufkit.report(*arguments)["options"].values())
+
+
+def test_headers_without_options_give_the_same_sizes(pbufkit):
+    def recommended(snap_length):
+        records = captures.evenly(captures.frames_in(DEVICE / "capture.pcap"))
+        report = pbufkit.report("size", captures.save(captures.pcap(records, snap_length=snap_length)), *OPTIONS)
+        return [size["recommended"] for size in report["options"].values()]
+
+    assert recommended(54) == recommended(1514)
+
+
+def test_the_floor_owes_nothing_to_the_assumed_speed_and_the_verdict_names_it(pbufkit):
+    arguments = ["size", DEVICE / "capture.pcap", *OPTIONS, "--service-time=1s"]
+    assert pbufkit.report(*arguments)["options"]["PBUF_POOL_SIZE"]["floor"] == 1
+    assert "--service-time." in pbufkit(*arguments).stdout
+
+
+def test_options_that_the_device_cannot_be_running_are_doubted(pbufkit):
+    pathlib.Path("other.h").write_text("#define MEM_SIZE 30000\n")
+    assert "does not run these options" in pbufkit("size", DEVICE / "capture.pcap", "--lwipopts=other.h").stderr
+
+
 def test_the_pasted_lines_pass_lwips_rules_and_are_enough(pbufkit):
     capture = DEVICE / "capture.pcap"
     starved = pbufkit("size", capture, *OPTIONS, "--heap-size=500", "--fail-on-drop", status=1)

@@ -100,8 +100,9 @@ Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival) {
     Incoming incoming{{}, {}, std::move(segment)};
     Packet& data = incoming.data;
     const TcpHeader& header = incoming.header;
-    if (!incoming.header.read(peek(data, scratch)) || !arrival.ip.source.is_unicast())
+    if (!incoming.header.read(peek(data, scratch)) || !arrival.ip.source.is_unicast()) {
         return Verdict::malformed;
+    }
     if (!arrival.checksum_verified && arrival.ip.pseudo_header(data.size()).add(data).value() != 0) {
         return Verdict::bad_checksum;
     }

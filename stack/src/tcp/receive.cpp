@@ -82,8 +82,9 @@ Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
         (void)data.drop_front(known);
         position += known;
     }
-    if (*link != nullptr)
+    if (*link != nullptr) {
         (void)data.truncate(std::min<std::size_t>(data.size(), (*link)->position - position));
+    }
 
     const Charge charge = tcp.context.price(data);
     if (!may_keep_out_of_order(tcb, charge) || !tcp.context.make_room(charge, Holder::tcp_out_of_order)) {

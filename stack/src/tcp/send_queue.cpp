@@ -9,9 +9,10 @@ constexpr std::size_t smallest_block = 24;
 std::size_t wished_capacity(const Tcb& tcb, std::size_t length) {
     const Sender& snd = tcb.snd;
     // Spare room doubles with the queue, so small writes are packed and at most half of the memory is idle.
-    if (is_fair(tcb))
+    if (is_fair(tcb)) {
         return std::max(length,
                         std::min<std::size_t>(std::max<std::size_t>(snd.queued, guaranteed_bytes), snd.mss));
+    }
     return snd.queued != 0 && !snd.no_delay ? snd.mss : length;  // lwIP's TCP_OVERSIZE.
 }
 

@@ -81,9 +81,9 @@ public:
     Result<Segment*> make_reference(const Reference& reference, Holder holder);
 
     void release_chain(Segment& first) {
-        if (takes_short_cuts && first.references == 1 && first.kind == Kind::pool && first.next == no_segment)
-            [[likely]] {
-            buffers_.give(&first);
+        if (takes_short_cuts && first.references == 1 && first.kind == Kind::pool &&
+            first.next == no_segment) {
+            [[likely]] { buffers_.give(&first); }
         } else {
             release_each(&first);
         }
