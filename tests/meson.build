@@ -20,6 +20,7 @@ if kind == 'unit'
     'pbuf/checksum_test.cpp',
     'pbuf/packet_model_test.cpp',
     'pbuf/packet_test.cpp',
+    'stack/handler_test.cpp',
     'stack/ip_test.cpp',
     'stack/starvation_test.cpp',
     'stack/tcp_test.cpp',

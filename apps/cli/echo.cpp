@@ -84,7 +84,7 @@ private:
         }
         fmt::print(stderr, "Serving ping, UDP echo and TCP echo at {}, {}, on {}. Ctrl-C ends it.\n",
                    format(settings_.station().address),
-                   settings_.port == any_port ? "any port" : fmt::format("port {}", settings_.port),
+                   settings_.port == any_port ? "any port" : fmt::format("port {}", *settings_.port),
                    printable(port_name));
     }
 

@@ -55,7 +55,7 @@ Json json_of(const Settings& settings) {
     json["descriptors"] = settings.descriptor_count();
     json["ip"] = format(settings.station().address);
     json["mac"] = format(settings.station().mac);
-    json["port"] = settings.port;
+    json["port"] = settings.port ? Json(*settings.port) : Json("any");
     return json;
 }
 

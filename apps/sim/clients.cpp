@@ -103,7 +103,7 @@ void UdpClient::send_burst() {
     }
 }
 
-Status UdpClient::on_datagram(Packet&& payload, Endpoint /*from*/, std::uint16_t /*local_port*/) {
+Status UdpClient::on_datagram(Packet&& payload, const DatagramInfo& /*info*/) {
     check(payload, index_, payload.size(), context_.traffic);
     last_answer_ = context_.traffic.elapsed = context_.stack.now();
     return {};

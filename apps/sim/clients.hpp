@@ -72,7 +72,7 @@ public:
 private:
     static constexpr std::size_t first_port = 20000;
 
-    Status on_datagram(Packet&& payload, Endpoint from, std::uint16_t local_port) override;
+    Status on_datagram(Packet&& payload, const DatagramInfo& info) override;
 
     ClientContext context_;
     Plan plan_;

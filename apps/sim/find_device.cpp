@@ -28,7 +28,7 @@ struct Evidence {
 
 class Survey {
 public:
-    explicit Survey(std::uint16_t port) : port_(port == any_port ? 7 : port) {}
+    explicit Survey(LocalPort port) : port_(port.value_or(7)) {}
 
     void add(const netif::Frame& frame, bool has_real_macs) {
         const netif::Headers headers(frame);

@@ -106,9 +106,7 @@ private:
     }
 
     ClientContext context(Traffic& traffic) {
-        return {peer_.stack(),
-                {settings_.station().address, settings_.port == any_port ? std::uint16_t{7} : settings_.port},
-                traffic};
+        return {peer_.stack(), {settings_.station().address, settings_.port.value_or(7)}, traffic};
     }
 
     void add_client(std::size_t index) {

@@ -35,7 +35,7 @@ struct Settings {
     std::uint64_t rx_ring = 0;
     std::uint64_t app_delay = 0;
     std::uint64_t mtu = 1500;
-    std::uint16_t port = 7;
+    LocalPort port = 7;
     std::optional<Subnet> ip;
     std::optional<MacAddress> mac;
 

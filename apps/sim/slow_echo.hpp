@@ -16,17 +16,17 @@ public:
           slots_(delay == Time{} ? 0 : stack.store().pool().stats().capacity),
           waiting_(slots_, Holder::echo_queue, &stack.budget()) {}
 
-    Status on_datagram(Packet&& payload, Endpoint from, std::uint16_t local_port) override {
-        if (delay_ == Time{}) return echo_.on_datagram(std::move(payload), from, local_port);
+    Status on_datagram(Packet&& payload, const DatagramInfo& info) override {
+        if (delay_ == Time{}) return echo_.on_datagram(std::move(payload), info);
         if (const Status room = stack_.make_room_for(payload); !room) return room;
-        return waiting_.push(std::move(payload), {stack_.now() + delay_, from, local_port});
+        return waiting_.push(std::move(payload), {stack_.now() + delay_, info});
     }
 
     /// Sends the replies that are due at the stack's time.
     void advance() {
         while (next_deadline() <= stack_.now()) {
             const Reply reply = waiting_.front().note;
-            (void)echo_.on_datagram(waiting_.pop(), reply.to, reply.local_port);
+            (void)echo_.on_datagram(waiting_.pop(), reply.info);
         }
     }
 
@@ -35,8 +35,7 @@ public:
 private:
     struct Reply {
         Time due{};
-        Endpoint to;
-        std::uint16_t local_port = 0;
+        DatagramInfo info;
     };
 
     Stack& stack_;

@@ -28,6 +28,7 @@ const char* name(Error error) {
         case Error::connection_reset: return "connection_reset";
         case Error::timed_out: return "timed_out";
         case Error::aborted: return "aborted";
+        case Error::evicted: return "evicted";
     }
     return "unknown";
 }

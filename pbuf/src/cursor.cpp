@@ -29,13 +29,14 @@ Status Reader::skip(std::size_t count) {
 }
 
 Status Writer::write(std::span<const std::byte> from) {
-    if (!writable_) return writable_;
-    if (from.size() > remaining()) return Error::out_of_range;
-    while (!from.empty()) {
-        const std::span<const std::byte> part = position_.read_some(from.size());
-        std::memmove(const_cast<std::byte*>(part.data()), from.data(), part.size());  // Checked at the start.
-        from = from.subspan(part.size());
-    }
+    const Status written = packet_.copy_in(offset_, from);
+    if (written) offset_ += from.size();
+    return written;
+}
+
+Status Writer::skip(std::size_t count) {
+    if (count > remaining()) return Error::out_of_range;
+    offset_ += count;
     return {};
 }
 

@@ -112,7 +112,7 @@ void SegmentStore::shrink_to_fit(Segment& segment) {
 }
 
 Charge SegmentStore::charge(const Segment& segment) const {
-    return {.buffers = segment.kind == Kind::pool ? 1U : 0U,
+    return {.buffers = segment.kind == Kind::pool || segment.kind == Kind::external ? 1U : 0U,
             .heap_bytes = segment.kind == Kind::heap ? u32(heap_.footprint(heap_block(segment))) : 0U,
             .descriptors = segment.is_slice ? 1U : 0U};
 }

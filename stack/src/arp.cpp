@@ -27,6 +27,13 @@ Arp::Entry* Arp::find(Ipv4Address address) {
     return nullptr;
 }
 
+Arp::Entry* Arp::find_fresh(Ipv4Address address) {
+    Entry* entry = find(address);
+    if (entry == nullptr || !entry->resolved || context_.now - entry->updated < entry_lifetime) return entry;
+    *entry = {};
+    return nullptr;
+}
+
 /// Takes a vacant entry, or else the oldest. Unanswered requests displace one another rather than known
 /// neighbours, once they have a quarter of the cache, so forged senders cannot flush it.
 Arp::Entry* Arp::replace_entry(Ipv4Address address) {
@@ -107,16 +114,11 @@ Status Arp::resolve_then_send(Packet&& payload, Route route) {
         return transmit_datagram(context_, std::move(payload), route, {MacAddress::broadcast(), last_vlan_});
     }
     if (!route.destination.is_unicast()) return Error::no_route;
-    const bool direct = context_.is_on_link(route.destination) || find(route.destination) != nullptr;
+    const bool direct = context_.is_on_link(route.destination) || find_fresh(route.destination) != nullptr;
     const Ipv4Address next_hop = direct ? route.destination : context_.config.gateway;
     if (!next_hop.is_unicast()) return Error::no_route;
 
-    Entry* entry = find(next_hop);
-    if (entry != nullptr && entry->resolved && context_.now - entry->updated >= entry_lifetime) {
-        *entry = {};
-        if (!context_.is_on_link(next_hop)) return Error::no_route;
-        entry = nullptr;
-    }
+    Entry* entry = find_fresh(next_hop);
     if (entry == nullptr) entry = replace_entry(next_hop);
     if (entry == nullptr) return Error::no_route;
     if (entry->requests == 0 && (!entry->resolved || context_.now - entry->updated >= refresh_after)) {

@@ -9,7 +9,7 @@ namespace {
 /// out.
 Charge fair_limit(const Store& store, const StackConfig& config) {
     const std::size_t frame = divide_up(config.mtu + wire::EthernetHeader::max_size, store.buffer_size());
-    const std::size_t buffers = store.pool().available();
+    const std::size_t buffers = config.driver_buffers != 0 ? config.driver_buffers : store.pool().available();
     const std::size_t kept_buffers = std::min(buffers, std::max(frame + 1, buffers / 8));
     const std::size_t heap = store.heap().capacity();
     const std::size_t kept_heap = std::min(heap / 2, std::max<std::size_t>(256, heap / 8));

@@ -36,6 +36,7 @@ PBUFKIT_HOT_PATH Verdict Stack::input(Packet&& frame, Time now, Verified verifie
 }
 
 Verdict Stack::input_ethernet(Packet& frame, Verified verified) {
+    if (!context_.store.owns(frame)) return Verdict::malformed;
     if (frame.is_borrowed() && !frame.unshare(Place::pool, Holder::stack)) return Verdict::no_buffer;
     std::array<std::byte, wire::EthernetHeader::max_size> scratch;
     wire::EthernetHeader header;

@@ -24,9 +24,9 @@ Verdict Udp::input(Packet&& datagram, const detail::Arrival& arrival) {
         return Verdict::port_closed;
     }
     (void)datagram.drop_front(UdpHeader::size);
-    const Endpoint from{arrival.ip.source, udp.source_port};
-    return handler->on_datagram(std::move(datagram), from, udp.destination_port) ? Verdict::handled
-                                                                                 : Verdict::no_memory;
+    const DatagramInfo info{{arrival.ip.source, udp.source_port},
+                            {arrival.ip.destination, udp.destination_port}};
+    return handler->on_datagram(std::move(datagram), info) ? Verdict::handled : Verdict::no_memory;
 }
 
 PBUFKIT_HOT_PATH Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t local_port) {

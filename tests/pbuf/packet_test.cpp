@@ -50,10 +50,11 @@ TEST_F(PacketTest, AChainThatDoesNotFitTakesNothing) {
 
 TEST_F(PacketTest, SharedBytesCanBeNarrowedButNotWritten) {
     Packet packet = memory.packet(content, Place::heap, 20);
+    Writer made_before(packet);
     Packet slice = *packet.slice(10, 100);
     EXPECT_EQ(packet.push(4).error(), Error::shared);
     EXPECT_EQ(slice.copy_in(0, pattern(1)).error(), Error::shared);
-    EXPECT_EQ(Writer(packet).write(std::uint8_t{1}).error(), Error::shared);
+    EXPECT_EQ(made_before.write(std::uint8_t{1}).error(), Error::shared);
     EXPECT_TRUE(packet.truncate(5));
     EXPECT_EQ(bytes_of(slice), part(content, 10, 100));
     EXPECT_TRUE(slice.unshare());

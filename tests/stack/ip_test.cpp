@@ -126,6 +126,33 @@ TEST_F(IpTest, FragmentsTimeOutAndTheSenderIsTold) {
     EXPECT_EQ(number_at(rig.take_sent().at(0), 34, 2), 0x0B01U);
 }
 
+TEST_F(IpTest, MisuseIsHarmless) {
+    rig.stack.advance(rig.stack.next_deadline());
+    EXPECT_EQ(rig.stack.now(), Time{});
+    Memory other;
+    EXPECT_EQ(rig.stack.input(other.packet(arp_frame(9, 1)), {}), Verdict::malformed);
+    EXPECT_EQ(rig.stack.udp().bind(0, rig.udp_echo).error(), Error::out_of_range);
+}
+
+TEST_F(IpTest, AnyPortTakesWhatNobodyElseHas) {
+    EXPECT_TRUE(rig.stack.udp().bind(any_port, rig.udp_echo));
+    EXPECT_EQ(rig.input(ip_frame(1, 17, udp_datagram(1, 99, pattern(1)))), Verdict::handled);
+    EXPECT_EQ(number_at(rig.take_sent().at(0), 34, 2), 99U);
+    rig.stack.udp().unbind(any_port);
+    EXPECT_EQ(rig.input(ip_frame(1, 17, udp_datagram(1, 99, pattern(1)))), Verdict::port_closed);
+}
+
+TEST(IpWithAGateway, ItIsAskedAgainOnceADistantPeersEntryHasExpired) {
+    StackConfig config = device_config();
+    config.prefix_length = 28;
+    config.gateway = Ipv4Address::of(192, 0, 2, 1);
+    Rig rig(config);
+    rig.input(ip_frame(99, 1, ping_message({})));
+    rig.wait(10min);
+    EXPECT_TRUE(rig.stack.udp().send({}, {Ipv4Address::of(192, 0, 2, 99), 123}, 7));
+    EXPECT_EQ(part(rig.sent.back(), 38), ip_of(1));
+}
+
 TEST(IpWithTinyBuffers, HeadersMaySpanSegments) {
     Rig rig(device_config(), {.pool_size = 200, .pool_bufsize = 16});
     rig.introduce(1);

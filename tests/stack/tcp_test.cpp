@@ -7,6 +7,7 @@ namespace {
 /// An application that does only what the test tells it to.
 struct Manual final : TcpHandler {
     void on_connected(TcpConnection& opened) override { connection = &opened; }
+    void on_readable(TcpConnection& /*connection*/) override {}
     void on_closed(TcpConnection& /*connection*/, Error reason) override { ending = reason; }
 
     TcpConnection* connection = nullptr;

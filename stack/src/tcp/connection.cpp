@@ -61,7 +61,17 @@ void TcpConnection::close() {
     detail::tcp::settle(tcb);
 }
 
-void TcpConnection::abort() { detail::tcp::abort(tcb_of(this), Error::aborted); }
+void TcpConnection::abort() {
+    detail::tcp::abort(tcb_of(this), Error::aborted);
+    detail::tcp::settle(tcb_of(this));
+}
+
+void TcpConnection::set_keepalive(bool keepalive) {
+    Tcb& tcb = tcb_of(this);
+    tcb.timers.keeps_alive = keepalive;
+    if (!tcb.timers.urgent_probes) detail::tcp::note_heard(tcb);
+    detail::tcp::settle(tcb);
+}
 
 void TcpConnection::set_no_delay(bool no_delay) {
     tcb_of(this).snd.no_delay = no_delay;

@@ -6,8 +6,9 @@ namespace {
 constexpr Time time_wait_duration = 120s;
 constexpr Time keepalive_idle = 60s;
 constexpr Time keepalive_interval = 5s;
-constexpr std::uint8_t max_probes = 8;  // With 5% loss each way, one live peer in 10^8 misses them all.
-constexpr std::uint8_t max_syn_retries = 4;
+constexpr std::uint8_t max_probes = 8;       // With 5% loss each way, one live peer in 10^8 misses them all.
+constexpr std::uint8_t max_syn_retries = 7;  // Three minutes, as RFC 9293 asks.
+constexpr std::uint8_t max_syn_ack_retries = 4;
 constexpr std::uint8_t max_retries = 12;
 constexpr std::uint8_t max_backoff = 9;
 
@@ -30,7 +31,8 @@ void give_up(Tcb& tcb) {
 
 void on_retransmit_timer(Tcb& tcb) {
     const bool opening = tcb.phase < Phase::established;
-    if (tcb.timers.retries == (opening ? max_syn_retries : max_retries)) return give_up(tcb);
+    const std::uint8_t opening_retries = tcb.phase == Phase::syn_sent ? max_syn_retries : max_syn_ack_retries;
+    if (tcb.timers.retries >= (opening ? opening_retries : max_retries)) return give_up(tcb);
     tcb.snd.nxt = tcb.snd.una;
     if (!opening && tcb.snd.wnd == 0 && tcb.snd.queued != 0) {
         tcb.rtt.timed_at = never;
@@ -96,7 +98,9 @@ void note_heard(Tcb& tcb) {
     timers.heard = now(tcb);
     timers.probes = 0;
     timers.urgent_probes = false;
-    if (is_fair(tcb) && is_open(tcb)) timers.lifetime = now(tcb) + keepalive_idle;
+    if (is_fair(tcb) && is_open(tcb)) {
+        timers.lifetime = timers.keeps_alive ? now(tcb) + keepalive_idle : never;
+    }
 }
 
 void start_probing(Tcb& tcb) {
@@ -114,7 +118,7 @@ void offer_room(Tcb& tcb) {
 }
 
 void terminate(Tcb& tcb, Error reason) {
-    if (tcb.phase < Phase::time_wait) tcb.ending = reason;
+    if (tcb.phase < Phase::time_wait || !tcb.rcv.unread.empty()) tcb.ending = reason;
     set_phase(tcb, Phase::closed);
     dequeue(tcb, tcb.snd.queued);
     clear_receive_queues(tcb);
@@ -124,7 +128,7 @@ void abort(Tcb& tcb, Error reason) {
     const bool peer_knows_us = tcb.phase != Phase::syn_sent && tcb.phase < Phase::time_wait;
     if (peer_knows_us) send_reset(tcb);
     terminate(tcb, reason);
-    settle(tcb);
+    tcb.timers.retry = now(tcb);
 }
 
 void settle(Tcb& tcb) {
@@ -144,7 +148,7 @@ void run_timers(TcpState& tcp) {
         Tcb& tcb = tcp.table.next_due();
         const Time deadline = next_deadline(tcb.timers);
         tcp.table.schedule(tcb, deadline > tcp.context.now ? deadline : never);
-        if (deadline > tcp.context.now) continue;
+        if (deadline > tcp.context.now || tcb.busy) continue;  // A busy one is settled by its own event.
         tcb.busy = true;
         run_due_timers(tcb);
         tcb.busy = false;
@@ -153,10 +157,11 @@ void run_timers(TcpState& tcp) {
 }
 
 void abort_all(TcpState& tcp) {
-    // Bounded, in case a handler answers each end with a new connection.
-    for (std::size_t left = tcp.table.all().size(); left != 0 && !tcp.table.all().empty(); --left) {
-        abort(*tcp.table.all().back(), Error::aborted);
+    for (Tcb* tcb : tcp.table.all()) {
+        abort(*tcb, Error::aborted);
+        tcb->timers.queued_for = tcp.context.now;  // With every key the same, the queue is in order.
     }
+    run_timers(tcp);
 }
 
 void forget_all(TcpState& tcp) {

@@ -43,10 +43,11 @@ std::size_t unread_limit(const TcpState& tcp) {
     return divide_up(tcp.context.budget.limit().buffers * std::size_t{5}, 8);
 }
 
-/// The bytes that a connection with `held` pool buffers may be promised room for in more of them.
-std::size_t room_in_pool(const TcpState& tcp, std::size_t held) {
-    const std::size_t left = minus(unread_limit(tcp), tcp.unread_buffers);
-    const std::size_t buffers = std::min(left, minus(share_of(tcp, unread_limit(tcp)), held));
+std::size_t unread_share(const TcpState& tcp) { return share_of(tcp, unread_limit(tcp)); }
+
+/// The bytes that a connection may be promised room for in `wanted` more pool buffers.
+std::size_t room_in_pool(const TcpState& tcp, std::size_t wanted) {
+    const std::size_t buffers = std::min(wanted, minus(unread_limit(tcp), tcp.unread_buffers));
     const std::size_t per_segment = divide_up(tcp.mss + headers_in_buffer, tcp.context.store.buffer_size());
     return buffers / per_segment * tcp.mss;
 }
@@ -64,7 +65,10 @@ bool has_spare_piece(const TcpState& tcp) {
 
 std::size_t fair_window(const Tcb& tcb) {
     const Receiver& rcv = tcb.rcv;
-    const std::size_t kept = room_in_pool(tcb.tcp, rcv.charge.buffers) + rcv.unread.tailroom();
+    // A handler that leaves bytes although it could write is waiting for more, so it may go beyond its share.
+    const bool awaits_more = !rcv.unread.empty() && !tcb.snd.blocked && tcb.timers.wake == never;
+    const std::size_t share = minus(unread_share(tcb.tcp), rcv.charge.buffers);
+    const std::size_t kept = room_in_pool(tcb.tcp, awaits_more ? SIZE_MAX : share) + rcv.unread.tailroom();
     if (!rcv.unread.empty()) return kept;
     const std::size_t passing =
         minus(room_in_passing(tcb.tcp, tcb.snd.heap_bytes), ahead(tcb.snd.nxt, tcb.snd.end));
@@ -82,8 +86,8 @@ std::uint32_t peer_send_unit(const Tcb& tcb) {
 
 std::uint16_t opening_window(const TcpState& tcp) {
     if (!tcp.context.is_fair()) return tcp.config.window;
-    return u16(
-        std::min<std::size_t>(tcp.config.window, std::max(room_in_pool(tcp, 0), room_in_passing(tcp, 0))));
+    return u16(std::min<std::size_t>(
+        tcp.config.window, std::max(room_in_pool(tcp, unread_share(tcp)), room_in_passing(tcp, 0))));
 }
 
 std::uint16_t window_to_offer(const Tcb& tcb) {

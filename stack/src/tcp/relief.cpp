@@ -29,6 +29,13 @@ bool is_stalled(const Tcb& tcb) {
     return now(tcb) - tcb.timers.progress >= (by_choice ? stalled_by_choice : stalled_by_loss);
 }
 
+/// Its handler hears of it from the timers, not in the middle of a call for another connection.
+void evict(Tcb& victim) {
+    victim.tcp.context.count(Eviction::stalled_connection);
+    abort(victim, Error::evicted);
+    victim.tcp.table.schedule(victim, now(victim));
+}
+
 bool is_time_for_relief(TcpState& tcp) {
     if (!tcp.context.is_fair() || tcp.context.now < tcp.next_relief) return false;
     tcp.next_relief = tcp.context.now + relief_interval;
@@ -52,9 +59,7 @@ void relieve(Tcb& needy, Need need) {
         const bool holds = need == Need::any_send_room ? tcb.snd.queued != 0 : !tcb.rcv.unread.empty();
         return &tcb != &needy && holds && is_stalled(tcb);
     });
-    if (victim == nullptr) return;
-    tcp.context.count(Eviction::stalled_connection);
-    abort(*victim, Error::aborted);
+    if (victim != nullptr) evict(*victim);
 }
 
 bool recycle_time_wait(TcpState& tcp) {
@@ -80,9 +85,11 @@ void make_way(TcpState& tcp) {
 
 void probe_longest_silent(TcpState& tcp) {
     if (!is_time_for_relief(tcp)) return;
-    if (Tcb* suspect = oldest(tcp, &TcpTimers::heard, [](const Tcb& tcb) { return is_silent(tcb); })) {
-        start_probing(*suspect);
-    }
+    // One that has ended stays only for bytes that its handler does not read, and has no peer to probe.
+    Tcb* suspect = oldest(tcp, &TcpTimers::heard, [](const Tcb& tcb) {
+        return tcb.phase >= Phase::time_wait ? !tcb.rcv.unread.empty() && is_stalled(tcb) : is_silent(tcb);
+    });
+    if (suspect != nullptr) is_open(*suspect) ? start_probing(*suspect) : evict(*suspect);
 }
 
 }  // namespace pbufkit::detail::tcp

@@ -96,6 +96,7 @@ void retry_soon(Tcb& tcb);
 void offer_room(Tcb& tcb);
 /// Ends the connection without a word to the peer. `settle` tells the handler.
 void terminate(Tcb& tcb, Error reason);
+/// The same with a reset. If nobody settles it, its next turn in the timer queue will.
 void abort(Tcb& tcb, Error reason);
 /// Follows every change: sends what is due, sets timers, and frees a block that has ended. Unless `tcb.busy`.
 void settle(Tcb& tcb);

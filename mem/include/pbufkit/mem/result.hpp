@@ -36,6 +36,7 @@ enum class Error : std::uint8_t {
     connection_reset,
     timed_out,
     aborted,
+    evicted,  ///< It had stalled, and another connection needed its memory.
 };
 
 /// The enumerator's name, such as "heap_full".

@@ -7,7 +7,7 @@
 namespace pbufkit {
 
 struct Charge {
-    std::uint32_t buffers = 0;
+    std::uint32_t buffers = 0;  ///< The pool's, and adopted ones.
     std::uint32_t heap_bytes = 0;
     std::uint32_t descriptors = 0;
 

@@ -36,13 +36,13 @@ private:
     std::size_t remaining_;
 };
 
-/// Overwrites a packet's bytes. It fails, as `shared` or `read_only`, unless all of them can be written.
+/// Overwrites a packet's bytes. A write fails, as `shared` or `read_only`, unless all its bytes can be
+/// written.
 class Writer {
 public:
-    explicit Writer(Packet& packet)
-        : position_(packet), writable_(packet.for_each_writable([](std::span<std::byte>) {})) {}
+    explicit Writer(Packet& packet) : packet_(packet) {}
 
-    [[nodiscard]] std::size_t remaining() const { return position_.remaining(); }
+    [[nodiscard]] std::size_t remaining() const { return packet_.size() - offset_; }
 
     template <std::unsigned_integral T>
     Status write(T value) {
@@ -54,11 +54,11 @@ public:
     }
 
     Status write(std::span<const std::byte> from);
-    Status skip(std::size_t count) { return position_.skip(count); }
+    Status skip(std::size_t count);
 
 private:
-    Reader position_;
-    Status writable_;
+    Packet& packet_;
+    std::size_t offset_ = 0;
 };
 
 }  // namespace pbufkit

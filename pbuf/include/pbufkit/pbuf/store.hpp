@@ -71,6 +71,8 @@ public:
     /// A writable packet over outside bytes. If this fails, `release` is not called.
     Result<Packet> adopt(const External& external, Holder holder = Holder::application);
 
+    [[nodiscard]] bool owns(const Packet& packet) const { return packet.store_ == this; }
+
     /// The payload bytes of one pool buffer.
     using SegmentStore::buffer_size;
     using SegmentStore::heap;

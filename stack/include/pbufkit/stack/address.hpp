@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <optional>
 
 namespace pbufkit {
 
@@ -40,7 +41,8 @@ struct Endpoint {
     friend bool operator==(const Endpoint&, const Endpoint&) = default;
 };
 
-/// Binding or listening here takes every port that nobody else has.
-inline constexpr std::uint16_t any_port = 0;
+/// A port to bind or listen on, or `any_port`, which takes every port that nobody else has. 0 is no port.
+using LocalPort = std::optional<std::uint16_t>;
+inline constexpr LocalPort any_port = std::nullopt;
 
 }  // namespace pbufkit

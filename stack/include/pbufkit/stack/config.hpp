@@ -53,6 +53,9 @@ struct StackConfig {
     std::uint16_t mtu = 1500;  ///< At least 68.
     Policy policy = Policy::fair;
     std::uint64_t seed = 0;  ///< Keys initial sequence numbers. On a real network, give a random one.
+    /// For a driver that receives into buffers of its own and has the store `adopt` them: how many it has.
+    /// Budgets then share out these in place of the pool's. Give `pool_bufsize` their size.
+    std::size_t driver_buffers = 0;
     std::size_t udp_bindings = 4;
     ArpConfig arp{};
     ReassemblyConfig reassembly{};

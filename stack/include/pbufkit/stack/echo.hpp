@@ -10,8 +10,8 @@ class UdpEcho final : public UdpHandler {
 public:
     explicit UdpEcho(Stack& stack) : udp_(stack.udp()) {}
 
-    Status on_datagram(Packet&& payload, Endpoint from, std::uint16_t local_port) override {
-        (void)udp_.send(std::move(payload), from, local_port);  // The stack counts an unsent reply.
+    Status on_datagram(Packet&& payload, const DatagramInfo& info) override {
+        (void)udp_.send(std::move(payload), info.from, info.to.port);  // The stack counts an unsent reply.
         return {};
     }
 

@@ -26,11 +26,12 @@ public:
     /// Frees everything, without sending or calling handlers.
     ~Stack();
 
-    /// Handles one Ethernet frame, after any timers that are due.
+    /// Handles one Ethernet frame, after any timers that are due. One from another store is `malformed`.
     PBUFKIT_SIDE_PATH Verdict input(Packet&& frame, Time now, Verified verified = {});
 
     /// Sets the time and runs the timers that are due. Call it before `udp()` or `tcp()` outside a handler.
     void advance(Time now) {
+        if (now == never) return;
         context_.now = now;
         if (next_deadline() <= now) run_timers();
     }

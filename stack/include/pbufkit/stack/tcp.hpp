@@ -8,9 +8,9 @@ namespace pbufkit {
 /// A stack's TCP. Get it from `Stack::tcp()`. A handler must outlive its listener and its connections.
 class Tcp : detail::Pinned {
 public:
-    Status listen(std::uint16_t port, TcpHandler& handler) { return state_.listeners.add(port, handler); }
+    Status listen(LocalPort port, TcpHandler& handler) { return state_.listeners.add(port, handler); }
     /// Connections that have begun go on.
-    void stop_listening(std::uint16_t port) { state_.listeners.remove(port); }
+    void stop_listening(LocalPort port) { state_.listeners.remove(port); }
 
     /// Starts the handshake. `on_connected` or `on_closed` follows.
     Result<TcpConnection*> connect(Endpoint to, TcpHandler& handler);

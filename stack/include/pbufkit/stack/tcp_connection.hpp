@@ -7,6 +7,8 @@
 namespace pbufkit {
 
 /// One connection. The stack owns it; it is valid until its handler's `on_closed` returns.
+/// Outside its handler's calls, `abort`, and the `consume` that empties an ended connection, run `on_closed`
+/// at once.
 class TcpConnection : detail::Pinned {
 public:
     /// The bytes that have arrived and not been consumed.
@@ -28,6 +30,9 @@ public:
 
     /// Turns Nagle's algorithm off, so that small writes leave at once.
     void set_no_delay(bool no_delay);
+    /// Under `Policy::fair` a peer that is silent for a minute is probed, and dropped if it does not answer.
+    /// With this off it is probed only when the table is full.
+    void set_keepalive(bool keepalive);
     /// Asks for one `on_wake` after `delay`, in place of any that is pending.
     void wake_after(Time delay);
     [[nodiscard]] bool wake_pending() const;
@@ -49,11 +54,15 @@ public:
     /// More bytes have arrived, or the peer has closed. Under `Policy::fair`, new bytes that you leave
     /// unconsumed are kept only if the budget allows. Otherwise they are not acknowledged, vanish from
     /// `received()`, and come again. Bytes that were there before always stay.
-    virtual void on_readable(TcpConnection& /*connection*/) {}
+    ///
+    /// All connections together can keep about half of the pool unconsumed. One that keeps bytes, and moves
+    /// none for half a second, is `evicted` if another has no room at all. By default, bytes are thrown away.
+    virtual void on_readable(TcpConnection& connection) { connection.consume(SIZE_MAX); }
     virtual void on_writable(TcpConnection& /*connection*/) {}
     virtual void on_wake(TcpConnection& /*connection*/) {}
     /// The last call for every connection that `on_connected` or `connect` gave you. `reason` is `none` once
     /// both sides have closed and everything received has been consumed.
+    /// The connection has its place in the table until this returns, so a `connect` from here needs another.
     virtual void on_closed(TcpConnection& /*connection*/, Error /*reason*/) {}
 
 protected:

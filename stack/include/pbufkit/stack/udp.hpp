@@ -5,11 +5,17 @@
 
 namespace pbufkit {
 
+/// Later releases may add members at the end.
+struct DatagramInfo {
+    Endpoint from;
+    Endpoint to;  ///< Its address is the stack's, or a broadcast address.
+};
+
 class UdpHandler {
 public:
     /// `payload` is in the buffers in which it arrived, with its headers as headroom. Move it to keep it.
     /// Returning a failure counts the frame as dropped for want of memory.
-    virtual Status on_datagram(Packet&& payload, Endpoint from, std::uint16_t local_port) = 0;
+    virtual Status on_datagram(Packet&& payload, const DatagramInfo& info) = 0;
 
 protected:
     ~UdpHandler() = default;
@@ -21,8 +27,8 @@ public:
     static constexpr std::size_t max_payload = 65507;
 
     /// The handler must outlive the binding.
-    Status bind(std::uint16_t port, UdpHandler& handler) { return ports_.add(port, handler); }
-    void unbind(std::uint16_t port) { ports_.remove(port); }
+    Status bind(LocalPort port, UdpHandler& handler) { return ports_.add(port, handler); }
+    void unbind(LocalPort port) { ports_.remove(port); }
 
     /// Headers go into the payload's headroom if it has `headroom::transport`, else into a new segment.
     /// A datagram that cannot be sent is lost, as on the wire: the payload is taken either way.

@@ -47,6 +47,8 @@ private:
     };
 
     Entry* find(Ipv4Address address);
+    /// Forgets an entry that has expired.
+    Entry* find_fresh(Ipv4Address address);
     Entry* replace_entry(Ipv4Address address);
     PBUFKIT_SIDE_PATH void learn(Ipv4Address address, const LinkAddress& link);
     void request(Entry& entry);

@@ -14,7 +14,9 @@ public:
 
     PortTable(Carver& storage, std::size_t count) : entries_(storage.array<Entry>(count)) {}
 
-    Status add(std::uint16_t port, Handler& handler) {
+    Status add(LocalPort wanted, Handler& handler) {
+        if (wanted == any) return Error::out_of_range;
+        const std::uint16_t port = wanted.value_or(any);
         Entry* vacant = nullptr;
         for (Entry& entry : entries_) {
             if (entry.handler == nullptr) {
@@ -28,9 +30,9 @@ public:
         return {};
     }
 
-    void remove(std::uint16_t port) {
+    void remove(LocalPort port) {
         for (Entry& entry : entries_) {
-            if (entry.port == port) entry = {};
+            if (port != any && entry.port == port.value_or(any)) entry = {};
         }
     }
 
@@ -39,12 +41,14 @@ public:
         for (const Entry& entry : entries_) {
             if (entry.handler == nullptr) continue;
             if (entry.port == port) return entry.handler;
-            if (entry.port == any_port) fallback = entry.handler;
+            if (entry.port == any) fallback = entry.handler;
         }
         return fallback;
     }
 
 private:
+    static constexpr std::uint16_t any = 0;
+
     struct Entry {
         Handler* handler = nullptr;
         std::uint16_t port = 0;

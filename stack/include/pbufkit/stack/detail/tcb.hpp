@@ -93,6 +93,7 @@ struct TcpTimers {
     std::uint8_t retries = 0;
     std::uint8_t probes = 0;
     bool urgent_probes = false;
+    bool keeps_alive = true;
 };
 
 struct Tcb final : TcpConnection {
