@@ -22,7 +22,7 @@ Result<Packet> Store::allocate_chain(std::size_t length, std::size_t headroom, H
     detail::Segment* head = nullptr;
     detail::Segment* last = nullptr;
     for (std::size_t left = length; head == nullptr || left != 0; left -= last->length(), begin = 0) {
-        detail::Segment& next = take_buffer(begin, std::min(left, size - begin), holder);
+        detail::Segment& next = make_buffer(buffers().take(holder), begin, std::min(left, size - begin));
         if (head == nullptr) {
             head = &next;
         } else {

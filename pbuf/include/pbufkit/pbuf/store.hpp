@@ -41,10 +41,11 @@ public:
             aligned(headroom) + length > size) [[unlikely]] {
             return allocate_chain(length, headroom, holder);
         }
-        if (const Status enough = buffers().require(1); !enough) [[unlikely]] {
-            return enough.error();
+        std::byte* slot = buffers().try_take(holder);
+        if (slot == nullptr) [[unlikely]] {
+            return Error::pool_empty;
         }
-        return Packet(this, &take_buffer(aligned(headroom), length, holder), length);
+        return Packet(this, &make_buffer(slot, aligned(headroom), length), length);
     }
 
     /// For a driver that learns a frame's length only by reading it. Fills `buffers` with the payload areas

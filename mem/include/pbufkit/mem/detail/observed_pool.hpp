@@ -28,6 +28,14 @@ public:
         return slot;
     }
 
+    /// `require(1)` and `take` in one. Null if it fails.
+    std::byte* try_take(Holder holder) {
+        if (is_watching(observer_)) [[unlikely]] {
+            return require_observed(1) ? take(holder) : nullptr;
+        }
+        return *pool_.allocate();
+    }
+
     void give(void* slot) {
         if (is_watching(observer_)) [[unlikely]] {
             observer_->on_release(id_of(slot));

@@ -66,9 +66,8 @@ public:
         return at(segment.backing).references == 1 ? Error::none : Error::shared;
     }
 
-    /// Only after `buffers().require`.
-    Segment& take_buffer(std::size_t begin, std::size_t length, Holder holder) {
-        std::byte* slot = buffers_.take(holder);
+    /// `slot` has just been taken from `buffers()`.
+    Segment& make_buffer(std::byte* slot, std::size_t begin, std::size_t length) {
         const SegmentId id = make_id(Region::pool, offset_from(bases_[0], slot));
         return *new (slot)
             Segment{no_segment, id, u16(begin), u16(begin + length), buffer_size_, 1, Kind::pool};
