@@ -18,6 +18,7 @@ int run(const SizeOptions& options) {
     if (!setup.lwip) throw Failure("size needs the device's options", "Add --lwipopts FILE");
     const lwip::Target target(*setup.lwip, parse_writes(options.writes));
     const std::size_t connections = parse("--connections", options.connections, Unit::count, 0, 1'000'000);
+    setup.warnings.clear();  // So far they are about the echo server's limits, which the model does not have.
     const CaptureInput input = open_capture(options.traffic, Role::lwip_device, setup);
     check_outputs(options.output, {}, setup.input_files);
 
@@ -25,8 +26,8 @@ int run(const SizeOptions& options) {
         input, setup.settings, *setup.lwip, target,
         {.keeps_timeline = options.output.needs_timeline(), .progress = StatusArea().progress()});
     lwip::Advice advice = lwip::advise(followed, *setup.lwip, target, connections);
-    // The other warnings are about the echo server's limits, which the model does not have.
     std::vector<std::string>& warnings = advice.report.warnings;
+    prepend(setup.warnings, warnings);
     for (const lwip::Problem& doubt : setup.lwip->doubts) warnings.push_back(doubt.message);
     for (const char* flag : {"heap", "size-classes", "policy", "descriptors", "app-delay", "port"}) {
         if (options.device.settings.contains(flag)) {
