@@ -20,36 +20,42 @@ using WideHeader = StoredHeader<std::uint32_t>;
 
 }  // namespace
 
-PBUFKIT_READS_POISON inline FirstFitHeap::Header FirstFitHeap::read(Offset at) const {
-    if (wide_) {
-        const auto* stored = reinterpret_cast<const WideHeader*>(base_ + at);
+/// Passed by value, it stays in registers. The heap's own members would be read again after every write.
+struct FirstFitHeap::Headers {
+    [[nodiscard]] PBUFKIT_READS_POISON Header read(Offset at) const {
+        if (wide) {
+            const auto* stored = reinterpret_cast<const WideHeader*>(base + at);
+            return {stored->next, stored->previous, State{stored->state}};
+        }
+        const auto* stored = reinterpret_cast<const NarrowHeader*>(base + at);
         return {stored->next, stored->previous, State{stored->state}};
     }
-    const auto* stored = reinterpret_cast<const NarrowHeader*>(base_ + at);
-    return {stored->next, stored->previous, State{stored->state}};
-}
 
-PBUFKIT_READS_POISON inline void FirstFitHeap::write(Offset at, Header header) {
-    const auto state = static_cast<std::uint8_t>(header.state);
-    if (wide_) {
-        *reinterpret_cast<WideHeader*>(base_ + at) = {header.next, header.previous, state};
-    } else {
-        *reinterpret_cast<NarrowHeader*>(base_ + at) = {u16(header.next), u16(header.previous), state};
+    PBUFKIT_READS_POISON void write(Offset at, Header header) const {
+        const auto state = static_cast<std::uint8_t>(header.state);
+        if (wide) {
+            *reinterpret_cast<WideHeader*>(base + at) = {header.next, header.previous, state};
+        } else {
+            *reinterpret_cast<NarrowHeader*>(base + at) = {u16(header.next), u16(header.previous), state};
+        }
     }
-}
 
-PBUFKIT_READS_POISON inline void FirstFitHeap::set_previous(Offset at, Offset previous) {
-    if (wide_) {
-        reinterpret_cast<WideHeader*>(base_ + at)->previous = previous;
-    } else {
-        reinterpret_cast<NarrowHeader*>(base_ + at)->previous = u16(previous);
+    PBUFKIT_READS_POISON void make_hole(Offset at, Offset previous, Offset next) const {
+        write(at, {next, previous, State::free});
+        if (wide) {
+            reinterpret_cast<WideHeader*>(base + next)->previous = at;
+        } else {
+            reinterpret_cast<NarrowHeader*>(base + next)->previous = u16(at);
+        }
     }
-}
 
-inline void FirstFitHeap::make_hole(Offset at, Offset previous, Offset next) {
-    write(at, {next, previous, State::free});
-    set_previous(next, at);
-}
+    std::byte* base;
+    bool wide;
+};
+
+inline FirstFitHeap::Headers FirstFitHeap::headers() const { return {base_, wide_}; }
+
+inline FirstFitHeap::Header FirstFitHeap::read(Offset at) const { return headers().read(at); }
 
 inline FirstFitHeap::Offset FirstFitHeap::payload_for(std::size_t size) const {
     return std::max(u32(detail::align_up(size, alignment_)), min_payload_);
@@ -71,42 +77,44 @@ FirstFitHeap::FirstFitHeap(std::span<std::byte> storage, const Config& config) {
     wide_ = is_wide(config);
     stats_.capacity = size;
     if (config.zeroed) std::memset(base_, 0, size);
-    write(size_, {size_, 0, State::used});
-    make_hole(0, 0, size_);
+    headers().write(size_, {size_, 0, State::used});
+    headers().make_hole(0, 0, size_);
     detail::poison(base_, size_ + header_);
 }
 
 FirstFitHeap::~FirstFitHeap() { detail::unpoison(base_, size_ + header_); }
 
-inline std::byte* FirstFitHeap::take(Offset at, Header hole, Offset payload) {
+inline std::byte* FirstFitHeap::take(Headers headers, Offset at, Header hole, Offset payload) {
     Offset end = at + header_ + payload;
     if (hole.next - end >= header_ + min_payload_) {
-        make_hole(end, at, hole.next);  // [ hole        ] -> [ used ][ hole ]
+        headers.make_hole(end, at, hole.next);  // [ hole        ] -> [ used ][ hole ]
     } else {
         end = hole.next;  // The rest could not be a block, so it goes along.
     }
-    write(at, {end, hole.previous, State::used});
+    headers.write(at, {end, hole.previous, State::used});
     count_allocation(end - at, end);
 
     if (at == lowest_free_) {
         Offset lowest = end;
-        while (lowest != size_ && read(lowest).state == State::used) lowest = read(lowest).next;
+        while (lowest != size_ && headers.read(lowest).state == State::used) {
+            lowest = headers.read(lowest).next;
+        }
         lowest_free_ = lowest;
     }
     return base_ + at + header_;
 }
 
-PBUFKIT_HOT_PATH Result<std::byte*> FirstFitHeap::allocate(std::size_t size) {
+inline Result<std::byte*> FirstFitHeap::search(Headers headers, std::size_t size) {
     if (size == 0) return Error::bad_size;
     if (size > size_) return count_failure();
     const Offset payload = payload_for(size);
     std::size_t visited = 0;
     for (Offset at = lowest_free_; at + payload < size_;) {
-        const Header block = read(at);
+        const Header block = headers.read(at);
         ++visited;
         if (block.state == State::free && block.next - at - header_ >= payload) {
             count_search(visited);
-            std::byte* start = take(at, block, payload);
+            std::byte* start = take(headers, at, block, payload);
             detail::unpoison(start, size);
             return start;
         }
@@ -116,44 +124,54 @@ PBUFKIT_HOT_PATH Result<std::byte*> FirstFitHeap::allocate(std::size_t size) {
     return count_failure();
 }
 
-inline Result<FirstFitHeap::Offset> FirstFitHeap::locate(const void* pointer) const {
+inline Result<FirstFitHeap::Offset> FirstFitHeap::locate(Headers headers, const void* pointer) const {
     const std::size_t offset = detail::offset_from(base_, pointer);
     if (offset >= size_) return Error::foreign_pointer;
     if (offset < header_ || (offset & (alignment_ - 1)) != 0) return Error::interior_pointer;
     const Offset at = u32(offset) - header_;
-    const Header block = read(at);
+    const Header block = headers.read(at);
     if (block.state == State::free) return Error::double_free;
     const bool linked = block.state == State::used && block.next > at && block.next <= size_ &&
-                        read(block.next).previous == at &&
-                        (at == 0 || (block.previous < at && read(block.previous).next == at));
+                        headers.read(block.next).previous == at &&
+                        (at == 0 || (block.previous < at && headers.read(block.previous).next == at));
     if (!linked) return Error::interior_pointer;
     return at;
 }
 
-PBUFKIT_HOT_PATH Status FirstFitHeap::free(void* pointer) {
+inline Status FirstFitHeap::release(Headers headers, void* pointer) {
     if (pointer == nullptr) return {};
-    const Result<Offset> found = locate(pointer);
+    const Result<Offset> found = locate(headers, pointer);
     if (!found) return refuse(found.error(), pointer);
     Offset at = *found;
-    Header block = read(at);
+    Header block = headers.read(at);
     stats_.used -= block.next - at;
     detail::poison(pointer, block.next - at - header_);
 
-    if (const Header after = read(block.next); after.state == State::free) {
+    if (const Header after = headers.read(block.next); after.state == State::free) {
         block.next = after.next;  // [ this ][ hole ] -> [ hole         ]
     }
-    if (const Header before = read(block.previous); before.state == State::free) {
-        write(at, {block.next, block.previous, State::free});  // So that a second free is recognised.
-        at = block.previous;                                   // [ hole ][ this ] -> [ hole         ]
+    if (const Header before = headers.read(block.previous); before.state == State::free) {
+        headers.write(at, {block.next, block.previous, State::free});  // So that a second free is recognised.
+        at = block.previous;                                           // [ hole ][ this ] -> [ hole         ]
         block.previous = before.previous;
     }
-    make_hole(at, block.previous, block.next);
+    headers.make_hole(at, block.previous, block.next);
     lowest_free_ = std::min(lowest_free_, at);
     return {};
 }
 
+// These two get a copy of their code for each width of header.
+PBUFKIT_HOT_PATH Result<std::byte*> FirstFitHeap::allocate(std::size_t size) {
+    return detail::takes_short_cuts && !wide_ ? search({base_, false}, size) : search(headers(), size);
+}
+
+PBUFKIT_HOT_PATH Status FirstFitHeap::free(void* pointer) {
+    return detail::takes_short_cuts && !wide_ ? release({base_, false}, pointer)
+                                              : release(headers(), pointer);
+}
+
 Status FirstFitHeap::trim(void* pointer, std::size_t size) {
-    const Result<Offset> found = locate(pointer);
+    const Result<Offset> found = locate(headers(), pointer);
     if (!found) return refuse(found.error(), pointer);
     const Offset at = *found;
     const Header block = read(at);
@@ -164,20 +182,20 @@ Status FirstFitHeap::trim(void* pointer, std::size_t size) {
     const Offset end = at + header_ + payload_for(size);
     const Header after = read(block.next);
     if (after.state == State::free) {
-        make_hole(end, at, after.next);  // [ this     ][ hole ] -> [ this ][ hole     ]
+        headers().make_hole(end, at, after.next);  // [ this     ][ hole ] -> [ this ][ hole     ]
     } else if (block.next - end >= header_ + min_payload_) {
-        make_hole(end, at, block.next);  // [ this           ] -> [ this ][ hole ]
+        headers().make_hole(end, at, block.next);  // [ this           ] -> [ this ][ hole ]
     } else {
         return {};
     }
-    write(at, {end, block.previous, State::used});
+    headers().write(at, {end, block.previous, State::used});
     stats_.used -= block.next - end;
     lowest_free_ = std::min(lowest_free_, end);
     return {};
 }
 
 std::size_t FirstFitHeap::footprint(const void* pointer) const {
-    const Result<Offset> at = locate(pointer);
+    const Result<Offset> at = locate(headers(), pointer);
     return at ? read(*at).next - *at : 0;
 }
 

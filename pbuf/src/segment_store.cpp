@@ -24,6 +24,27 @@ BlockId SegmentStore::block_of(const Segment& segment) const {
     return segment.kind == Kind::heap ? BlockId{Resource::heap, record.index * u32(sizeof(Segment))} : record;
 }
 
+Result<Segment*> SegmentStore::make_chain(std::size_t begin, std::size_t length, Holder holder) {
+    const std::size_t size = buffer_size_;
+    if (begin > size || length > max_region_size) return Error::bad_size;
+    begin = std::min(aligned(begin), size);
+    const std::size_t count = begin + length <= size ? 1 : divide_up(begin + length, size);
+    if (const Status enough = buffers_.require(count); !enough) return enough.error();
+
+    Segment* head = nullptr;
+    Segment* last = nullptr;
+    for (std::size_t left = length; head == nullptr || left != 0; left -= last->length(), begin = 0) {
+        Segment& next = make_buffer(buffers_.take(holder), begin, std::min(left, size - begin));
+        if (head == nullptr) {
+            head = &next;
+        } else {
+            last->next = next.backing;
+        }
+        last = &next;
+    }
+    return head;
+}
+
 Result<std::byte*> SegmentStore::take_heap_block(std::size_t size) {
     if (!is_watching(observer_)) return heap_.allocate(size);
     const Result<std::byte*> block =
@@ -32,8 +53,8 @@ Result<std::byte*> SegmentStore::take_heap_block(std::size_t size) {
     return block;
 }
 
-PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_heap_segment(std::size_t begin, std::size_t length,
-                                                                  Holder holder) {
+PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_any_heap_segment(std::size_t begin, std::size_t length,
+                                                                      Holder holder) {
     if (begin > max_segment_size || length > max_segment_size) return Error::bad_size;
     begin = aligned(begin);
     if (begin + length > max_segment_size) return Error::bad_size;
@@ -52,9 +73,9 @@ PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_heap_segment(std::size_t be
         id = make_id(Region::references, offset_from(bases_[3], home));
         new (home) Reference{{}, *block + prefix_, nullptr, nullptr};
     }
-    auto* segment = new (home)
-        Segment{no_segment, id, u16(begin), u16(begin + length), u16(std::min(capacity, max_segment_size)), 1,
-                Kind::heap};
+    auto* segment = new (home) Segment{
+        no_segment, id,         u16(begin),   u16(begin + length), u16(std::min(capacity, max_segment_size)),
+        1,          Kind::heap, !needs_record};
     if (is_watching(observer_)) observer_->on_allocate(block_of(*segment), heap_.footprint(*block), holder);
     return segment;
 }
@@ -68,8 +89,8 @@ Result<Segment*> SegmentStore::make_reference(const Reference& reference, Holder
 
 Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder) {
     const std::size_t begin = of.begin + skip;
-    auto* slice = new (descriptors_.take(holder))
-        Segment{no_segment, of.backing, u16(begin), u16(begin + length), of.capacity, 0, of.kind, true};
+    auto* slice = new (descriptors_.take(holder)) Segment{
+        no_segment, of.backing, u16(begin), u16(begin + length), of.capacity, 0, of.kind, false, true};
     Segment& backing = at(of.backing);
     ++backing.references;
     if (is_watching(observer_)) observer_->on_share(block_of(*slice), block_of(backing));

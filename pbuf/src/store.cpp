@@ -12,27 +12,6 @@ Store::External over_constant(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-Result<Packet> Store::allocate_chain(std::size_t length, std::size_t headroom, Holder holder) {
-    const std::size_t size = buffer_size();
-    if (headroom > size || length > detail::max_region_size) return Error::bad_size;
-    std::size_t begin = std::min(aligned(headroom), size);
-    const std::size_t count = std::max<std::size_t>(detail::divide_up(begin + length, size), 1);
-    if (const Status enough = buffers().require(count); !enough) return enough.error();
-
-    detail::Segment* head = nullptr;
-    detail::Segment* last = nullptr;
-    for (std::size_t left = length; head == nullptr || left != 0; left -= last->length(), begin = 0) {
-        detail::Segment& next = make_buffer(buffers().take(holder), begin, std::min(left, size - begin));
-        if (head == nullptr) {
-            head = &next;
-        } else {
-            last->next = next.backing;
-        }
-        last = &next;
-    }
-    return Packet(this, head, length);
-}
-
 std::size_t Store::preview_pool(std::span<std::span<std::byte>> buffers) {
     std::size_t count = 0;
     if (buffers.empty()) return count;

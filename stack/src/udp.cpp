@@ -14,31 +14,39 @@ Verdict Udp::input(Packet&& datagram, const detail::Arrival& arrival) {
         !datagram.truncate(udp.length)) {
         return Verdict::malformed;
     }
-    if (udp.checksum != 0 && !arrival.checksum_verified &&
-        arrival.ip.pseudo_header(udp.length).add(datagram).value() != 0) {
-        return Verdict::bad_checksum;
-    }
+    const bool must_verify = udp.checksum != 0 && !arrival.checksum_verified;
+    Checksum headers = arrival.ip.pseudo_header(udp.length);
+    if (must_verify && Checksum{headers}.add(datagram).value() != 0) return Verdict::bad_checksum;
     UdpHandler* handler = ports_.find(udp.destination_port);
     if (handler == nullptr) {
         detail::icmp::report(context_, arp_, detail::icmp::Problem::port_unreachable, arrival.ip, datagram);
         return Verdict::port_closed;
     }
     (void)datagram.drop_front(UdpHeader::size);
-    const DatagramInfo info{{arrival.ip.source, udp.source_port},
-                            {arrival.ip.destination, udp.destination_port}};
+    DatagramInfo info{{arrival.ip.source, udp.source_port}, {arrival.ip.destination, udp.destination_port}};
+    if (detail::takes_short_cuts && must_verify) {
+        // Headers and payload cancel out, so each checksum is the complement of the other.
+        headers.add_number(std::uint32_t{udp.source_port} + udp.destination_port + udp.length + udp.checksum);
+        info.payload_checksum = detail::u16(headers.value() ^ 0xFFFFU);
+    }
     return handler->on_datagram(std::move(datagram), info) ? Verdict::handled : Verdict::no_memory;
 }
 
-PBUFKIT_HOT_PATH Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t local_port) {
+PBUFKIT_HOT_PATH Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t local_port,
+                                  std::optional<std::uint16_t> payload_checksum) {
     Packet datagram = std::move(payload);
     if (datagram.size() > max_payload) return Error::bad_size;
     if (to.port == 0) return Error::no_route;
     const detail::Route route{to.address, detail::wire::protocol::udp};
     const std::uint16_t length = detail::u16(datagram.size() + UdpHeader::size);
-    const std::uint16_t checksum = detail::pseudo_header(context_, route, length)
-                                       .add_number(std::uint32_t{local_port} + to.port + length)
-                                       .add(datagram)
-                                       .value();
+    Checksum sum = detail::pseudo_header(context_, route, length);
+    sum.add_number(std::uint32_t{local_port} + to.port + length);
+    if (detail::takes_short_cuts && payload_checksum) {
+        sum.add_number(*payload_checksum ^ 0xFFFFU);
+    } else {
+        sum.add(datagram);
+    }
+    const std::uint16_t checksum = sum.value();
     std::byte* header = context_.push_header(datagram, UdpHeader::size, headroom::ip);
     if (header == nullptr) return Error::heap_full;
     UdpHeader{local_port, to.port, length, checksum == 0 ? std::uint16_t{0xFFFF} : checksum}.write(header);

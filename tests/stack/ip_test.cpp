@@ -53,6 +53,24 @@ TEST_F(IpTest, EchoesReuseTheRequestsBuffer) {
               std::pair(0UL, 1UL));
 }
 
+TEST_F(IpTest, AnEchoedDatagramHasTheRightChecksumHoweverTheRequestsWasKnown) {
+    const auto expect_echo = [&](const Bytes& request, const Bytes& data, Verified verified) {
+        Packet frame = *rig.memory.store.copy_of(ip_frame(1, 17, request), Place::pool);
+        rig.stack.input(std::move(frame), rig.stack.now(), verified);
+        // Swapping addresses and ports leaves the sum as it was. On the wire, 0 would mean "none".
+        const std::uint32_t right = number_at(udp_datagram(1, 7, data), 6, 2);
+        ASSERT_EQ(number_at(rig.take_sent().at(0), 40, 2), right == 0 ? 0xFFFF : right);
+    };
+    for (std::uint32_t word = 0; word <= 0xFFFF; ++word) {
+        const Bytes data = big_endian(word, 2) + Bytes(word % 3);
+        expect_echo(udp_datagram(1, 7, data), data, {});
+    }
+    const Bytes data = pattern(101);
+    const Bytes start = part(udp_datagram(1, 7, data), 0, 6);
+    expect_echo(start + Bytes(2) + data, data, {});
+    expect_echo(start + big_endian(1, 2) + data, data, {.transport = true});
+}
+
 TEST_F(IpTest, RepliesCarryTheRequestsVlanTags) {
     const Bytes tags = big_endian(0x88A8'0005'8100'2007, 8);
     const auto tagged = [&](const Bytes& frame) { return part(frame, 0, 12) + tags + part(frame, 12); };

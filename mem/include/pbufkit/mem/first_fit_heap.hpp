@@ -57,19 +57,20 @@ private:
         Offset previous;
         State state;
     };
+    struct Headers;
 
     static constexpr bool is_wide(const Config& config) {
         return config.wide_headers || config.size > 64000 ||
                detail::align_up(config.size, config.alignment) > UINT16_MAX;
     }
 
+    [[nodiscard]] Headers headers() const;
     [[nodiscard]] Header read(Offset at) const;
-    void write(Offset at, Header header);
-    void set_previous(Offset at, Offset previous);
-    void make_hole(Offset at, Offset previous, Offset next);
     [[nodiscard]] Offset payload_for(std::size_t size) const;
-    [[nodiscard]] Result<Offset> locate(const void* pointer) const;
-    std::byte* take(Offset at, Header hole, Offset payload);
+    [[nodiscard]] Result<Offset> locate(Headers headers, const void* pointer) const;
+    std::byte* take(Headers headers, Offset at, Header hole, Offset payload);
+    Result<std::byte*> search(Headers headers, std::size_t size);
+    Status release(Headers headers, void* pointer);
 
     std::byte* base_ = nullptr;
     Offset size_ = 0;

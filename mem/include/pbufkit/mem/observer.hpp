@@ -51,7 +51,7 @@ constexpr bool is_watching([[maybe_unused]] const Observer* observer) {
 #ifdef PBUFKIT_NO_OBSERVERS
     return false;
 #else
-    return observer != nullptr;
+    return __builtin_expect(static_cast<long>(observer != nullptr), 0) != 0;
 #endif
 }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "pbufkit/mem/detail/tuning.hpp"
+
 namespace pbufkit {
 
 /// Later releases may add reasons at the end.
@@ -62,6 +64,11 @@ public:
     constexpr Result(T&& value) : value_(std::move(value)) {}
     constexpr Result(const T& value) : value_(value) {}
     constexpr Result(Error error) : error_(error) {}
+    constexpr Result(const Result&) = default;
+    constexpr Result(Result&&) noexcept = default;
+    constexpr Result& operator=(const Result&) = default;
+    constexpr Result& operator=(Result&&) noexcept = default;
+    PBUFKIT_INLINE ~Result() = default;
 
     constexpr explicit operator bool() const { return error_ == Error::none; }
     [[nodiscard]] constexpr Error error() const { return error_; }

@@ -38,7 +38,7 @@ public:
         if (old_head != nullptr) old_store->release_chain(*old_head);
         return *this;
     }
-    ~Packet() {
+    PBUFKIT_INLINE ~Packet() {
         if (head_ != nullptr) store_->release_chain(*head_);
     }
 
@@ -92,7 +92,9 @@ public:
     Status pull(std::size_t count) {
         if (head_ == nullptr) return count == 0 ? Error::none : Error::out_of_range;
         detail::Segment& first = *head_;
-        if (count > first.length()) return Error::out_of_range;
+        if (count > first.length()) [[unlikely]] {
+            return Error::out_of_range;
+        }
         first.begin = detail::u16(first.begin + count);
         size_ -= detail::u32(count);
         return {};

@@ -34,18 +34,9 @@ public:
         : SegmentStore(heap, detail::Carver(storage), config, observer) {}
 
     /// A chain of pool buffers, all or none, with the headroom in the first. lwIP's `PBUF_POOL`.
-    Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,
-                                 Holder holder = Holder::application) {
-        const std::size_t size = buffer_size();
-        if (!detail::takes_short_cuts || length > size || headroom > size ||
-            aligned(headroom) + length > size) [[unlikely]] {
-            return allocate_chain(length, headroom, holder);
-        }
-        std::byte* slot = buffers().try_take(holder);
-        if (slot == nullptr) [[unlikely]] {
-            return Error::pool_empty;
-        }
-        return Packet(this, &make_buffer(slot, aligned(headroom), length), length);
+    PBUFKIT_INLINE Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,
+                                                Holder holder = Holder::application) {
+        return wrap(make_buffers(headroom, length, holder), length);
     }
 
     /// For a driver that learns a frame's length only by reading it. Fills `buffers` with the payload areas
@@ -54,8 +45,8 @@ public:
     std::size_t preview_pool(std::span<std::span<std::byte>> buffers);
 
     /// One heap block of at most 65,535 bytes with its headroom. lwIP's `PBUF_RAM`.
-    Result<Packet> allocate_heap(std::size_t length, std::size_t headroom = headroom::raw,
-                                 Holder holder = Holder::application) {
+    PBUFKIT_INLINE Result<Packet> allocate_heap(std::size_t length, std::size_t headroom = headroom::raw,
+                                                Holder holder = Holder::application) {
         return wrap(make_heap_segment(headroom, length, holder), length);
     }
 
@@ -85,11 +76,10 @@ public:
 private:
     friend class Packet;
 
-    Result<Packet> wrap(Result<detail::Segment*> segment, std::size_t length) {
+    PBUFKIT_INLINE Result<Packet> wrap(Result<detail::Segment*> segment, std::size_t length) {
         if (!segment) return segment.error();
         return Packet(this, *segment, length);
     }
-    PBUFKIT_SIDE_PATH Result<Packet> allocate_chain(std::size_t length, std::size_t headroom, Holder holder);
     Result<Packet> refer_to(const External& external, detail::Kind kind, Holder holder);
 };
 

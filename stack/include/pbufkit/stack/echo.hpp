@@ -11,7 +11,8 @@ public:
     explicit UdpEcho(Stack& stack) : udp_(stack.udp()) {}
 
     Status on_datagram(Packet&& payload, const DatagramInfo& info) override {
-        (void)udp_.send(std::move(payload), info.from, info.to.port);  // The stack counts an unsent reply.
+        // The stack counts an unsent reply.
+        (void)udp_.send(std::move(payload), info.from, info.to.port, info.payload_checksum);
         return {};
     }
 

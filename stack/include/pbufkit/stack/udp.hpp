@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "pbufkit/stack/detail/arp.hpp"
 #include "pbufkit/stack/detail/port_table.hpp"
 
@@ -9,6 +11,8 @@ namespace pbufkit {
 struct DatagramInfo {
     Endpoint from;
     Endpoint to;  ///< Its address is the stack's, or a broadcast address.
+    /// For `Udp::send`, as long as the payload is unchanged. It is there only if it came at no cost.
+    std::optional<std::uint16_t> payload_checksum{};
 };
 
 class UdpHandler {
@@ -32,7 +36,9 @@ public:
 
     /// Headers go into the payload's headroom if it has `headroom::transport`, else into a new segment.
     /// A datagram that cannot be sent is lost, as on the wire: the payload is taken either way.
-    PBUFKIT_SIDE_PATH Status send(Packet&& payload, Endpoint to, std::uint16_t local_port);
+    /// If you know the `Checksum::value` of exactly these bytes, giving it can save a pass over them.
+    PBUFKIT_SIDE_PATH Status send(Packet&& payload, Endpoint to, std::uint16_t local_port,
+                                  std::optional<std::uint16_t> payload_checksum = {});
 
 private:
     friend class Stack;

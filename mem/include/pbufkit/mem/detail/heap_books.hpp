@@ -16,13 +16,13 @@ public:
 protected:
     void count_allocation(std::size_t footprint, std::size_t end) {
         stats_.used += footprint;
-        stats_.peak = std::max(stats_.peak, stats_.used);
-        stats_.extent = std::max(stats_.extent, end);
+        raise(stats_.peak, stats_.used);
+        raise(stats_.extent, end);
     }
 
     void count_search(std::size_t visited) {
         stats_.blocks_visited += visited;
-        stats_.longest_search = std::max(stats_.longest_search, visited);
+        raise(stats_.longest_search, visited);
     }
 
     Error count_failure() {
@@ -39,6 +39,12 @@ protected:
     HeapStats stats_;
 
 private:
+    static void raise(std::size_t& record, std::size_t value) {
+        if (value > record) [[unlikely]] {
+            record = value;
+        }
+    }
+
     MisuseHandler handler_;
 };
 

@@ -28,13 +28,8 @@ public:
         return slot;
     }
 
-    /// `require(1)` and `take` in one. Null if it fails.
-    std::byte* try_take(Holder holder) {
-        if (is_watching(observer_)) [[unlikely]] {
-            return require_observed(1) ? take(holder) : nullptr;
-        }
-        return *pool_.allocate();
-    }
+    /// Whether `take` will succeed, with no observer to ask.
+    [[nodiscard]] bool is_ready() const { return !is_watching(observer_) && !pool_.empty(); }
 
     void give(void* slot) {
         if (is_watching(observer_)) [[unlikely]] {

@@ -1,4 +1,5 @@
 // PBUFKIT_HOT_PATH inlines everything that a function calls, except functions marked PBUFKIT_SIDE_PATH.
+// PBUFKIT_INLINE is for short functions that fold away in the caller, or let its packet stay in registers.
 #pragma once
 
 #include "pbufkit/mem/detail/poison.hpp"
@@ -7,9 +8,11 @@
 #if defined(__OPTIMIZE_SIZE__) || defined(PBUFKIT_ASAN)
 #define PBUFKIT_HOT_PATH
 #define PBUFKIT_SIDE_PATH
+#define PBUFKIT_INLINE
 #else
 #define PBUFKIT_HOT_PATH __attribute__((flatten))
 #define PBUFKIT_SIDE_PATH __attribute__((noinline))
+#define PBUFKIT_INLINE __attribute__((always_inline))
 #endif
 
 namespace pbufkit::detail {

@@ -30,7 +30,8 @@ struct [[gnu::packed]] Segment {
     std::uint16_t end;
     std::uint16_t capacity;
     std::uint8_t references;  ///< In a backing segment: the windows on its bytes, its own included. Else 0.
-    Kind kind : 7;
+    Kind kind : 6;
+    bool precedes_bytes : 1 = false;  ///< The common case: it heads a pool buffer or a heap block.
     /// Another context may read a packet while the owner changes `references`, so that cannot tell this.
     bool is_slice : 1 = false;
 

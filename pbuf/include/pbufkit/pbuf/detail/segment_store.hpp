@@ -45,13 +45,12 @@ public:
 
     /// The first byte of the segment's capacity.
     [[nodiscard]] std::byte* bytes(const Segment& segment) const {
-        if (region_of(segment.backing) == Region::references) [[unlikely]] {
-            return reinterpret_cast<Reference*>(address(segment.backing))->bytes;
+        if (takes_short_cuts && segment.precedes_bytes) [[likely]] {
+            return reinterpret_cast<std::byte*>(const_cast<Segment*>(&segment)) + prefix_;
         }
-        const bool is_own = takes_short_cuts && !segment.is_slice;
-        return (is_own ? reinterpret_cast<std::byte*>(const_cast<Segment*>(&segment))
-                       : address(segment.backing)) +
-               prefix_;
+        std::byte* backing = address(segment.backing);
+        return region_of(segment.backing) == Region::references ? reinterpret_cast<Reference*>(backing)->bytes
+                                                                : backing + prefix_;
     }
 
     [[nodiscard]] std::span<std::byte> window(const Segment& segment) const {
@@ -59,30 +58,45 @@ public:
     }
 
     [[nodiscard]] Error why_not_writable(const Segment& segment) const {
-        if (segment.kind >= Kind::read_only) return Error::read_only;
-        if (takes_short_cuts && segment.references == 1) [[likely]] {
+        if (takes_short_cuts && segment.precedes_bytes && segment.references == 1) [[likely]] {
             return Error::none;
         }
+        if (segment.kind >= Kind::read_only) return Error::read_only;
         return at(segment.backing).references == 1 ? Error::none : Error::shared;
     }
 
-    /// `slot` has just been taken from `buffers()`.
-    Segment& make_buffer(std::byte* slot, std::size_t begin, std::size_t length) {
-        const SegmentId id = make_id(Region::pool, offset_from(bases_[0], slot));
-        return *new (slot)
-            Segment{no_segment, id, u16(begin), u16(begin + length), buffer_size_, 1, Kind::pool};
+    /// A chain of pool buffers, all or none.
+    PBUFKIT_INLINE Result<Segment*> make_buffers(std::size_t begin, std::size_t length, Holder holder) {
+        const bool fits_one = (begin | length) <= max_segment_size && aligned(begin) + length <= buffer_size_;
+        if (takes_short_cuts && fits_one && buffers_.is_ready()) [[likely]] {
+            return &make_buffer(buffers_.take(holder), aligned(begin), length);
+        }
+        return make_chain(begin, length, holder);
     }
 
     /// Only after `descriptors().require`, and for a backing that can count one more reference.
     Segment& take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
-    PBUFKIT_SIDE_PATH Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length,
-                                                         Holder holder);
+    PBUFKIT_INLINE Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder) {
+        const bool is_plain = (begin | length) <= max_segment_size && bases_[1] != nullptr &&
+                              aligned(begin) + aligned(length) <= max_segment_size && !is_watching(observer_);
+        if (!takes_short_cuts || !is_plain) return make_any_heap_segment(begin, length, holder);
+        begin = aligned(begin);
+        const std::size_t capacity = begin + aligned(length);
+        const Result<std::byte*> block = heap_.allocate(prefix_ + capacity);
+        if (!block) return block.error();
+        const SegmentId id = make_id(Region::heap, offset_from(bases_[1], *block));
+        return new (*block)
+            Segment{no_segment, id, u16(begin), u16(begin + length), u16(capacity), 1, Kind::heap, true};
+    }
     Result<Segment*> make_reference(const Reference& reference, Holder holder);
 
     void release_chain(Segment& first) {
-        if (takes_short_cuts && first.references == 1 && first.kind == Kind::pool &&
-            first.next == no_segment) {
-            [[likely]] { buffers_.give(&first); }
+        if (!takes_short_cuts || first.references != 1 || first.next != no_segment) [[unlikely]] {
+            release_each(&first);
+        } else if (first.kind == Kind::pool) [[likely]] {
+            buffers_.give(&first);
+        } else if (first.precedes_bytes && !is_watching(observer_)) {
+            (void)heap_.free(&first);
         } else {
             release_each(&first);
         }
@@ -123,6 +137,15 @@ private:
     }
     [[nodiscard]] std::byte* heap_block(const Segment& backing) const { return bytes(backing) - prefix_; }
     [[nodiscard]] BlockId block_of(const Segment& segment) const;
+    /// `slot` has just been taken from `buffers()`.
+    Segment& make_buffer(std::byte* slot, std::size_t begin, std::size_t length) {
+        const SegmentId id = make_id(Region::pool, offset_from(bases_[0], slot));
+        return *new (slot)
+            Segment{no_segment, id, u16(begin), u16(begin + length), buffer_size_, 1, Kind::pool, true};
+    }
+    PBUFKIT_SIDE_PATH Result<Segment*> make_chain(std::size_t begin, std::size_t length, Holder holder);
+    PBUFKIT_SIDE_PATH Result<Segment*> make_any_heap_segment(std::size_t begin, std::size_t length,
+                                                             Holder holder);
     Result<std::byte*> take_heap_block(std::size_t size);
     void free_backing(Segment& segment);
 
