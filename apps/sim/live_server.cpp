@@ -10,6 +10,8 @@ namespace {
 /// Also how soon a deleted interface is noticed, as libpcap's descriptor does not signal that.
 constexpr Time tick_interval = std::chrono::milliseconds{250};
 constexpr int frames_in_a_batch = 256;  // Signals get their turn between batches.
+/// Once frames have queued up, the next is likely to come sooner than we could sleep and be woken.
+constexpr Time patience_under_load = std::chrono::microseconds{20};
 
 std::uint64_t random_seed() {
     std::random_device device;
@@ -33,12 +35,15 @@ LiveServer::LiveServer(netif::EventLoop& loop, netif::Port& port, const Settings
 }
 
 void LiveServer::read_frames() {
-    for (int count = 0; count < frames_in_a_batch; ++count) {
+    Time give_up{};
+    for (int count = 0; count < frames_in_a_batch;) {
         // A frame may be read straight into the pool, so nothing may use the store until it has been offered.
         const Time now = clock();
         server_.run_until(now);
         const std::optional<netif::Frame> frame = port_.read(server_.store(), recording_.has_value());
-        if (!frame) return;
+        if (!frame && now >= give_up) return;
+        if (!frame) continue;
+        if (++count > 1) give_up = now + patience_under_load;
         if (recording_) recording_->write(epoch_ + now, frame->bytes);
         server_.offer(*frame);
     }

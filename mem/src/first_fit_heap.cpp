@@ -194,7 +194,7 @@ Status FirstFitHeap::trim(void* pointer, std::size_t size) {
     return {};
 }
 
-std::size_t FirstFitHeap::footprint(const void* pointer) const {
+PBUFKIT_HOT_PATH std::size_t FirstFitHeap::footprint(const void* pointer) const {
     const Result<Offset> at = locate(headers(), pointer);
     return at ? read(*at).next - *at : 0;
 }

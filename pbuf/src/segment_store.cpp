@@ -73,9 +73,9 @@ PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_any_heap_segment(std::size_
         id = make_id(Region::references, offset_from(bases_[3], home));
         new (home) Reference{{}, *block + prefix_, nullptr, nullptr};
     }
-    auto* segment = new (home) Segment{
-        no_segment, id,         u16(begin),   u16(begin + length), u16(std::min(capacity, max_segment_size)),
-        1,          Kind::heap, !needs_record};
+    auto* segment = new (home)
+        Segment(Segment::owner(id, Kind::heap, begin, length, std::min(capacity, max_segment_size)));
+    segment->precedes_bytes = !needs_record;
     if (is_watching(observer_)) observer_->on_allocate(block_of(*segment), heap_.footprint(*block), holder);
     return segment;
 }
@@ -89,8 +89,14 @@ Result<Segment*> SegmentStore::make_reference(const Reference& reference, Holder
 
 Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder) {
     const std::size_t begin = of.begin + skip;
-    auto* slice = new (descriptors_.take(holder)) Segment{
-        no_segment, of.backing, u16(begin), u16(begin + length), of.capacity, 0, of.kind, false, true};
+    auto* slice = new (descriptors_.take(holder)) Segment{.next = no_segment,
+                                                          .backing = of.backing,
+                                                          .begin = u16(begin),
+                                                          .end = u16(begin + length),
+                                                          .capacity = of.capacity,
+                                                          .references = 0,
+                                                          .kind = of.kind,
+                                                          .is_slice = true};
     Segment& backing = at(of.backing);
     ++backing.references;
     if (is_watching(observer_)) observer_->on_share(block_of(*slice), block_of(backing));

@@ -69,26 +69,42 @@ void renew(Modelled& it, Store& store, const RandomStep& step) {
     }
 }
 
-TEST(PacketModel, EveryOperationKeepsEveryPacketRight) {
-    for_random_steps([](const std::vector<RandomStep>& steps) {
-        Memory memory({.pool_size = 20,
-                       .pool_bufsize = 47,
-                       .descriptors = 8,
-                       .alignment = std::size_t{1} << steps.size() % 6},
-                      1500);
-        std::array<Modelled, 4> all;
-        for (const RandomStep& step : steps) {
-            Modelled& it = all[step[1] % 4U];
-            const std::size_t cut = step[2] % (it.bytes.size() + 1);
-            if (step[0] % 3 == 0) change_edges(it, step, cut);
-            if (step[0] % 3 == 1) combine(it, all[(step[1] % 4U + 1 + step[1] / 4U % 3) % 4], step, cut);
-            if (step[0] % 3 == 2) renew(it, memory.store, step);
-            for (const Modelled& each : all) {
-                RC_ASSERT(each.packet.size() == each.bytes.size() && bytes_of(each.packet) == each.bytes);
-                RC_ASSERT(Checksum{}.add(each.packet).value() == reference_checksum(each.bytes));
-            }
-            RC_ASSERT(memory.heap.check() && memory.tracker.used(Resource::heap) == memory.heap.stats().used);
+/// Gives where each segment lay after each step, and the counters.
+std::vector<std::size_t> follow(const std::vector<RandomStep>& steps, bool watched) {
+    const std::size_t alignment = std::size_t{1} << steps.size() % 6;
+    Memory memory({.pool_size = 20, .pool_bufsize = 47, .descriptors = 8, .alignment = alignment}, 1500,
+                  watched);
+    const auto place_of = [&memory](const std::byte* byte) {
+        return std::min(detail::offset_from(memory.heap.region().data(), byte),
+                        detail::offset_from(memory.store.pool().region().data(), byte));
+    };
+    std::array<Modelled, 4> all;
+    std::vector<std::size_t> trace;
+    for (const RandomStep& step : steps) {
+        Modelled& it = all[step[1] % 4U];
+        const std::size_t cut = step[2] % (it.bytes.size() + 1);
+        if (step[0] % 3 == 0) change_edges(it, step, cut);
+        if (step[0] % 3 == 1) combine(it, all[(step[1] % 4U + 1 + step[1] / 4U % 3) % 4], step, cut);
+        if (step[0] % 3 == 2) renew(it, memory.store, step);
+        for (const Modelled& each : all) {
+            RC_ASSERT(each.packet.size() == each.bytes.size() && bytes_of(each.packet) == each.bytes);
+            RC_ASSERT(Checksum{}.add(each.packet).value() == reference_checksum(each.bytes));
+            for (const auto segment : each.packet) trace.push_back(place_of(segment.data()));
         }
+        const HeapStats heap = memory.heap.stats();
+        const PoolStats pool = memory.store.pool().stats();
+        RC_ASSERT(memory.heap.check() && (!watched || memory.tracker.used(Resource::heap) == heap.used));
+        trace.insert(trace.end(), {heap.used, heap.failures, pool.used, pool.failures, it.packet.tailroom()});
+    }
+    return trace;
+}
+
+// A store without an observer takes short cuts.
+TEST(PacketModel, EveryOperationKeepsEveryPacketRightAndWatchingChangesNothing) {
+    for_random_steps([](const std::vector<RandomStep>& steps) {
+        const std::vector<std::size_t> watched = follow(steps, true);
+        const std::vector<std::size_t> unwatched = follow(steps, false);
+        RC_ASSERT(watched == unwatched);
     });
 }
 

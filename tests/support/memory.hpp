@@ -51,11 +51,11 @@ inline std::uint16_t reference_checksum(std::span<const std::byte> bytes) {
 /// A store that fails the test if anything is still allocated when it goes.
 struct Memory {
     explicit Memory(const Store::Config& config = {.descriptors = 96, .references = 8},
-                    std::size_t heap_size = 16000)
+                    std::size_t heap_size = 16000, bool watched = true)
         : heap_bytes(FirstFitHeap::storage_size({heap_size, config.alignment})),
           store_bytes(Store::storage_size(config)),
           heap(heap_bytes, {heap_size, config.alignment}),
-          store(heap, store_bytes, config, &tracker) {}
+          store(heap, store_bytes, config, watched ? &tracker : nullptr) {}
     Memory(const Memory&) = delete;
     Memory& operator=(const Memory&) = delete;
 

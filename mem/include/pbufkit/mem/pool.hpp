@@ -98,7 +98,7 @@ public:
     /// Whether `count` slots are free. If not, that counts as a failure.
     Status require(std::size_t count) { return count <= available() ? Error::none : count_failure(); }
 
-    [[nodiscard]] bool empty() const { return head_ == end_of_list; }
+    [[nodiscard]] bool exhausted() const { return head_ == end_of_list; }
     [[nodiscard]] std::size_t available() const { return count_ - used_; }
     [[nodiscard]] std::size_t slot_size() const { return slot_size_; }
     [[nodiscard]] std::size_t alignment() const { return alignment_; }

@@ -29,7 +29,7 @@ public:
     }
 
     /// Whether `take` will succeed, with no observer to ask.
-    [[nodiscard]] bool is_ready() const { return !is_watching(observer_) && !pool_.empty(); }
+    [[nodiscard]] bool is_ready() const { return !is_watching(observer_) && !pool_.exhausted(); }
 
     void give(void* slot) {
         if (is_watching(observer_)) [[unlikely]] {

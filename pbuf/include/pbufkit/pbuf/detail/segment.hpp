@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "pbufkit/mem/detail/align.hpp"
+
 namespace pbufkit::detail {
 
 /// Where a descriptor lives, in the top two bits of its id. The other bits are its offset there. An id is
@@ -34,6 +36,19 @@ struct [[gnu::packed]] Segment {
     bool precedes_bytes : 1 = false;  ///< The common case: it heads a pool buffer or a heap block.
     /// Another context may read a packet while the owner changes `references`, so that cannot tell this.
     bool is_slice : 1 = false;
+
+    /// The first segment on a new block.
+    static Segment owner(SegmentId id, Kind kind, std::size_t begin, std::size_t length,
+                         std::size_t capacity) {
+        return Segment{.next = no_segment,
+                       .backing = id,
+                       .begin = u16(begin),
+                       .end = u16(begin + length),
+                       .capacity = u16(capacity),
+                       .references = 1,
+                       .kind = kind,
+                       .precedes_bytes = true};
+    }
 
     [[nodiscard]] std::size_t length() const { return std::size_t{end} - begin; }
 };

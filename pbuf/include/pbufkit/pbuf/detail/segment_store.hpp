@@ -76,8 +76,10 @@ public:
 
     /// Only after `descriptors().require`, and for a backing that can count one more reference.
     Segment& take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
+
+    /// The usual case is here, and every other in `make_any_heap_segment`.
     PBUFKIT_INLINE Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder) {
-        const bool is_plain = (begin | length) <= max_segment_size && bases_[1] != nullptr &&
+        const bool is_plain = (begin | length) <= max_segment_size && !heap_.region().empty() &&
                               aligned(begin) + aligned(length) <= max_segment_size && !is_watching(observer_);
         if (!takes_short_cuts || !is_plain) return make_any_heap_segment(begin, length, holder);
         begin = aligned(begin);
@@ -85,8 +87,7 @@ public:
         const Result<std::byte*> block = heap_.allocate(prefix_ + capacity);
         if (!block) return block.error();
         const SegmentId id = make_id(Region::heap, offset_from(bases_[1], *block));
-        return new (*block)
-            Segment{no_segment, id, u16(begin), u16(begin + length), u16(capacity), 1, Kind::heap, true};
+        return new (*block) Segment(Segment::owner(id, Kind::heap, begin, length, capacity));
     }
     Result<Segment*> make_reference(const Reference& reference, Holder holder);
 
@@ -140,8 +141,7 @@ private:
     /// `slot` has just been taken from `buffers()`.
     Segment& make_buffer(std::byte* slot, std::size_t begin, std::size_t length) {
         const SegmentId id = make_id(Region::pool, offset_from(bases_[0], slot));
-        return *new (slot)
-            Segment{no_segment, id, u16(begin), u16(begin + length), buffer_size_, 1, Kind::pool, true};
+        return *new (slot) Segment(Segment::owner(id, Kind::pool, begin, length, buffer_size_));
     }
     PBUFKIT_SIDE_PATH Result<Segment*> make_chain(std::size_t begin, std::size_t length, Holder holder);
     PBUFKIT_SIDE_PATH Result<Segment*> make_any_heap_segment(std::size_t begin, std::size_t length,
