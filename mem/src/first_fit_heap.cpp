@@ -86,7 +86,7 @@ FirstFitHeap::~FirstFitHeap() { detail::unpoison(base_, size_ + header_); }
 
 inline std::byte* FirstFitHeap::take(Headers headers, Offset at, Header hole, Offset payload) {
     Offset end = at + header_ + payload;
-    if (hole.next - end >= header_ + min_payload_) {
+    if (hole.next - end >= header_ + min_payload_) [[likely]] {
         headers.make_hole(end, at, hole.next);  // [ hole        ] -> [ used ][ hole ]
     } else {
         end = hole.next;  // The rest could not be a block, so it goes along.
@@ -94,7 +94,7 @@ inline std::byte* FirstFitHeap::take(Headers headers, Offset at, Header hole, Of
     headers.write(at, {end, hole.previous, State::used});
     count_allocation(end - at, end);
 
-    if (at == lowest_free_) {
+    if (at == lowest_free_) [[likely]] {
         Offset lowest = end;
         while (lowest != size_ && headers.read(lowest).state == State::used) {
             lowest = headers.read(lowest).next;

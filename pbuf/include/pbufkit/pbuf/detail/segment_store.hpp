@@ -81,7 +81,9 @@ public:
     PBUFKIT_INLINE Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder) {
         const bool is_plain = (begin | length) <= max_segment_size && !heap_.region().empty() &&
                               aligned(begin) + aligned(length) <= max_segment_size && !is_watching(observer_);
-        if (!takes_short_cuts || !is_plain) return make_any_heap_segment(begin, length, holder);
+        if (!takes_short_cuts || !is_plain) [[unlikely]] {
+            return make_any_heap_segment(begin, length, holder);
+        }
         begin = aligned(begin);
         const std::size_t capacity = begin + aligned(length);
         const Result<std::byte*> block = heap_.allocate(prefix_ + capacity);
@@ -91,7 +93,7 @@ public:
     }
     Result<Segment*> make_reference(const Reference& reference, Holder holder);
 
-    void release_chain(Segment& first) {
+    PBUFKIT_INLINE void release_chain(Segment& first) {
         if (!takes_short_cuts || first.references != 1 || first.next != no_segment) [[unlikely]] {
             release_each(&first);
         } else if (first.kind == Kind::pool) [[likely]] {
