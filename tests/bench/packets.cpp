@@ -34,7 +34,7 @@ void packet_life(benchmark::State& state) {
     for ([[maybe_unused]] auto iteration : state) {
         Result<Packet> packet = place == Place::pool ? board.store.allocate_pool(1400, headroom::transport)
                                                      : board.store.allocate_heap(1400, headroom::transport);
-        const Result<std::span<std::byte>> header = packet->push(20);
+        Result<std::span<std::byte>> header = packet->push(20);
         benchmark::DoNotOptimize(header->data());
         if (!header || !packet->pull(20)) return state.SkipWithError("the packet has no header");
     }

@@ -16,11 +16,18 @@ inline constexpr auto zeros_then_ones = [] {
     return bytes;
 }();
 
-/// The vector kernel, for any width. Inlined into a function that targets AVX2 or AVX-512, it becomes their
-/// instructions; anywhere else it becomes narrower ones, so every processor can test every width's logic.
-///
 /// Each 32-bit lane holds two words. `whole` adds up lanes and may wrap; `high` adds up their upper words.
 /// The sum of the lower words is then `whole - (high << 16)`, for three operations a vector.
+template <class Lanes>
+[[gnu::always_inline]] inline void add_vector(const std::byte* at, Lanes& whole, Lanes& high) {
+    Lanes lanes;
+    std::memcpy(&lanes, at, sizeof lanes);
+    whole += lanes;
+    high += lanes >> 16;
+}
+
+/// The vector kernel, for any width. Inlined into a function that targets AVX2 or AVX-512, it becomes their
+/// instructions; anywhere else it becomes narrower ones, so every processor can test every width's logic.
 template <class Lanes>
 [[gnu::always_inline]] inline std::uint16_t vector_sum(std::span<const std::byte> bytes) {
     constexpr std::size_t width = sizeof(Lanes);
@@ -38,21 +45,21 @@ template <class Lanes>
     std::memcpy(&mask, &zeros_then_ones[sizeof(Lanes512) - width + left % width], width);
     whole &= mask;
     for (; left >= width; whole = Lanes{}) {
-        const std::size_t count = std::min(left, round_size) / width;
+        std::size_t count = std::min(left, round_size) / width;
+        left -= count * width;
         Lanes high = whole >> 16;
-#pragma GCC unroll 4
-        for (std::size_t i = 0; i < count; ++i) {
-            Lanes lanes;
-            std::memcpy(&lanes, at + i * width, width);
-            whole += lanes;
-            high += lanes >> 16;
+        // Unrolled by hand, as GCC 12 loses the pragma in link-time optimisation.
+        for (; count >= 4; count -= 4, at += 4 * width) {
+            add_vector(at, whole, high);
+            add_vector(at + width, whole, high);
+            add_vector(at + 2 * width, whole, high);
+            add_vector(at + 3 * width, whole, high);
         }
+        for (; count != 0; --count, at += width) add_vector(at, whole, high);
         const Lanes words = whole - (high << 16) + high;
         std::uint32_t round = 0;
         for (std::size_t lane = 0; lane < width / 4; ++lane) round += words[lane];
         total += round;
-        at += count * width;
-        left -= count * width;
     }
     return fold(total);
 }
