@@ -94,11 +94,10 @@ public:
     Result<Segment*> make_reference(const Reference& reference, Holder holder);
 
     PBUFKIT_INLINE void release_chain(Segment& first) {
-        if (!takes_short_cuts || first.references != 1 || first.next != no_segment) [[unlikely]] {
-            release_each(&first);
-        } else if (first.kind == Kind::pool) [[likely]] {
+        const bool goes_alone = takes_short_cuts && first.references == 1 && first.next == no_segment;
+        if (goes_alone && first.kind == Kind::pool) [[likely]] {
             buffers_.give(&first);
-        } else if (first.precedes_bytes && !is_watching(observer_)) {
+        } else if (goes_alone && first.precedes_bytes && !is_watching(observer_)) {
             (void)heap_.free(&first);
         } else {
             release_each(&first);
