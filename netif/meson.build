@@ -1,16 +1,11 @@
 netif_sources = files(
   'src/capture_reader.cpp',
   'src/capture_writer.cpp',
-  'src/device.cpp',
-  'src/event_loop.cpp',
-  'src/faulty_wire.cpp',
+  'src/run_loop.cpp',
   'src/frame.cpp',
-  'src/frame_filter.cpp',
   'src/handles.cpp',
   'src/host_network.cpp',
-  'src/link_converter.cpp',
   'src/live_capture.cpp',
-  'src/offload.cpp',
   'src/pcapng_reader.cpp',
   'src/tap.cpp',
 )

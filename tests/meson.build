@@ -32,7 +32,7 @@ if kind == 'unit'
     'app_tests',
     'apps/parts_test.cpp',
     'apps/scenario_test.cpp',
-    'netif/device_test.cpp',
+    'apps/device_test.cpp',
     dependencies: [apps_dep, gtest],
     override_options: quick_build,
     kwargs: test_settings,

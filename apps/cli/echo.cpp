@@ -2,11 +2,11 @@
 
 #include <csignal>
 
-#include "cli/child_process.hpp"
 #include "cli/publish.hpp"
-#include "pbufkit/netif/detail/host_network.hpp"
+#include "live/live_server.hpp"
+#include "pbufkit/netif/host_network.hpp"
 #include "report/terminal.hpp"
-#include "sim/live_server.hpp"
+#include "support/child_process.hpp"
 
 namespace pbufkit::app {
 namespace {

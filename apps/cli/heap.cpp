@@ -1,6 +1,6 @@
 #include "cli/publish.hpp"
 #include "report/data.hpp"
-#include "sim/text.hpp"
+#include "support/text.hpp"
 
 namespace pbufkit::app {
 

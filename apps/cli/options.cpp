@@ -1,5 +1,5 @@
 #include "cli/publish.hpp"
-#include "lwip/rules.hpp"
+#include "lwip/options/rules.hpp"
 #include "report/data.hpp"
 
 namespace pbufkit::app {

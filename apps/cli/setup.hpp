@@ -1,10 +1,10 @@
 // From what was typed to what a run needs.
 #pragma once
 
+#include "capture/find_device.hpp"
 #include "cli/commands.hpp"
-#include "lwip/options.hpp"
+#include "lwip/options/options.hpp"
 #include "report/pages.hpp"
-#include "sim/find_device.hpp"
 #include "sim/scenario.hpp"
 
 namespace pbufkit::app {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analysis/findings.hpp"
 #include "report/page.hpp"
-#include "sim/report.hpp"
 #include "sim/sweep.hpp"
 
 namespace pbufkit::app {

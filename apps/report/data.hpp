@@ -1,7 +1,7 @@
 // Each command's result for programs. Scripts rely on the JSON keys: add to them, and keep them.
 #pragma once
 
-#include "lwip/advice.hpp"
+#include "lwip/advice/advice.hpp"
 #include "sim/heap_script.hpp"
 #include "sim/sweep.hpp"
 

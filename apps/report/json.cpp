@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "lwip/static_ram.hpp"
+#include "lwip/options/static_ram.hpp"
 #include "report/data.hpp"
 #include "report/wording.hpp"
 

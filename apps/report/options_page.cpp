@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "lwip/static_ram.hpp"
+#include "lwip/options/static_ram.hpp"
 #include "report/pages.hpp"
 
 namespace pbufkit::app {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "lwip/advice.hpp"
+#include "lwip/advice/advice.hpp"
 #include "report/page.hpp"
 #include "sim/heap_script.hpp"
 #include "sim/sweep.hpp"

@@ -4,7 +4,7 @@
 #include "report/pages.hpp"
 #include "report/sections.hpp"
 #include "report/wording.hpp"
-#include "sim/text.hpp"
+#include "support/text.hpp"
 
 namespace pbufkit::app {
 namespace {

@@ -1,7 +1,7 @@
 // What is drawn on standard error while a run lasts, if that is a terminal.
 #pragma once
 
-#include "sim/capture_source.hpp"
+#include "capture/capture_source.hpp"
 #include "sim/echo_server.hpp"
 
 namespace pbufkit::app {

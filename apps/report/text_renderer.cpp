@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "report/page.hpp"
-#include "sim/text.hpp"
+#include "support/text.hpp"
 
 namespace pbufkit::app {
 namespace {

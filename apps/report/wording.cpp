@@ -40,7 +40,7 @@ std::string_view describe(Holder holder) {
 }
 
 std::string describe(const Flow& flow) {
-    namespace protocol = netif::wire::protocol;
+    namespace protocol = wire::protocol;
     const std::string peer = format(Ipv4Address{flow.remote_address});
     if (flow.protocol == protocol::icmp) return "ICMP " + peer;
     if (flow.protocol != protocol::tcp && flow.protocol != protocol::udp) {

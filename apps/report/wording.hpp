@@ -1,7 +1,7 @@
 // The words for resources, holders and flows.
 #pragma once
 
-#include "sim/report.hpp"
+#include "analysis/findings.hpp"
 
 namespace pbufkit::app {
 

@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "pbufkit/netif/detail/capture_reader.hpp"
-#include "pbufkit/netif/detail/capture_writer.hpp"
-#include "sim/recorder.hpp"
+#include "analysis/recorder.hpp"
+#include "pbufkit/netif/capture_reader.hpp"
+#include "pbufkit/netif/capture_writer.hpp"
 
 namespace pbufkit::app {
 

@@ -1,8 +1,8 @@
 // The peers of a scenario. Each sends a known pattern and checks what comes back.
 #pragma once
 
+#include "analysis/findings.hpp"
 #include "pbufkit/stack/stack.hpp"
-#include "sim/report.hpp"
 
 namespace pbufkit::app {
 

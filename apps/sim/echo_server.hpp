@@ -1,9 +1,9 @@
 #pragma once
 
-#include "pbufkit/netif/detail/offload.hpp"
-#include "sim/frame_tally.hpp"
+#include "analysis/frame_tally.hpp"
+#include "analysis/recorder.hpp"
+#include "capture/offload.hpp"
 #include "sim/machine.hpp"
-#include "sim/recorder.hpp"
 #include "sim/slow_echo.hpp"
 
 namespace pbufkit::app {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "sim/any_heap.hpp"
-#include "sim/text.hpp"
+#include "support/text.hpp"
 
 namespace pbufkit::app {
 namespace {

@@ -2,20 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "capture/isn_finder.hpp"
 #include "sim/annotator.hpp"
 #include "sim/echo_server.hpp"
-#include "sim/sequence_scout.hpp"
 
 namespace pbufkit::app {
 namespace {
-
-namespace wire = netif::wire;
 
 class Replay final : private netif::DeviceListener {
 public:
     Replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs)
         : input_(input),
-          scout_(input, settings.station()),
+          isn_finder_(input, settings.station()),
           server_(settings,
                   {.stack = {.learn_neighbours = true, .initial_sequence = {find_initial_sequence, this}},
                    .keeps_timeline = outputs.keeps_timeline,
@@ -55,7 +53,7 @@ private:
     static std::optional<std::uint32_t> find_initial_sequence(void* self, const Flow& flow,
                                                               std::uint32_t peer) {
         auto* replay = static_cast<Replay*>(self);
-        return replay->scout_.find(flow, peer, replay->source_);
+        return replay->isn_finder_.find(flow, peer, replay->source_);
     }
 
     void feed(const CaptureSource::Arrival& arrival) {
@@ -111,7 +109,7 @@ private:
     }
 
     const CaptureInput& input_;
-    SequenceScout scout_;
+    IsnFinder isn_finder_;
     EchoServer server_;
     CaptureSource source_;
     FlowCache<bool> diverged_;  // Has an entry for each connection that the capture opens to the service.

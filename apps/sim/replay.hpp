@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/capture_source.hpp"
+#include "capture/capture_source.hpp"
 
 namespace pbufkit::app {
 

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "pbufkit/netif/detail/capture_writer.hpp"
+#include "pbufkit/netif/capture_writer.hpp"
 #include "sim/clients.hpp"
 #include "sim/echo_server.hpp"
 

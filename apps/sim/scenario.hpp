@@ -2,7 +2,7 @@
 // does.
 #pragma once
 
-#include "pbufkit/netif/detail/faulty_wire.hpp"
+#include "sim/faulty_wire.hpp"
 #include "sim/replay.hpp"
 
 namespace pbufkit::app {

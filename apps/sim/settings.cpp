@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/text.hpp"
+#include "support/text.hpp"
 
 namespace pbufkit::app {
 namespace {

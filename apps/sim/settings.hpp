@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "pbufkit/mem/size_class_heap.hpp"
-#include "pbufkit/netif/detail/device.hpp"
-#include "sim/units.hpp"
+#include "sim/device.hpp"
+#include "support/units.hpp"
 
 namespace pbufkit::app {
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "sim/text.hpp"
+#include "support/text.hpp"
 
 namespace pbufkit::app {
 namespace {

@@ -1,7 +1,7 @@
 // The same run over a range of one or two settings.
 #pragma once
 
-#include "sim/capture_source.hpp"
+#include "capture/capture_source.hpp"
 
 namespace pbufkit::app {
 

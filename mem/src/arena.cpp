@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <new>
 
-#include "pbufkit/mem/detail/align.hpp"
-#include "pbufkit/mem/detail/poison.hpp"
+#include "pbufkit/detail/align.hpp"
+#include "pbufkit/detail/poison.hpp"
 
 namespace pbufkit {
 namespace {

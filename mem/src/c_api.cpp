@@ -1,7 +1,7 @@
 #include <new>
 
+#include "pbufkit/detail/carver.hpp"
 #include "pbufkit/mem.h"
-#include "pbufkit/mem/detail/carver.hpp"
 #include "pbufkit/mem/first_fit_heap.hpp"
 #include "pbufkit/mem/heap_ref.hpp"
 #include "pbufkit/mem/pool.hpp"

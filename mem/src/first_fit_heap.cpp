@@ -1,6 +1,6 @@
 #include "pbufkit/mem/first_fit_heap.hpp"
 
-#include "pbufkit/mem/detail/poison.hpp"
+#include "pbufkit/detail/poison.hpp"
 
 namespace pbufkit {
 namespace {

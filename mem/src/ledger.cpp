@@ -1,6 +1,6 @@
 #include "pbufkit/mem/detail/ledger.hpp"
 
-#include "pbufkit/mem/detail/align.hpp"
+#include "pbufkit/detail/align.hpp"
 
 namespace pbufkit::detail {
 

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "pbufkit/mem/detail/align.hpp"
-#include "pbufkit/mem/detail/poison.hpp"
+#include "pbufkit/detail/align.hpp"
+#include "pbufkit/detail/poison.hpp"
 
 namespace pbufkit {
 

@@ -1,6 +1,6 @@
 #include "pbufkit/mem/pool.hpp"
 
-#include "pbufkit/mem/detail/observed_pool.hpp"
+#include "pbufkit/detail/observed_pool.hpp"
 
 namespace pbufkit {
 namespace {

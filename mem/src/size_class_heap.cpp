@@ -1,6 +1,6 @@
 #include "pbufkit/mem/size_class_heap.hpp"
 
-#include "pbufkit/mem/detail/carver.hpp"
+#include "pbufkit/detail/carver.hpp"
 
 namespace pbufkit {
 namespace {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <memory>
 
-#include "pbufkit/mem/detail/poison.hpp"
+#include "pbufkit/detail/poison.hpp"
 
 namespace pbufkit {
 namespace {

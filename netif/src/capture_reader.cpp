@@ -1,4 +1,4 @@
-#include "pbufkit/netif/detail/capture_reader.hpp"
+#include "pbufkit/netif/capture_reader.hpp"
 
 #include <fcntl.h>
 #include <pcap/pcap.h>
@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "pbufkit/netif/detail/failure.hpp"
+#include "pbufkit/netif/failure.hpp"
 
 namespace pbufkit::netif {
 namespace {

@@ -1,8 +1,8 @@
-#include "pbufkit/netif/detail/capture_writer.hpp"
+#include "pbufkit/netif/capture_writer.hpp"
 
 #include <pcap/pcap.h>
 
-#include "pbufkit/netif/detail/failure.hpp"
+#include "pbufkit/netif/failure.hpp"
 
 namespace pbufkit::netif {
 namespace {

@@ -1,4 +1,4 @@
-#include "pbufkit/netif/detail/frame.hpp"
+#include "pbufkit/netif/frame.hpp"
 
 namespace pbufkit::netif {
 

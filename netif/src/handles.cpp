@@ -1,4 +1,4 @@
-#include "pbufkit/netif/detail/handles.hpp"
+#include "pbufkit/detail/handles.hpp"
 
 #include <fcntl.h>
 #include <pcap/pcap.h>
@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "pbufkit/netif/detail/failure.hpp"
+#include "pbufkit/netif/failure.hpp"
 
 namespace pbufkit::netif {
 

@@ -1,4 +1,4 @@
-#include "pbufkit/netif/detail/host_network.hpp"
+#include "pbufkit/netif/host_network.hpp"
 
 #include <net/if.h>
 #include <netinet/in.h>
@@ -8,8 +8,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "pbufkit/netif/detail/failure.hpp"
-#include "pbufkit/netif/detail/handles.hpp"
+#include "pbufkit/detail/handles.hpp"
+#include "pbufkit/netif/failure.hpp"
 
 namespace pbufkit::netif {
 namespace {

@@ -1,8 +1,8 @@
 #include <pcap/pcap.h>
 
-#include "pbufkit/netif/detail/failure.hpp"
-#include "pbufkit/netif/detail/handles.hpp"
-#include "pbufkit/netif/detail/port.hpp"
+#include "pbufkit/detail/handles.hpp"
+#include "pbufkit/netif/failure.hpp"
+#include "pbufkit/netif/interface.hpp"
 
 namespace pbufkit::netif {
 namespace {

@@ -4,10 +4,10 @@
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
-#include "pbufkit/netif/detail/failure.hpp"
-#include "pbufkit/netif/detail/handles.hpp"
-#include "pbufkit/netif/detail/host_network.hpp"
-#include "pbufkit/netif/detail/port.hpp"
+#include "pbufkit/detail/handles.hpp"
+#include "pbufkit/netif/failure.hpp"
+#include "pbufkit/netif/host_network.hpp"
+#include "pbufkit/netif/interface.hpp"
 
 namespace pbufkit::netif {
 namespace {

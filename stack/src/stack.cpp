@@ -1,11 +1,9 @@
 #include "pbufkit/stack/stack.hpp"
 
-#include "icmp.hpp"
+#include "ipv4/icmp.hpp"
 #include "tcp/tcp_internal.hpp"
 
 namespace pbufkit {
-
-namespace wire = detail::wire;
 
 Stack::Stack(Store& store, Link& link, detail::Carver&& storage, const Config& config)
     : context_(*this, store, link, config),
@@ -15,13 +13,13 @@ Stack::Stack(Store& store, Link& link, detail::Carver&& storage, const Config& c
       tcp_(context_, arp_, storage) {}
 
 Stack::~Stack() {
-    detail::tcp::forget_all(tcp_.state_);
+    detail::tcp::forget_all(tcp_.tcp_context_);
     reassembly_.clear();
     arp_.clear();
 }
 
 void Stack::shut_down() {
-    detail::tcp::abort_all(tcp_.state_);
+    detail::tcp::abort_all(tcp_.tcp_context_);
     reassembly_.clear();
     arp_.clear();
 }
@@ -80,7 +78,7 @@ Verdict Stack::input_ipv4(Packet& packet, const wire::EthernetHeader& frame, Ver
 Verdict Stack::deliver(Packet& payload, const detail::Arrival& arrival) {
     switch (arrival.ip.protocol) {
         case wire::protocol::udp: return udp_.input(std::move(payload), arrival);
-        case wire::protocol::tcp: return detail::tcp::input(tcp_.state_, std::move(payload), arrival);
+        case wire::protocol::tcp: return detail::tcp::input(tcp_.tcp_context_, std::move(payload), arrival);
         case wire::protocol::icmp: return detail::icmp::input(context_, arp_, std::move(payload), arrival);
         default:
             detail::icmp::report(context_, arp_, detail::icmp::Problem::protocol_unreachable, arrival.ip,
@@ -92,14 +90,14 @@ Verdict Stack::deliver(Packet& payload, const detail::Arrival& arrival) {
 void Stack::run_timers() {
     arp_.advance();
     reassembly_.advance();
-    detail::tcp::run_timers(tcp_.state_);
+    detail::tcp::run_timers(tcp_.tcp_context_);
 }
 
 /// Each kind of queue sheds its own oldest entry before another's. Out-of-order data, which a peer is sure to
 /// send again, never displaces more of its kind.
 bool Stack::evict_for(Holder claimant) {
     const auto fragments = [&] { return reassembly_.evict_oldest(Resource::pbuf_pool); };
-    const auto out_of_order = [&] { return detail::tcp::evict_out_of_order(tcp_.state_); };
+    const auto out_of_order = [&] { return detail::tcp::evict_out_of_order(tcp_.tcp_context_); };
     switch (claimant) {
         case Holder::tcp_out_of_order: return fragments() || arp_.evict_oldest();
         case Holder::reassembly: return fragments() || out_of_order() || arp_.evict_oldest();

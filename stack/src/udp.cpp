@@ -1,11 +1,11 @@
 #include "pbufkit/stack/udp.hpp"
 
-#include "icmp.hpp"
-#include "pbufkit/stack/detail/wire/udp.hpp"
+#include "ipv4/icmp.hpp"
+#include "pbufkit/stack/wire/udp.hpp"
 
 namespace pbufkit {
 
-using detail::wire::UdpHeader;
+using wire::UdpHeader;
 
 Verdict Udp::input(Packet&& datagram, const detail::Arrival& arrival) {
     std::array<std::byte, UdpHeader::size> scratch;
@@ -37,7 +37,7 @@ PBUFKIT_HOT_PATH Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t l
     Packet datagram = std::move(payload);
     if (datagram.size() > max_payload) return Error::bad_size;
     if (to.port == 0) return Error::no_route;
-    const detail::Route route{to.address, detail::wire::protocol::udp};
+    const detail::Route route{to.address, wire::protocol::udp};
     const std::uint16_t length = detail::u16(datagram.size() + UdpHeader::size);
     Checksum sum = detail::pseudo_header(context_, route, length);
     sum.add_number(std::uint32_t{local_port} + to.port + length);

@@ -1,7 +1,7 @@
 #include <random>
 
-#include "lwip/heap_layout.hpp"
-#include "sim/recorder.hpp"
+#include "analysis/recorder.hpp"
+#include "lwip/model/heap_layout.hpp"
 #include "support/memory.hpp"
 
 namespace pbufkit::app {

@@ -3,14 +3,12 @@
 
 #include <vector>
 
-#include "pbufkit/stack/detail/wire/arp.hpp"
-#include "pbufkit/stack/detail/wire/ethernet.hpp"
-#include "pbufkit/stack/detail/wire/ipv4.hpp"
-#include "pbufkit/stack/detail/wire/udp.hpp"
+#include "pbufkit/stack/wire/arp.hpp"
+#include "pbufkit/stack/wire/ethernet.hpp"
+#include "pbufkit/stack/wire/ipv4.hpp"
+#include "pbufkit/stack/wire/udp.hpp"
 
 namespace pbufkit::bench {
-
-namespace wire = detail::wire;
 
 inline constexpr MacAddress client_mac{{2, 0, 0, 0, 0, 1}};
 inline constexpr MacAddress server_mac{{2, 0, 0, 0, 0, 2}};

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <exception>
 
-#include "pbufkit/netif/detail/host_network.hpp"
+#include "pbufkit/netif/host_network.hpp"
 
 int main(int count, char** arguments) try {
     pbufkit::netif::enter_private_network();  // Before any thread starts.

@@ -5,7 +5,7 @@
 
 #include "bench/frames.hpp"
 #include "bench/process.hpp"
-#include "pbufkit/netif/detail/capture_writer.hpp"
+#include "pbufkit/netif/capture_writer.hpp"
 
 namespace pbufkit::bench {
 namespace {

@@ -17,8 +17,8 @@
 #include "bench/frames.hpp"
 #include "bench/lwip_echo.hpp"
 #include "bench/process.hpp"
-#include "pbufkit/netif/detail/handles.hpp"
-#include "pbufkit/netif/detail/host_network.hpp"
+#include "pbufkit/detail/handles.hpp"
+#include "pbufkit/netif/host_network.hpp"
 
 namespace pbufkit::bench {
 namespace {

@@ -1,9 +1,9 @@
 // The input is a link type, an MTU and the number of bytes that the capture left out, then one record.
 #include <array>
 
+#include "capture/link_converter.hpp"
+#include "capture/offload.hpp"
 #include "fuzz.hpp"
-#include "pbufkit/netif/detail/link_converter.hpp"
-#include "pbufkit/netif/detail/offload.hpp"
 
 using namespace pbufkit;
 using namespace pbufkit::netif;

@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "fuzz.hpp"
-#include "pbufkit/netif/detail/handles.hpp"
+#include "pbufkit/detail/handles.hpp"
 
 using namespace pbufkit;
 

@@ -44,8 +44,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
 
     Time now{};
     for (netif::Bytes rest = std::as_bytes(std::span(data, size)).subspan(1); rest.size() > 3;) {
-        const std::int64_t pause = netif::wire::get8(rest.data());
-        const std::size_t length = std::min<std::size_t>(netif::wire::get16(&rest[1]), rest.size() - 3);
+        const std::int64_t pause = wire::get8(rest.data());
+        const std::size_t length = std::min<std::size_t>(wire::get16(&rest[1]), rest.size() - 3);
         server.run_until(now += std::chrono::microseconds{pause * pause * pause * 4});
         server.offer({rest.subspan(3, length), length, true});
         rest = rest.subspan(3 + length);

@@ -1,4 +1,4 @@
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
 namespace {
@@ -68,9 +68,9 @@ void open_congestion_window(Tcb& tcb, std::uint32_t acked) {
 }
 
 void on_fin_acknowledged(Tcb& tcb) {
-    if (tcb.phase == Phase::fin_wait_1) set_phase(tcb, Phase::fin_wait_2);
-    if (tcb.phase == Phase::closing) set_phase(tcb, Phase::time_wait);
-    if (tcb.phase == Phase::last_ack) set_phase(tcb, Phase::closed);
+    if (tcb.state == State::fin_wait_1) set_state(tcb, State::fin_wait_2);
+    if (tcb.state == State::closing) set_state(tcb, State::time_wait);
+    if (tcb.state == State::last_ack) set_state(tcb, State::closed);
 }
 
 void on_new_ack(Tcb& tcb, Sequence acknowledged) {

@@ -1,12 +1,12 @@
 // The public calls.
 #include "pbufkit/pbuf/cursor.hpp"
 #include "pbufkit/stack/tcp.hpp"
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit {
 namespace {
 
-using detail::Phase;
+using detail::State;
 using detail::Tcb;
 
 Tcb& tcb_of(TcpConnection* connection) { return static_cast<Tcb&>(*connection); }
@@ -16,7 +16,7 @@ Result<std::size_t> write(Tcb& tcb, std::size_t size, detail::tcp::Fill fill) {
     if (!detail::tcp::is_open(tcb) || tcb.snd.closed) return Error::not_connected;
     if (size == 0) return size;
     const std::size_t taken = detail::tcp::enqueue(tcb, size, fill);
-    detail::tcp::settle(tcb);
+    detail::tcp::flush_and_reap(tcb);
     if (taken == 0) return Error::would_block;
     return taken;
 }
@@ -24,7 +24,7 @@ Result<std::size_t> write(Tcb& tcb, std::size_t size, detail::tcp::Fill fill) {
 }  // namespace
 
 Result<TcpConnection*> Tcp::connect(Endpoint to, TcpHandler& handler) {
-    const Result<Tcb*> tcb = detail::tcp::connect(state_, to, handler);
+    const Result<Tcb*> tcb = detail::tcp::connect(tcp_context_, to, handler);
     if (!tcb) return tcb.error();
     return static_cast<TcpConnection*>(*tcb);
 }
@@ -33,7 +33,7 @@ const Packet& TcpConnection::received() const { return tcb_of(this).rcv.unread; 
 
 void TcpConnection::consume(std::size_t count) {
     detail::tcp::consume(tcb_of(this), count);
-    detail::tcp::settle(tcb_of(this));
+    detail::tcp::flush_and_reap(tcb_of(this));
 }
 
 bool TcpConnection::peer_closed() const { return tcb_of(this).rcv.closed; }
@@ -53,35 +53,35 @@ Result<std::size_t> TcpConnection::send(const Packet& bytes) {
 
 void TcpConnection::close() {
     Tcb& tcb = tcb_of(this);
-    if (tcb.phase < Phase::established) return abort();
-    if (tcb.phase != Phase::established && tcb.phase != Phase::close_wait) return;
+    if (tcb.state < State::established) return abort();
+    if (tcb.state != State::established && tcb.state != State::close_wait) return;
     tcb.snd.closed = true;
     tcb.snd.blocked = false;
-    detail::tcp::set_phase(tcb, tcb.phase == Phase::established ? Phase::fin_wait_1 : Phase::last_ack);
-    detail::tcp::settle(tcb);
+    detail::tcp::set_state(tcb, tcb.state == State::established ? State::fin_wait_1 : State::last_ack);
+    detail::tcp::flush_and_reap(tcb);
 }
 
 void TcpConnection::abort() {
     detail::tcp::abort(tcb_of(this), Error::aborted);
-    detail::tcp::settle(tcb_of(this));
+    detail::tcp::flush_and_reap(tcb_of(this));
 }
 
 void TcpConnection::set_keepalive(bool keepalive) {
     Tcb& tcb = tcb_of(this);
     tcb.timers.keeps_alive = keepalive;
     if (!tcb.timers.urgent_probes) detail::tcp::note_heard(tcb);
-    detail::tcp::settle(tcb);
+    detail::tcp::flush_and_reap(tcb);
 }
 
 void TcpConnection::set_no_delay(bool no_delay) {
     tcb_of(this).snd.no_delay = no_delay;
-    detail::tcp::settle(tcb_of(this));
+    detail::tcp::flush_and_reap(tcb_of(this));
 }
 
 void TcpConnection::wake_after(Time delay) {
     Tcb& tcb = tcb_of(this);
     tcb.timers.wake = detail::tcp::now(tcb) + std::clamp(delay, Time{1}, never / 2);
-    detail::tcp::settle(tcb);
+    detail::tcp::flush_and_reap(tcb);
 }
 
 bool TcpConnection::wake_pending() const { return tcb_of(this).timers.wake != never; }

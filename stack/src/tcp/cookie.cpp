@@ -1,6 +1,6 @@
 // Every initial sequence number is a SYN cookie (RFC 4987): a keyed hash of the connection and the time, with
 // the peer's segment size in its low bits. So a half-open connection can be forgotten and still complete.
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
 namespace {
@@ -11,13 +11,13 @@ constexpr unsigned epoch_shift = 36;  // About 69 seconds.
 
 std::uint32_t epoch_at(Time time) { return static_cast<std::uint32_t>(time.count() >> epoch_shift); }
 
-Sequence hashed(const TcpState& tcp, const Flow& flow, Sequence peer_initial, std::uint32_t epoch) {
+Sequence hashed(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint32_t epoch) {
     const std::array<std::uint32_t, 4> words{
         flow.remote_address, std::uint32_t{flow.local_port} << 16U | flow.remote_port, peer_initial, epoch};
     return keyed_hash(tcp.context.config.seed, words) & ~size_bits;
 }
 
-std::optional<Sequence> dictated(const TcpState& tcp, const Flow& flow, Sequence peer_initial) {
+std::optional<Sequence> dictated(const TcpContext& tcp, const Flow& flow, Sequence peer_initial) {
     const SequenceSource& source = tcp.config.initial_sequence;
     return source.function != nullptr ? source.function(source.context, flow, peer_initial) : std::nullopt;
 }
@@ -53,7 +53,7 @@ std::uint32_t keyed_hash(std::uint64_t key, std::span<const std::uint32_t> words
     return v[1] ^ v[3];
 }
 
-Sequence initial_sequence(const TcpState& tcp, const Flow& flow, Sequence peer_initial,
+Sequence initial_sequence(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
                           std::uint16_t peer_mss) {
     if (const std::optional<Sequence> given = dictated(tcp, flow, peer_initial)) return *given;
     std::uint32_t size = size_bits;
@@ -61,7 +61,7 @@ Sequence initial_sequence(const TcpState& tcp, const Flow& flow, Sequence peer_i
     return hashed(tcp, flow, peer_initial, epoch_at(tcp.context.now)) | size;
 }
 
-std::optional<std::uint16_t> check_cookie(const TcpState& tcp, const Flow& flow, Sequence peer_initial,
+std::optional<std::uint16_t> check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
                                           Sequence ours) {
     const std::uint32_t epoch = epoch_at(tcp.context.now);
     const bool valid = (ours & ~size_bits) == hashed(tcp, flow, peer_initial, epoch) ||

@@ -1,4 +1,4 @@
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
 namespace {
@@ -13,7 +13,7 @@ std::uint16_t peer_mss_of(const TcpHeader& syn) {
     return syn.mss == 0 ? default_mss : std::max(syn.mss, smallest_mss);
 }
 
-Tcb* open(TcpState& tcp, const Flow& flow, TcpHandler& handler, Sequence initial) {
+Tcb* open(TcpContext& tcp, const Flow& flow, TcpHandler& handler, Sequence initial) {
     Tcb* tcb = tcp.table.add(tcp, flow, handler);
     if (tcb == nullptr) return nullptr;
     tcb->snd.una = tcb->snd.nxt = tcb->snd.max = tcb->congestion.recover = initial;
@@ -25,10 +25,10 @@ Tcb* open(TcpState& tcp, const Flow& flow, TcpHandler& handler, Sequence initial
 void accept_syn(Tcb& tcb, Sequence peer_initial, std::uint16_t peer_mss) {
     tcb.rcv.nxt = tcb.rcv.edge = peer_initial + 1;
     tcb.snd.mss = std::min(peer_mss, tcb.tcp.mss);
-    set_phase(tcb, Phase::syn_received);
+    set_state(tcb, State::syn_received);
 }
 
-void send_cookie(TcpState& tcp, const Incoming& syn, Sequence initial) {
+void send_cookie(TcpContext& tcp, const Incoming& syn, Sequence initial) {
     tcp.cookies_until = tcp.context.now + cookie_lifetime;
     send_segment(tcp, syn.flow,
                  {.sequence = initial,
@@ -39,7 +39,7 @@ void send_cookie(TcpState& tcp, const Incoming& syn, Sequence initial) {
                  {});
 }
 
-Verdict answer_syn(TcpState& tcp, const Incoming& syn, TcpHandler& listener) {
+Verdict answer_syn(TcpContext& tcp, const Incoming& syn, TcpHandler& listener) {
     const std::uint16_t peer_mss = peer_mss_of(syn.header);
     const Sequence initial = initial_sequence(tcp, syn.flow, syn.header.sequence, peer_mss);
     if (tcp.table.full() && !recycle_time_wait(tcp) && tcp.context.is_fair()) {
@@ -52,11 +52,11 @@ Verdict answer_syn(TcpState& tcp, const Incoming& syn, TcpHandler& listener) {
     Tcb* tcb = open(tcp, syn.flow, listener, initial);
     if (tcb == nullptr) return Verdict::no_memory;
     accept_syn(*tcb, syn.header.sequence, peer_mss);
-    settle(*tcb);
+    flush_and_reap(*tcb);
     return Verdict::handled;
 }
 
-Verdict redeem_cookie(TcpState& tcp, Incoming& segment, TcpHandler& listener) {
+Verdict redeem_cookie(TcpContext& tcp, Incoming& segment, TcpHandler& listener) {
     const Sequence peer_initial = segment.header.sequence - 1;
     const Sequence initial = segment.header.acknowledgment - 1;
     const std::optional<std::uint16_t> peer_mss = check_cookie(tcp, segment.flow, peer_initial, initial);
@@ -77,7 +77,7 @@ Verdict redeem_cookie(TcpState& tcp, Incoming& segment, TcpHandler& listener) {
 
 }  // namespace
 
-Result<Tcb*> connect(TcpState& tcp, Endpoint to, TcpHandler& handler) {
+Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler) {
     const Context& context = tcp.context;
     const bool reachable = context.is_on_link(to.address) || context.config.gateway.is_unicast();
     if (!reachable || !to.address.is_unicast() || context.is_broadcast(to.address) || to.port == 0) {
@@ -98,11 +98,11 @@ Result<Tcb*> connect(TcpState& tcp, Endpoint to, TcpHandler& handler) {
     Tcb* tcb = open(tcp, flow, handler, initial_sequence(tcp, flow, 0, 0) + clock);
     if (tcb == nullptr) return Error::pool_empty;
     tcb->known_to_handler = true;
-    settle(*tcb);
+    flush_and_reap(*tcb);
     return tcb;
 }
 
-Verdict input_without_connection(TcpState& tcp, Incoming& segment) {
+Verdict input_without_connection(TcpContext& tcp, Incoming& segment) {
     const TcpHeader& header = segment.header;
     if (header.has(flag::rst)) return Verdict::tcp_no_connection;
     TcpHandler* listener = tcp.listeners.find(segment.flow.local_port);
@@ -149,7 +149,7 @@ void establish(Tcb& tcb, const TcpHeader& header) {
     tcb.snd.wnd = tcb.snd.max_wnd = header.window;
     tcb.timers.retransmit = never;
     tcb.timers.retries = 0;
-    set_phase(tcb, Phase::established);
+    set_state(tcb, State::established);
     note_heard(tcb);
     mark_active(tcb);
     tcb.known_to_handler = true;

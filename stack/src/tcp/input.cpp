@@ -1,5 +1,5 @@
 // The checks of RFC 9293, section 3.10.7.4, with those that RFC 5961 adds.
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
 namespace {
@@ -22,7 +22,7 @@ bool is_in_window(const Tcb& tcb, const Incoming& segment) {
 }
 
 Verdict process_reset(Tcb& tcb, const Incoming& segment) {
-    if (tcb.phase == Phase::time_wait) return Verdict::tcp_unexpected;  // RFC 1337
+    if (tcb.state == State::time_wait) return Verdict::tcp_unexpected;  // RFC 1337
     if (segment.header.sequence == tcb.rcv.nxt) {
         terminate(tcb, Error::connection_reset);
         return Verdict::handled;
@@ -32,7 +32,7 @@ Verdict process_reset(Tcb& tcb, const Incoming& segment) {
 }
 
 Verdict process_syn(Tcb& tcb, const TcpHeader& header) {
-    if (tcb.phase == Phase::syn_received && header.sequence + 1 == tcb.rcv.nxt) {
+    if (tcb.state == State::syn_received && header.sequence + 1 == tcb.rcv.nxt) {
         if (header.has(flag::ack) && header.acknowledgment == tcb.snd.una + 1) {
             tcb.rcv.ack_now = true;  // The end of a simultaneous open.
             establish(tcb, header);
@@ -57,7 +57,7 @@ Verdict process_synchronized(Tcb& tcb, Incoming& segment) {
     }
     if (!header.has(flag::ack)) return Verdict::tcp_unexpected;
 
-    if (tcb.phase == Phase::syn_received) {
+    if (tcb.state == State::syn_received) {
         if (header.acknowledgment != tcb.snd.una + 1 || header.acknowledgment != tcb.snd.max) {
             answer_with_reset(tcb.tcp, segment);
             return Verdict::tcp_ack_of_unsent;
@@ -73,12 +73,12 @@ Verdict process_synchronized(Tcb& tcb, Incoming& segment) {
         note_heard(tcb);
         process_ack(tcb, segment);
     }
-    return tcb.phase == Phase::closed ? Verdict::handled : receive(tcb, segment);
+    return tcb.state == State::closed ? Verdict::handled : receive(tcb, segment);
 }
 
 /// A peer may reuse its port while we are still in TIME_WAIT, if its numbers have moved on.
 bool reopens(const Tcb& tcb, const TcpHeader& header) {
-    return tcb.phase == Phase::time_wait && header.has(flag::syn) && !header.has(flag::ack | flag::rst) &&
+    return tcb.state == State::time_wait && header.has(flag::syn) && !header.has(flag::ack | flag::rst) &&
            after(header.sequence, tcb.rcv.nxt);
 }
 
@@ -86,15 +86,15 @@ bool reopens(const Tcb& tcb, const TcpHeader& header) {
 
 Verdict process(Tcb& tcb, Incoming& segment) {
     tcb.busy = true;
-    const Verdict verdict = tcb.phase == Phase::syn_sent ? input_while_syn_sent(tcb, segment)
+    const Verdict verdict = tcb.state == State::syn_sent ? input_while_syn_sent(tcb, segment)
                                                          : process_synchronized(tcb, segment);
     tcb.busy = false;
     segment.data = {};  // A reply may need the buffer.
-    settle(tcb);
+    flush_and_reap(tcb);
     return verdict;
 }
 
-Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival) {
+Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival) {
     if (arrival.ip.destination != tcp.context.config.address) return Verdict::not_for_us;
     std::array<std::byte, TcpHeader::max_size> scratch;
     Incoming incoming{{}, {}, std::move(segment)};
@@ -113,8 +113,8 @@ Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival) {
 
     Tcb* tcb = tcp.table.find(incoming.flow);
     if (tcb != nullptr && reopens(*tcb, header)) {
-        set_phase(*tcb, Phase::closed);
-        settle(*std::exchange(tcb, nullptr));
+        set_state(*tcb, State::closed);
+        flush_and_reap(*std::exchange(tcb, nullptr));
     }
     return tcb != nullptr ? process(*tcb, incoming) : input_without_connection(tcp, incoming);
 }

@@ -1,4 +1,4 @@
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
 namespace {
@@ -30,8 +30,8 @@ void give_up(Tcb& tcb) {
 }
 
 void on_retransmit_timer(Tcb& tcb) {
-    const bool opening = tcb.phase < Phase::established;
-    const std::uint8_t opening_retries = tcb.phase == Phase::syn_sent ? max_syn_retries : max_syn_ack_retries;
+    const bool opening = tcb.state < State::established;
+    const std::uint8_t opening_retries = tcb.state == State::syn_sent ? max_syn_retries : max_syn_ack_retries;
     if (tcb.timers.retries >= (opening ? opening_retries : max_retries)) return give_up(tcb);
     tcb.snd.nxt = tcb.snd.una;
     if (!opening && tcb.snd.wnd == 0 && tcb.snd.queued != 0) {
@@ -46,7 +46,7 @@ void on_retransmit_timer(Tcb& tcb) {
 
 void on_lifetime_timer(Tcb& tcb) {
     TcpTimers& timers = tcb.timers;
-    if (tcb.phase == Phase::time_wait) return set_phase(tcb, Phase::closed);
+    if (tcb.state == State::time_wait) return set_state(tcb, State::closed);
     if (timers.probes++ == max_probes) return give_up(tcb);
     send_probe(tcb);
     const Time round_trip = Time{retransmission_timeout(tcb).count() >> (tcb.rtt.backoff + 1)};
@@ -69,7 +69,7 @@ void run_due_timers(Tcb& tcb) {
 
 /// Data that was acknowledged stays readable after an orderly close, so the handler hears of that last.
 void tell_handler_if_over(Tcb& tcb) {
-    if (tcb.handler == nullptr || tcb.phase < Phase::time_wait || !tcb.rcv.unread.empty()) return;
+    if (tcb.handler == nullptr || tcb.state < State::time_wait || !tcb.rcv.unread.empty()) return;
     TcpHandler* handler = std::exchange(tcb.handler, nullptr);
     tcb.timers.wake = never;
     tcb.busy = true;
@@ -79,18 +79,18 @@ void tell_handler_if_over(Tcb& tcb) {
 
 }  // namespace
 
-void set_phase(Tcb& tcb, Phase phase) {
-    TcpState& tcp = tcb.tcp;
-    if (tcb.phase == Phase::syn_received) --tcp.half_open;
-    if (phase == Phase::syn_received) ++tcp.half_open;
-    tcb.phase = phase;
-    if (phase == Phase::established) tcp.table.hold(tcb, Holder::tcp_connection);
-    if (phase == Phase::time_wait) tcp.table.hold(tcb, Holder::tcp_time_wait);
-    if (phase < Phase::time_wait) return;
+void set_state(Tcb& tcb, State state) {
+    TcpContext& tcp = tcb.tcp;
+    if (tcb.state == State::syn_received) --tcp.half_open;
+    if (state == State::syn_received) ++tcp.half_open;
+    tcb.state = state;
+    if (state == State::established) tcp.table.hold(tcb, Holder::tcp_connection);
+    if (state == State::time_wait) tcp.table.hold(tcb, Holder::tcp_time_wait);
+    if (state < State::time_wait) return;
     mark_quiet(tcb);
     TcpTimers& timers = tcb.timers;
     timers.retransmit = timers.delayed_ack = timers.retry = never;
-    timers.lifetime = phase == Phase::time_wait ? now(tcb) + time_wait_duration : never;
+    timers.lifetime = state == State::time_wait ? now(tcb) + time_wait_duration : never;
 }
 
 void note_heard(Tcb& tcb) {
@@ -118,24 +118,24 @@ void offer_room(Tcb& tcb) {
 }
 
 void terminate(Tcb& tcb, Error reason) {
-    if (tcb.phase < Phase::time_wait || !tcb.rcv.unread.empty()) tcb.ending = reason;
-    set_phase(tcb, Phase::closed);
+    if (tcb.state < State::time_wait || !tcb.rcv.unread.empty()) tcb.ending = reason;
+    set_state(tcb, State::closed);
     dequeue(tcb, tcb.snd.queued);
     clear_receive_queues(tcb);
 }
 
 void abort(Tcb& tcb, Error reason) {
-    const bool peer_knows_us = tcb.phase != Phase::syn_sent && tcb.phase < Phase::time_wait;
+    const bool peer_knows_us = tcb.state != State::syn_sent && tcb.state < State::time_wait;
     if (peer_knows_us) send_reset(tcb);
     terminate(tcb, reason);
     tcb.timers.retry = now(tcb);
 }
 
-void settle(Tcb& tcb) {
+void flush_and_reap(Tcb& tcb) {
     if (tcb.busy) return;
-    if (tcb.phase != Phase::closed) output(tcb);
+    if (tcb.state != State::closed) output(tcb);
     tell_handler_if_over(tcb);
-    if (tcb.phase == Phase::closed && tcb.handler == nullptr) return tcb.tcp.table.remove(tcb);
+    if (tcb.state == State::closed && tcb.handler == nullptr) return tcb.tcp.table.remove(tcb);
     // Most events only put deadlines off. Leaving the earlier key costs one idle wake-up, not a sift each
     // time.
     if (const Time deadline = next_deadline(tcb.timers); deadline < tcb.timers.queued_for) {
@@ -143,7 +143,7 @@ void settle(Tcb& tcb) {
     }
 }
 
-void run_timers(TcpState& tcp) {
+void run_timers(TcpContext& tcp) {
     while (tcp.table.next_deadline() <= tcp.context.now) {
         Tcb& tcb = tcp.table.next_due();
         const Time deadline = next_deadline(tcb.timers);
@@ -152,11 +152,11 @@ void run_timers(TcpState& tcp) {
         tcb.busy = true;
         run_due_timers(tcb);
         tcb.busy = false;
-        settle(tcb);
+        flush_and_reap(tcb);
     }
 }
 
-void abort_all(TcpState& tcp) {
+void abort_all(TcpContext& tcp) {
     for (Tcb* tcb : tcp.table.all()) {
         abort(*tcb, Error::aborted);
         tcb->timers.queued_for = tcp.context.now;  // With every key the same, the queue is in order.
@@ -164,7 +164,7 @@ void abort_all(TcpState& tcp) {
     run_timers(tcp);
 }
 
-void forget_all(TcpState& tcp) {
+void forget_all(TcpContext& tcp) {
     while (!tcp.table.all().empty()) {
         Tcb& tcb = *tcp.table.all().back();
         terminate(tcb, Error::aborted);

@@ -1,4 +1,4 @@
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
 namespace {
@@ -6,7 +6,7 @@ namespace {
 /// Sends with the current acknowledgment and window, and notes that they have been told.
 bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet&& data) {
     Receiver& rcv = tcb.rcv;
-    const bool acknowledges = tcb.phase != Phase::syn_sent;
+    const bool acknowledges = tcb.state != State::syn_sent;
     const bool is_syn = (flags & flag::syn) != 0;
     const TcpHeader header{.sequence = sequence,
                            .acknowledgment = acknowledges ? rcv.nxt : 0,
@@ -102,7 +102,7 @@ bool has_window_news(const Tcb& tcb) {
 
 }  // namespace
 
-bool send_segment(TcpState& tcp, const Flow& flow, TcpHeader header, Packet&& data) {
+bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& data) {
     Packet segment = std::move(data);
     header.source_port = flow.local_port;
     header.destination_port = flow.remote_port;
@@ -119,13 +119,13 @@ bool send_segment(TcpState& tcp, const Flow& flow, TcpHeader header, Packet&& da
 
 void output(Tcb& tcb) {
     Sender& snd = tcb.snd;
-    if (tcb.phase < Phase::established) {
+    if (tcb.state < State::established) {
         if (snd.nxt == snd.una && send_from(tcb, snd.una, flag::syn, {})) advance_sender(tcb, 1);
     } else {
         send_queued(tcb);
     }
     if (tcb.rcv.ack_now || has_window_news(tcb)) {
-        send_from(tcb, tcb.phase < Phase::established ? snd.max : control_sequence(snd), 0, {});
+        send_from(tcb, tcb.state < State::established ? snd.max : control_sequence(snd), 0, {});
     }
     const bool waits_for_peer = snd.una != snd.max || (snd.queued != 0 && snd.wnd == 0);
     if (!waits_for_peer) {
@@ -146,12 +146,12 @@ void send_probe(Tcb& tcb) {
 }
 
 void send_reset(Tcb& tcb) {
-    const Sequence sequence = tcb.phase < Phase::established ? tcb.snd.max : control_sequence(tcb.snd);
+    const Sequence sequence = tcb.state < State::established ? tcb.snd.max : control_sequence(tcb.snd);
     send_segment(tcb.tcp, tcb.flow,
                  {.sequence = sequence, .acknowledgment = tcb.rcv.nxt, .flags = flag::rst | flag::ack}, {});
 }
 
-void answer_with_reset(TcpState& tcp, const Incoming& segment) {
+void answer_with_reset(TcpContext& tcp, const Incoming& segment) {
     const TcpHeader& theirs = segment.header;
     TcpHeader reset{.sequence = theirs.acknowledgment, .flags = flag::rst};
     if (!theirs.has(flag::ack)) {

@@ -1,4 +1,4 @@
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
 namespace {
@@ -9,7 +9,7 @@ constexpr Time ack_delay = 40ms;
 void recharge(Tcb& tcb) {
     Receiver& rcv = tcb.rcv;
     if (rcv.unread.empty()) rcv.unread = {};
-    TcpState& tcp = tcb.tcp;
+    TcpContext& tcp = tcb.tcp;
     const Charge charge = tcp.context.price(rcv.unread);
     tcp.context.budget.refund(rcv.charge);
     (void)tcp.context.budget.try_charge(charge);
@@ -74,7 +74,7 @@ Packet take_out_of_order(Tcb& tcb, Piece*& link) {
 
 /// Pieces never overlap: the new one is cut to the gap in which it starts.
 Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
-    TcpState& tcp = tcb.tcp;
+    TcpContext& tcp = tcb.tcp;
     Piece** link = &tcb.rcv.out_of_order;
     for (; *link != nullptr && !after((*link)->position, position); link = &(*link)->next) {
         const std::uint32_t known = ahead(position, (*link)->end());
@@ -137,9 +137,9 @@ void receive_fin(Tcb& tcb) {
     ++tcb.rcv.nxt;
     tcb.rcv.closed = true;
     while (tcb.rcv.out_of_order != nullptr) take_out_of_order(tcb, tcb.rcv.out_of_order);
-    if (tcb.phase == Phase::established) set_phase(tcb, Phase::close_wait);
-    if (tcb.phase == Phase::fin_wait_1) set_phase(tcb, Phase::closing);
-    if (tcb.phase == Phase::fin_wait_2) set_phase(tcb, Phase::time_wait);
+    if (tcb.state == State::established) set_state(tcb, State::close_wait);
+    if (tcb.state == State::fin_wait_1) set_state(tcb, State::closing);
+    if (tcb.state == State::fin_wait_2) set_state(tcb, State::time_wait);
     tcb.rcv.ack_now = true;
     tcb.handler->on_readable(tcb);
 }
@@ -179,7 +179,7 @@ void clear_receive_queues(Tcb& tcb) {
 }
 
 /// Takes the piece that is furthest from use, from the connection that has waited longest.
-bool evict_out_of_order(TcpState& tcp) {
+bool evict_out_of_order(TcpContext& tcp) {
     if (tcp.out_of_order_buffers == 0) return false;
     Tcb* victim = nullptr;
     for (Tcb* tcb : tcp.table.all()) {

@@ -1,4 +1,4 @@
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
 namespace {
@@ -31,7 +31,7 @@ Packet allocate_block(Tcb& tcb, std::size_t capacity) {
 }
 
 bool add_block(Tcb& tcb, std::size_t length) {
-    TcpState& tcp = tcb.tcp;
+    TcpContext& tcp = tcb.tcp;
     Sender& snd = tcb.snd;
     const std::size_t allowed = send_block_allowance(tcb);
     if (allowed == 0 && snd.queued == 0) tcp.context.report(Resource::heap, Shortage::over_budget);

@@ -1,8 +1,8 @@
-#include "tcp_internal.hpp"
+#include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail {
 
-TcpState::TcpState(Context& shared, Arp& neighbours, Carver& storage)
+TcpContext::TcpContext(Context& shared, Arp& neighbours, Carver& storage)
     : context(shared),
       config(shared.config.tcp),
       arp(neighbours),
@@ -25,7 +25,7 @@ Tcb*& TcpTable::bucket(const Flow& flow) const {
     return buckets_[static_cast<std::size_t>(std::uint64_t{mixed} * buckets_.size() >> 32U)];
 }
 
-Tcb* TcpTable::add(TcpState& tcp, const Flow& flow, TcpHandler& handler) {
+Tcb* TcpTable::add(TcpContext& tcp, const Flow& flow, TcpHandler& handler) {
     if (buckets_.empty() || queue_.empty()) return nullptr;
     Tcb* tcb = pool_.make(Holder::tcp_half_open, tcp, flow, handler);
     if (tcb == nullptr) return nullptr;
@@ -47,7 +47,7 @@ void TcpTable::remove(Tcb& tcb) {
 
 Tcb* TcpTable::find(const Flow& flow) const {
     Tcb* tcb = size_ == 0 ? nullptr : bucket(flow);
-    while (tcb != nullptr && (tcb->flow != flow || tcb->phase == Phase::closed)) tcb = tcb->next_in_bucket;
+    while (tcb != nullptr && (tcb->flow != flow || tcb->state == State::closed)) tcb = tcb->next_in_bucket;
     return tcb;
 }
 

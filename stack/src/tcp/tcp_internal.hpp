@@ -1,7 +1,7 @@
 // How TCP's files call one another. Each section is one file.
 #pragma once
 
-#include "pbufkit/stack/detail/tcp_state.hpp"
+#include "pbufkit/stack/detail/tcp/tcp_context.hpp"
 
 namespace pbufkit::detail::tcp {
 
@@ -21,24 +21,24 @@ struct Incoming {
 inline const Time& now(const Tcb& tcb) { return tcb.tcp.context.now; }
 inline bool is_fair(const Tcb& tcb) { return tcb.tcp.context.is_fair(); }
 inline bool is_open(const Tcb& tcb) {
-    return tcb.phase >= Phase::established && tcb.phase < Phase::time_wait;
+    return tcb.state >= State::established && tcb.state < State::time_wait;
 }
 
 // ---- input.cpp: segments for a connection that exists
-PBUFKIT_SIDE_PATH Verdict input(TcpState& tcp, Packet&& segment, const Arrival& arrival);
+PBUFKIT_SIDE_PATH Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival);
 Verdict process(Tcb& tcb, Incoming& segment);
 
 // ---- handshake.cpp: opening, and segments for a connection that does not exist
-Result<Tcb*> connect(TcpState& tcp, Endpoint to, TcpHandler& handler);
-Verdict input_without_connection(TcpState& tcp, Incoming& segment);
+Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler);
+Verdict input_without_connection(TcpContext& tcp, Incoming& segment);
 Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment);
 void establish(Tcb& tcb, const TcpHeader& header);
 
 // ---- cookie.cpp: initial sequence numbers
-Sequence initial_sequence(const TcpState& tcp, const Flow& flow, Sequence peer_initial,
+Sequence initial_sequence(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
                           std::uint16_t peer_mss);
 /// The peer's segment size, if `ours` is a number that this stack chose lately for that SYN.
-std::optional<std::uint16_t> check_cookie(const TcpState& tcp, const Flow& flow, Sequence peer_initial,
+std::optional<std::uint16_t> check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
                                           Sequence ours);
 std::uint32_t keyed_hash(std::uint64_t key, std::span<const std::uint32_t> words);
 
@@ -52,7 +52,7 @@ Time retransmission_timeout(const Tcb& tcb);
 Verdict receive(Tcb& tcb, Incoming& segment);
 void consume(Tcb& tcb, std::size_t count);
 void clear_receive_queues(Tcb& tcb);
-bool evict_out_of_order(TcpState& tcp);
+bool evict_out_of_order(TcpContext& tcp);
 
 // ---- send_queue.cpp: bytes from the write until their acknowledgment
 using Fill = FunctionRef<void(std::span<std::byte> room)>;
@@ -64,11 +64,11 @@ Result<Packet> slice_queue(Tcb& tcb, Sequence from, std::uint32_t length);
 void output(Tcb& tcb);
 void send_probe(Tcb& tcb);
 void send_reset(Tcb& tcb);
-void answer_with_reset(TcpState& tcp, const Incoming& segment);
-bool send_segment(TcpState& tcp, const Flow& flow, TcpHeader header, Packet&& data);
+void answer_with_reset(TcpContext& tcp, const Incoming& segment);
+bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& data);
 
 // ---- rations.cpp: how much of the memory one connection may have
-std::uint16_t opening_window(const TcpState& tcp);
+std::uint16_t opening_window(const TcpContext& tcp);
 std::uint16_t window_to_offer(const Tcb& tcb);
 /// A peer with full segments to send waits, rather than send into a window smaller than this.
 std::uint32_t peer_send_unit(const Tcb& tcb);
@@ -83,25 +83,25 @@ inline constexpr std::size_t guaranteed_bytes = 96;
 // ---- relief.cpp: getting memory and table entries back from peers that do not use them
 enum class Need : std::uint8_t { more, any_send_room, any_receive_room };
 void relieve(Tcb& needy, Need need);
-bool recycle_time_wait(TcpState& tcp);
+bool recycle_time_wait(TcpContext& tcp);
 /// Frees a table entry for a peer that has proved itself, if that can be done at once.
-void make_way(TcpState& tcp);
-void probe_longest_silent(TcpState& tcp);
+void make_way(TcpContext& tcp);
+void probe_longest_silent(TcpContext& tcp);
 
-// ---- lifecycle.cpp: phases, timers and the end
-void set_phase(Tcb& tcb, Phase phase);
+// ---- lifecycle.cpp: states, timers and the end
+void set_state(Tcb& tcb, State state);
 void note_heard(Tcb& tcb);
 void start_probing(Tcb& tcb);
 void retry_soon(Tcb& tcb);
 void offer_room(Tcb& tcb);
-/// Ends the connection without a word to the peer. `settle` tells the handler.
+/// Ends the connection without a word to the peer. `flush_and_reap` tells the handler.
 void terminate(Tcb& tcb, Error reason);
 /// The same with a reset. If nobody settles it, its next turn in the timer queue will.
 void abort(Tcb& tcb, Error reason);
 /// Follows every change: sends what is due, sets timers, and frees a block that has ended. Unless `tcb.busy`.
-void settle(Tcb& tcb);
-void run_timers(TcpState& tcp);
-void abort_all(TcpState& tcp);
-void forget_all(TcpState& tcp);
+void flush_and_reap(Tcb& tcb);
+void run_timers(TcpContext& tcp);
+void abort_all(TcpContext& tcp);
+void forget_all(TcpContext& tcp);
 
 }  // namespace pbufkit::detail::tcp

@@ -4,7 +4,7 @@
 //                                      ^ current: searches start here
 #pragma once
 
-#include "pbufkit/mem/detail/pinned.hpp"
+#include "pbufkit/detail/pinned.hpp"
 #include "pbufkit/mem/heap_ref.hpp"
 
 namespace pbufkit {

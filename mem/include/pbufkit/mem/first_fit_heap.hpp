@@ -4,13 +4,13 @@
 //                        ^ lowest free: every search starts here                   ^ size
 #pragma once
 
-#include "pbufkit/mem/detail/align.hpp"
-#include "pbufkit/mem/detail/heap_books.hpp"
+#include "pbufkit/detail/align.hpp"
+#include "pbufkit/mem/detail/heap_counters.hpp"
 
 namespace pbufkit {
 
 /// A pointer into a block whose preceding bytes mimic a header, links included, can pass for a block.
-class FirstFitHeap : public detail::HeapBooks {
+class FirstFitHeap : public detail::HeapCounters {
 public:
     struct Config {
         std::size_t size = 0;       ///< `MEM_SIZE`

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <span>
 
-#include "pbufkit/mem/detail/function_ref.hpp"
-#include "pbufkit/mem/detail/tuning.hpp"
+#include "pbufkit/detail/function_ref.hpp"
+#include "pbufkit/detail/tuning.hpp"
 #include "pbufkit/mem/misuse.hpp"
 #include "pbufkit/mem/result.hpp"
 

@@ -4,12 +4,12 @@
 #include <array>
 #include <map>
 
-#include "pbufkit/mem/detail/heap_books.hpp"
+#include "pbufkit/mem/detail/heap_counters.hpp"
 
 namespace pbufkit {
 
 /// Blocks have no common region, so `extent` is the peak and a walk lays them end to end.
-class LibcHeap : public detail::HeapBooks {
+class LibcHeap : public detail::HeapCounters {
 public:
     struct Config {
         std::size_t size = 0;  ///< The cap on the sum of all requests, each rounded up to the alignment.

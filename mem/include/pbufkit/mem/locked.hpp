@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "pbufkit/mem/detail/pinned.hpp"
+#include "pbufkit/detail/pinned.hpp"
 #include "pbufkit/mem/heap.hpp"
 
 namespace pbufkit {

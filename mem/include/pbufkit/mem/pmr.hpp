@@ -6,8 +6,8 @@
 #include <memory_resource>
 #include <new>
 
+#include "pbufkit/detail/align.hpp"
 #include "pbufkit/mem/arena.hpp"
-#include "pbufkit/mem/detail/align.hpp"
 
 namespace pbufkit {
 

@@ -8,9 +8,9 @@
 
 #include <bit>
 
-#include "pbufkit/mem/detail/align.hpp"
-#include "pbufkit/mem/detail/pinned.hpp"
-#include "pbufkit/mem/detail/poison.hpp"
+#include "pbufkit/detail/align.hpp"
+#include "pbufkit/detail/pinned.hpp"
+#include "pbufkit/detail/poison.hpp"
 #include "pbufkit/mem/heap.hpp"
 
 namespace pbufkit {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "pbufkit/mem/detail/tuning.hpp"
+#include "pbufkit/detail/tuning.hpp"
 
 namespace pbufkit {
 

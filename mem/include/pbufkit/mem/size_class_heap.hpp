@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "pbufkit/mem/detail/heap_books.hpp"
+#include "pbufkit/mem/detail/heap_counters.hpp"
 #include "pbufkit/mem/pool.hpp"
 
 namespace pbufkit {
@@ -13,7 +13,7 @@ struct SizeClass {
     std::size_t count = 0;
 };
 
-class SizeClassHeap : public detail::HeapBooks {
+class SizeClassHeap : public detail::HeapCounters {
 public:
     static constexpr std::size_t max_classes = 8;
 

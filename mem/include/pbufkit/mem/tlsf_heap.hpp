@@ -6,13 +6,13 @@
 // which lists have holes, so a search is two bit scans.
 #pragma once
 
-#include "pbufkit/mem/detail/align.hpp"
-#include "pbufkit/mem/detail/heap_books.hpp"
+#include "pbufkit/detail/align.hpp"
+#include "pbufkit/mem/detail/heap_counters.hpp"
 
 namespace pbufkit {
 
 /// A pointer into a block whose preceding bytes mimic a header, links included, can pass for a block.
-class TlsfHeap : public detail::HeapBooks {
+class TlsfHeap : public detail::HeapCounters {
 public:
     struct Config {
         std::size_t size = 0;       ///< Includes the index: 68 bytes for each doubling above 32 bytes.

@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "pbufkit/detail/tuning.hpp"
 #include "pbufkit/mem/detail/ledger.hpp"
-#include "pbufkit/mem/detail/tuning.hpp"
 
 namespace pbufkit {
 

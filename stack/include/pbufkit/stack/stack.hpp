@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pbufkit/stack/config.hpp"
-#include "pbufkit/stack/detail/reassembly.hpp"
+#include "pbufkit/stack/detail/ipv4/reassembly.hpp"
 #include "pbufkit/stack/link.hpp"
 #include "pbufkit/stack/tcp.hpp"
 #include "pbufkit/stack/udp.hpp"
@@ -16,7 +16,7 @@ public:
     static constexpr std::size_t storage_size(const Config& config) {
         return detail::Arp::storage_size(config.arp) + detail::Reassembly::storage_size(config.reassembly) +
                detail::PortTable<UdpHandler>::storage_size(config.udp_bindings) +
-               detail::TcpState::storage_size(config.tcp);
+               detail::TcpContext::storage_size(config.tcp);
     }
 
     /// Budgets are set from the pool buffers that are free now, so let the driver fill its ring first.
@@ -38,7 +38,7 @@ public:
     /// When `advance` next has work, or `never`.
     [[nodiscard]] Time next_deadline() const {
         return std::min(std::min(arp_.next_deadline(), reassembly_.next_deadline()),
-                        tcp_.state_.table.next_deadline());
+                        tcp_.tcp_context_.table.next_deadline());
     }
 
     /// For the driver, when the pool is too low for a frame: under `Policy::fair`, throws away what peers can
@@ -71,7 +71,7 @@ private:
     Stack(Store& store, Link& link, detail::Carver&& storage, const Config& config);
 
     Verdict input_ethernet(Packet& frame, Verified verified);
-    Verdict input_ipv4(Packet& packet, const detail::wire::EthernetHeader& frame, Verified verified);
+    Verdict input_ipv4(Packet& packet, const wire::EthernetHeader& frame, Verified verified);
     Verdict deliver(Packet& payload, const detail::Arrival& arrival);
     PBUFKIT_SIDE_PATH void run_timers();
     bool evict_for(Holder claimant);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pbufkit/stack/detail/tcp_state.hpp"
+#include "pbufkit/stack/detail/tcp/tcp_context.hpp"
 #include "pbufkit/stack/tcp_connection.hpp"
 
 namespace pbufkit {
@@ -8,9 +8,9 @@ namespace pbufkit {
 /// A stack's TCP. Get it from `Stack::tcp()`. A handler must outlive its listener and its connections.
 class Tcp : detail::Pinned {
 public:
-    Status listen(LocalPort port, TcpHandler& handler) { return state_.listeners.add(port, handler); }
+    Status listen(LocalPort port, TcpHandler& handler) { return tcp_context_.listeners.add(port, handler); }
     /// Connections that have begun go on.
-    void stop_listening(LocalPort port) { state_.listeners.remove(port); }
+    void stop_listening(LocalPort port) { tcp_context_.listeners.remove(port); }
 
     /// Starts the handshake. `on_connected` or `on_closed` follows.
     Result<TcpConnection*> connect(Endpoint to, TcpHandler& handler);
@@ -19,9 +19,9 @@ private:
     friend class Stack;
 
     Tcp(detail::Context& context, detail::Arp& arp, detail::Carver& storage)
-        : state_(context, arp, storage) {}
+        : tcp_context_(context, arp, storage) {}
 
-    detail::TcpState state_;
+    detail::TcpContext tcp_context_;
 };
 
 }  // namespace pbufkit

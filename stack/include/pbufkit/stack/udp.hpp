@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "pbufkit/stack/detail/arp.hpp"
+#include "pbufkit/stack/detail/link/neighbour_cache.hpp"
 #include "pbufkit/stack/detail/port_table.hpp"
 
 namespace pbufkit {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "pbufkit/mem/detail/align.hpp"
+#include "pbufkit/detail/align.hpp"
 #include "pbufkit/mem/heap.hpp"
 
 namespace pbufkit {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <vector>
 
-#include "pbufkit/mem/detail/function_ref.hpp"
+#include "pbufkit/detail/function_ref.hpp"
 #include "pbufkit/mem/observer.hpp"
 
 namespace pbufkit {

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "pbufkit/netif/detail/record.hpp"
+#include "pbufkit/netif/record.hpp"
 
 namespace pbufkit::netif {
 

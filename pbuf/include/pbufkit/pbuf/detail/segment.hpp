@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "pbufkit/mem/detail/align.hpp"
+#include "pbufkit/detail/align.hpp"
 
 namespace pbufkit::detail {
 

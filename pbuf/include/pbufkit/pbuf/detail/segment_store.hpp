@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "pbufkit/mem/detail/carver.hpp"
-#include "pbufkit/mem/detail/observed_pool.hpp"
+#include "pbufkit/detail/carver.hpp"
+#include "pbufkit/detail/observed_pool.hpp"
 #include "pbufkit/mem/heap_ref.hpp"
 #include "pbufkit/pbuf/budget.hpp"
 #include "pbufkit/pbuf/detail/segment.hpp"

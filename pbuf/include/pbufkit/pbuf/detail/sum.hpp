@@ -7,7 +7,7 @@
 #include <cstring>
 #include <span>
 
-#include "pbufkit/mem/detail/tuning.hpp"
+#include "pbufkit/detail/tuning.hpp"
 
 namespace pbufkit::detail {
 

@@ -2,11 +2,11 @@
 
 #include "pbufkit/pbuf/store.hpp"
 #include "pbufkit/stack/config.hpp"
-#include "pbufkit/stack/detail/wire/ethernet.hpp"
-#include "pbufkit/stack/detail/wire/ipv4.hpp"
 #include "pbufkit/stack/link.hpp"
 #include "pbufkit/stack/time.hpp"
 #include "pbufkit/stack/verdict.hpp"
+#include "pbufkit/stack/wire/ethernet.hpp"
+#include "pbufkit/stack/wire/ipv4.hpp"
 
 namespace pbufkit {
 

@@ -2,8 +2,8 @@
 
 #include <new>
 
-#include "pbufkit/mem/detail/carver.hpp"
-#include "pbufkit/mem/detail/observed_pool.hpp"
+#include "pbufkit/detail/carver.hpp"
+#include "pbufkit/detail/observed_pool.hpp"
 #include "pbufkit/pbuf/packet.hpp"
 
 namespace pbufkit::detail {

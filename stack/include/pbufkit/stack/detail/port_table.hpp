@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pbufkit/mem/detail/carver.hpp"
+#include "pbufkit/detail/carver.hpp"
 #include "pbufkit/mem/result.hpp"
 #include "pbufkit/stack/address.hpp"
 

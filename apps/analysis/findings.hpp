@@ -1,0 +1,125 @@
+// What a run found. Text, JSON, CSV and HTML only render these values.
+#pragma once
+
+#include <map>
+
+#include "analysis/timeline.hpp"
+#include "sim/settings.hpp"
+
+namespace pbufkit::app {
+
+struct FlowShare {
+    Flow flow;
+    std::size_t amount = 0;
+};
+
+struct HolderShare {
+    Holder holder = Holder::application;
+    std::size_t amount = 0;
+    Time oldest{};                   ///< The age of its oldest block.
+    std::uint64_t oldest_frame = 0;  ///< The frame for which that was allocated.
+    std::size_t flow_count = 0;
+    std::vector<FlowShare> flows{};  ///< The largest few.
+};
+
+/// One resource at one moment.
+struct Snapshot {
+    Resource resource = Resource::heap;
+    std::uint64_t frame = 0;
+    Time time{};
+    std::size_t used = 0;
+    std::size_t capacity = 0;
+    std::size_t largest_hole = 0;        ///< Of the heap.
+    std::vector<HolderShare> holders{};  ///< Largest first.
+};
+
+struct Usage {
+    std::uint64_t failures = 0;
+    Snapshot peak;
+};
+
+struct FirstFailure {
+    Shortage cause = Shortage::exhausted;
+    Snapshot snapshot;
+};
+
+struct MemoryReport {
+    std::array<Usage, detail::resource_count> usage{};
+    HeapStats heap;
+    std::optional<FirstFailure> first_failure;
+    std::optional<Timeline> timeline;
+    std::uint64_t allocations = 0;  ///< That were asked for.
+    std::size_t leaked = 0;         ///< Blocks.
+    std::string leak_report;
+
+    [[nodiscard]] const Usage& of(Resource resource) const {
+        return usage[static_cast<std::size_t>(resource)];
+    }
+    [[nodiscard]] std::uint64_t failures() const {
+        std::uint64_t total = 0;
+        for (const Usage& each : usage) total += each.failures;
+        return total;
+    }
+};
+
+using Counts = std::map<std::string, std::uint64_t>;
+
+/// `read` is `handled` plus all that were skipped or dropped.
+struct FrameCounts {
+    std::uint64_t read = 0;
+    std::uint64_t wire_bytes = 0;
+    std::uint64_t handled = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t unfinished_checksums = 0;
+    std::uint64_t cut_into_segments = 0;
+    Counts skipped;
+    Counts dropped;
+    Counts evicted;
+};
+
+/// A second or more in which every frame that came found the pool empty.
+struct Jam {
+    Time duration{};
+    Snapshot snapshot;
+};
+
+/// What a scenario's clients saw.
+struct Traffic {
+    std::uint64_t offered_bytes = 0;
+    std::uint64_t echoed_bytes = 0;
+    std::uint64_t wrong_bytes = 0;
+    std::uint64_t broken_connections = 0;
+    std::uint64_t probes = 0;
+    std::uint64_t probes_answered = 0;
+    bool answers_at_end = false;
+    Time elapsed{};
+
+    /// Bit/s.
+    [[nodiscard]] double goodput() const {
+        return elapsed == Time{} ? 0 : 8 * static_cast<double>(echoed_bytes) / seconds(elapsed);
+    }
+};
+
+struct Report {
+    std::string source;
+    Settings settings;
+    FrameCounts frames;
+    MemoryReport memory;
+    std::uint64_t lost = 0;  ///< Frames lost for want of memory.
+    Time duration{};
+    std::optional<Jam> jam;
+    std::optional<Traffic> traffic;
+    std::vector<std::string> warnings;
+    std::string error;  ///< Why the run ended early, if it did.
+};
+
+/// Runs `action`. A `Failure` goes into `error`, unless that has one, so that what was measured is not lost.
+inline void keep_first_failure(std::string& error, detail::FunctionRef<void()> action) {
+    try {
+        action();
+    } catch (const Failure& failure) {
+        if (error.empty()) error = failure.what();
+    }
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,56 @@
+#include "analysis/frame_tally.hpp"
+
+#include <fmt/format.h>
+
+#include "pbufkit/netif/record.hpp"
+
+namespace pbufkit::app {
+
+const char* name(Skip skip) {
+    constexpr std::array names{"from_device", "other_station", "filtered", "diverged", "link_type"};
+    return names[static_cast<std::size_t>(skip)];
+}
+
+std::optional<Verdict> FrameTally::count_piece(const netif::FrameNote& note, Verdict verdict) {
+    auto record = std::find_if(unfinished_.begin(), unfinished_.end(),
+                               [&](const Unfinished& each) { return each.number == note.number; });
+    if (record == unfinished_.end()) record = unfinished_.insert(record, {note.number, note.pieces});
+    const bool is_shortage = verdict == Verdict::no_buffer || verdict == Verdict::no_memory;
+    if (record->verdict == Verdict::handled || is_shortage) record->verdict = verdict;
+    if (--record->pieces_left != 0) return std::nullopt;
+    const Verdict whole = record->verdict;
+    unfinished_.erase(record);
+    return whole;
+}
+
+FrameCounts FrameTally::counts() const {
+    FrameCounts counts = counts_;
+    counts.handled = of(Verdict::handled);
+    for (std::size_t i = 1; i < verdicts_.size(); ++i) {
+        if (verdicts_[i] != 0) counts.dropped[name(static_cast<Verdict>(i))] = verdicts_[i];
+    }
+    for (std::size_t i = 0; i < skipped_.size(); ++i) {
+        if (skipped_[i] != 0) counts.skipped[name(static_cast<Skip>(i))] = skipped_[i];
+    }
+    for (const auto& [type, count] : unknown_links_) {
+        counts.skipped["link_type_" + netif::link_type::name(type)] = count;
+    }
+    return counts;
+}
+
+std::vector<std::string> FrameTally::warnings() const {
+    std::vector<std::string> warnings;
+    for (const auto& [type, count] : unknown_links_) {
+        warnings.push_back(fmt::format("Skipped {} of link type {}, which cannot be turned into Ethernet.",
+                                       plural(count, "frame"), netif::link_type::name(type)));
+    }
+    if (const std::uint64_t diverged = skipped_[static_cast<std::size_t>(Skip::diverged)]; diverged != 0) {
+        warnings.push_back(fmt::format(
+            "Skipped {} after a TCP connection diverged from the capture: a file cannot resend or slow down. "
+            "For peers that do, use --scenario tcp-bulk or --scenario mixed.",
+            plural(diverged, "frame")));
+    }
+    return warnings;
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,68 @@
+#include "capture/capture_source.hpp"
+
+#include <fmt/format.h>
+
+namespace pbufkit::app {
+
+CaptureSource::CaptureSource(const CaptureInput& input, const netif::Station& station, FrameTally& tally,
+                             Progress progress)
+    : input_(input),
+      tally_(tally),
+      progress_(std::move(progress)),
+      converter_(station),
+      reader_(std::in_place, *input.file) {}
+
+bool CaptureSource::next_record(netif::Record& record) {
+    while (!reader_->next(record)) {
+        const auto records = static_cast<Time::rep>(reader_->records_read());
+        if (pass_ + 1 >= input_.loops || records == 0) return false;
+        // The next pass follows after the mean gap between frames, so looping keeps the rate.
+        const Time gap = (now_ - pass_start_) / std::max<Time::rep>(records - 1, 1);
+        pass_start_ = now_ + std::min(gap, netif::end_of_time - now_);
+        ++pass_;
+        reader_.emplace(*input_.file);
+    }
+    return true;
+}
+
+Time CaptureSource::arrival_of(Time stamp) const {
+    Time offset = std::max(stamp - *epoch_, Time{});
+    if (input_.speed != 1) {
+        offset =
+            Time{static_cast<Time::rep>(std::min(static_cast<double>(offset.count()) / input_.speed, 4e18))};
+    }
+    return std::max(now_, pass_start_ + std::min(offset, netif::end_of_time - pass_start_));
+}
+
+PBUFKIT_HOT_PATH bool CaptureSource::next(Arrival& arrival) {
+    netif::Record record;
+    if (!next_record(record)) return false;
+    if (!epoch_) epoch_ = record.time;
+    arrival.time = now_ = arrival_of(record.time);
+    arrival.number = tally_.count_read(record.length);
+    arrival.skipped.reset();
+    if (arrival.number % 65536 == 0 && progress_) {
+        progress_((static_cast<double>(pass_) + reader_->fraction_read()) /
+                  static_cast<double>(input_.loops));
+    }
+
+    const std::optional<netif::Frame> frame = converter_.convert(record);
+    if (!frame) {
+        arrival.skipped = Skip::link_type;
+        tally_.count_unknown_link(record.link_type);
+    } else if (!input_.filter.accepts(*frame)) {
+        arrival.skipped = Skip::filtered;
+        tally_.count_skip(Skip::filtered);
+    } else {
+        arrival.frame = *frame;
+    }
+    return true;
+}
+
+void CaptureSource::add_warnings(std::vector<std::string>& warnings) const {
+    if (!reader_->was_cut_off()) return;
+    warnings.push_back(fmt::format("{} is cut off in the middle of a record. Its {} were read.",
+                                   input_.file->name(), plural(reader_->records_read(), "whole record")));
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "analysis/frame_tally.hpp"
+#include "capture/frame_filter.hpp"
+#include "capture/link_converter.hpp"
+#include "pbufkit/netif/capture_reader.hpp"
+
+namespace pbufkit::app {
+
+/// Told now and then how much of the work is done, from 0 to 1.
+using Progress = std::function<void(double)>;
+
+/// A capture and how to play it.
+struct CaptureInput {
+    std::shared_ptr<const netif::CaptureFile> file;
+    netif::FrameFilter filter;
+    double speed = 1;
+    std::uint64_t loops = 1;
+    bool promiscuous = false;
+    bool strict_checksums = false;
+};
+
+/// Reads a capture as Ethernet frames on a clock that starts at 0 and never steps back.
+class CaptureSource {
+public:
+    struct Arrival {
+        std::uint64_t number = 0;
+        Time time{};
+        netif::Frame frame;
+        std::optional<Skip> skipped;  ///< If so, it has been counted, and there may be no frame.
+    };
+
+    CaptureSource(const CaptureInput& input, const netif::Station& station, FrameTally& tally,
+                  Progress progress);
+
+    /// The frame is valid until the next call. Damage throws a `Failure`.
+    bool next(Arrival& arrival);
+
+    /// The capture's time at 0.
+    [[nodiscard]] Time epoch() const { return epoch_.value_or(Time{}); }
+    /// Counts from 1 in each pass.
+    [[nodiscard]] std::uint64_t position() const { return reader_->records_read(); }
+    [[nodiscard]] std::uint64_t pass() const { return pass_; }
+    void add_warnings(std::vector<std::string>& warnings) const;
+
+private:
+    bool next_record(netif::Record& record);
+    [[nodiscard]] Time arrival_of(Time stamp) const;
+
+    const CaptureInput& input_;
+    FrameTally& tally_;
+    Progress progress_;
+    netif::LinkConverter converter_;
+    std::optional<netif::CaptureReader> reader_;
+    std::uint64_t pass_ = 0;
+    std::optional<Time> epoch_;
+    Time pass_start_{};
+    Time now_{};
+};
+
+}  // namespace pbufkit::app

@@ -1,0 +1,151 @@
+#include "lwip/model/follow.hpp"
+
+#include "capture/offload.hpp"
+#include "lwip/model/datagram_model.hpp"
+#include "lwip/model/script_runner.hpp"
+#include "lwip/model/tcp_model.hpp"
+
+namespace pbufkit::app::lwip {
+namespace {
+
+class Follower {
+public:
+    Follower(const CaptureInput& input, const Settings& settings, const Options& options,
+             const Target& target, bool keeps_timeline)
+        : input_(input),
+          settings_(settings),
+          station_(settings.station()),
+          target_(target),
+          recorder_(keeps_timeline),
+          cutter_(settings.mtu),
+          script_([this](const Step& step) {
+              for (ScriptRunner& runner : runners_) runner.add(step);
+          }),
+          datagrams_(script_, target),
+          tcp_(script_, target) {
+        for (const std::uint8_t each :
+             {reading::floor, reading::estimate, reading::cautious, reading::ceiling}) {
+            // The floor owes nothing to an assumed speed.
+            const netif::DeviceConfig device =
+                each == reading::floor ? netif::DeviceConfig{.rx_ring = settings.rx_ring} : settings.device();
+            runners_.emplace_back(each, options, target, device,
+                                  each == reading::estimate ? &recorder_ : nullptr);
+        }
+    }
+
+    Followed run(const Progress& progress) {
+        CaptureSource source(input_, station_, tally_, progress);
+        keep_first_failure(result_.report.error, [&] {
+            for (CaptureSource::Arrival arrival; source.next(arrival);) {
+                if (!arrival.skipped) add(arrival);
+            }
+        });
+        tcp_.finish();
+        script_.finish();
+        for (ScriptRunner& runner : runners_) runner.finish();
+        fill_in_result();
+        source.add_warnings(result_.report.warnings);
+        return result_;
+    }
+
+private:
+    void add(const CaptureSource::Arrival& arrival) {
+        const netif::Headers headers(arrival.frame);
+        const bool outbound = headers.is_from(station_);
+        if (!outbound && !input_.promiscuous && !headers.is_for(station_)) {
+            return tally_.count_skip(Skip::other_station);
+        }
+        if (arrival.frame.length > netif::max_record_size) {
+            tally_.count_verdict({}, Verdict::oversize);
+            return;
+        }
+        script_.set_moment(arrival.time, arrival.number);
+        datagrams_.expire();
+        tcp_.expire();
+        tally_.count_verdict({}, Verdict::handled);
+        if (outbound) tally_.count_sent();
+        note_evidence(arrival.frame, headers);
+        if (headers.ethernet && headers.ethernet->type == wire::ethertype::ipv6) ++result_.ipv6_frames;
+
+        const std::size_t pieces = cutter_.count(arrival.frame, headers);
+        if (pieces == 0) add_frame(arrival.frame, headers, outbound);
+        for (std::size_t i = 0; i < pieces; ++i) {
+            const netif::Frame piece = cutter_.piece(arrival.frame, headers, i);
+            add_frame(piece, netif::Headers(piece), outbound);
+        }
+    }
+
+    void note_evidence(const netif::Frame& frame, const netif::Headers& headers) {
+        const std::optional<wire::ArpMessage> arp = headers.arp(frame);
+        const bool is_from =
+            headers.ip ? headers.ip->source == station_.address : arp && arp->sender == station_.address;
+        const bool is_to =
+            headers.ip ? headers.ip->destination == station_.address : arp && arp->target == station_.address;
+        result_.names_device |= is_from || is_to;
+        received_tcp_ |= is_to && headers.ip && headers.ip->protocol == wire::protocol::tcp;
+        sent_tcp_ |= is_from && headers.tcp;
+    }
+
+    void add_frame(const netif::Frame& frame, const netif::Headers& headers, bool outbound) {
+        const bool is_segment = headers.tcp && !headers.ip->is_fragment();
+        if (outbound) {
+            // Behind a router, frames of other hosts have the device's hardware address too.
+            if (headers.ip && headers.ip->source != station_.address && headers.ip->source.value != 0) return;
+            return is_segment ? tcp_.add(frame, headers, std::nullopt) : datagrams_.on_sent(frame, headers);
+        }
+        const StepId step = script_.add_step(headers.flow(), target_.buffers_for(frame.length));
+        if (!headers.ip) return;
+        const bool is_ours = headers.ip->destination == station_.address;
+        if (is_segment && is_ours) tcp_.add(frame, headers, step);
+        if (!is_segment && (is_ours || headers.ethernet->destination.is_group())) {
+            datagrams_.on_received(step, headers);
+        }
+    }
+
+    void fill_in_result() {
+        result_.floor = runners_[0].peaks();
+        result_.estimate = runners_[1].peaks();
+        result_.cautious = runners_[2].peaks();
+        result_.ceiling = runners_[3].peaks();
+        result_.older_connections = tcp_.older_than_capture();
+        result_.overran_options = tcp_.overran_options() || (sent_tcp_ && !target_.has_tcp);
+        result_.shows_sending = received_tcp_ ? sent_tcp_ : tally_.counts().sent != 0;
+        result_.largest_reassembled = datagrams_.largest_reassembled();
+        Report& report = result_.report;
+        report.source = input_.file->name();
+        report.settings = settings_;
+        report.frames = tally_.counts();
+        report.warnings = tally_.warnings();
+        report.duration = script_.now();
+        report.memory = recorder_.finish();
+        report.memory.leaked = 0;  // A capture simply ends; what is held then is no leak.
+        report.memory.leak_report.clear();
+        report.memory.heap = {.capacity = target_.heap_size,
+                              .peak = result_.estimate.max[Resource::heap],
+                              .extent = result_.estimate.need[Resource::heap]};
+    }
+
+    const CaptureInput& input_;
+    const Settings& settings_;
+    netif::Station station_;
+    const Target& target_;
+    FrameTally tally_;
+    Recorder recorder_;
+    netif::FrameCutter cutter_;
+    std::deque<ScriptRunner> runners_;
+    Script script_;
+    DatagramModel datagrams_;
+    TcpModel tcp_;
+    Followed result_;
+    bool received_tcp_ = false;
+    bool sent_tcp_ = false;
+};
+
+}  // namespace
+
+Followed follow(const CaptureInput& input, const Settings& settings, const Options& options,
+                const Target& target, const RunOutputs& outputs) {
+    return Follower(input, settings, options, target, outputs.keeps_timeline).run(outputs.progress);
+}
+
+}  // namespace pbufkit::app::lwip

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "lwip/model/model_memory.hpp"
+#include "sim/replay.hpp"
+
+namespace pbufkit::app::lwip {
+
+/// What lwIP held during a capture.
+struct Followed {
+    Peaks floor;
+    Peaks estimate;
+    Peaks cautious;
+    Peaks ceiling;
+    Report report;  ///< Of the estimate.
+    std::uint64_t ipv6_frames = 0;
+    bool names_device = false;  ///< Some frame is from or to its address.
+    bool shows_sending =
+        true;  ///< Otherwise the capture has one direction only, or too little of each header.
+    std::size_t older_connections = 0;
+    std::size_t largest_reassembled = 0;  ///< In pool buffers.
+    bool overran_options = false;         ///< The device did what its options do not allow.
+};
+
+/// Follows the capture in both directions and makes the allocations that lwIP made. It reads lengths, flags
+/// and sequence numbers; it guesses nothing from ports or payload.
+Followed follow(const CaptureInput& input, const Settings& settings, const Options& options,
+                const Target& target, const RunOutputs& outputs);
+
+}  // namespace pbufkit::app::lwip

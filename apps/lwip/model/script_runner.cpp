@@ -1,0 +1,82 @@
+#include "lwip/model/script_runner.hpp"
+
+namespace pbufkit::app::lwip {
+namespace {
+
+/// A queue this long never drains: the device is slower than the capture, and more of it would tell nothing.
+constexpr std::size_t longest_queue = 100'000;
+
+}  // namespace
+
+ScriptRunner::ScriptRunner(std::uint8_t reading, const Options& options, const Target& target,
+                           const netif::DeviceConfig& device, Recorder* recorder)
+    : reading_(reading), device_(device), recorder_(recorder), memory_(options, target, recorder) {
+    for (std::size_t i = 0; i < device.rx_ring; ++i) {
+        memory_.allocate(~BlockName{i}, Resource::pbuf_pool, Holder::rx_ring, 0, {});
+    }
+}
+
+void ScriptRunner::set_moment(Time now, const Step& step) {
+    now_ = std::max(now_, now);
+    if (recorder_ == nullptr) return;
+    recorder_->set_frame(step.frame, step.flow);
+    recorder_->set_clock(now_);
+}
+
+void ScriptRunner::add(const Step& step) {
+    run_until(waiting_.size() < longest_queue ? step.time : waiting_.front().first);
+    set_moment(step.time, step);
+    for (std::uint32_t i = 0; i < step.buffers; ++i) {
+        memory_.allocate(step.first_buffer + i, Resource::pbuf_pool, Holder::rx_queue, 0, step.flow);
+    }
+    last_hand_over_ = std::max(now_, last_hand_over_) + (step.buffers != 0 ? device_.service_time : Time{});
+    if (waiting_.empty() && last_hand_over_ == now_) return perform(step);
+    waiting_.emplace_back(last_hand_over_, step);
+}
+
+void ScriptRunner::run_until(Time now) {
+    for (;;) {
+        const Time hand_over = waiting_.empty() ? never : waiting_.front().first;
+        if (!leaving_.empty() && leaving_.front().first <= std::min(hand_over, now)) {
+            is_leaving_.erase(leaving_.front().second);
+            memory_.release(leaving_.front().second);
+            leaving_.pop_front();
+        } else if (!waiting_.empty() && hand_over <= now) {
+            set_moment(hand_over, waiting_.front().second);
+            perform(waiting_.front().second);
+            waiting_.pop_front();
+        } else {
+            return;
+        }
+    }
+}
+
+void ScriptRunner::perform(const Step& step) {
+    for (const Action& action : step.actions) {
+        if ((action.readings & reading_) != 0) perform(action, step);
+    }
+    if ((step.keeps_buffers & reading_) != 0) return;
+    for (BlockName buffer = step.first_buffer; buffer != step.first_buffer + step.buffers; ++buffer) {
+        if (!is_leaving_.contains(buffer)) memory_.release(buffer);
+    }
+}
+
+void ScriptRunner::perform(const Action& action, const Step& step) {
+    switch (action.kind) {
+        case Action::Kind::allocate:
+            return memory_.allocate(action.block, action.resource, action.holder, action.size, step.flow);
+        case Action::Kind::hold: return memory_.hold(action.block, action.holder);
+        case Action::Kind::release:
+            if (!is_leaving_.contains(action.block)) memory_.release(action.block);
+            return;
+        case Action::Kind::transmit: break;
+    }
+    if (device_.link_rate == 0 || leaving_.size() == longest_queue) return memory_.release(action.block);
+    last_departure_ = std::max(now_, last_departure_) + device_.time_on_wire(action.size);
+    if (!memory_.has(action.block)) return;
+    memory_.hold(action.block, Holder::tx_queue);
+    leaving_.emplace_back(last_departure_, action.block);
+    is_leaving_.insert(action.block);
+}
+
+}  // namespace pbufkit::app::lwip

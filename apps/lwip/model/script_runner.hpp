@@ -1,0 +1,36 @@
+#pragma once
+
+#include "lwip/model/model_memory.hpp"
+
+namespace pbufkit::app::lwip {
+
+/// Carries out the steps of a script in one reading, with the device model's queueing: a frame takes its
+/// buffers when it arrives and is handled in its turn, and a reply keeps its memory until it has left.
+class ScriptRunner {
+public:
+    ScriptRunner(std::uint8_t reading, const Options& options, const Target& target,
+                 const netif::DeviceConfig& device, Recorder* recorder);
+
+    void add(const Step& step);
+    void finish() { run_until(never); }
+    [[nodiscard]] const Peaks& peaks() const { return memory_.peaks(); }
+
+private:
+    void set_moment(Time now, const Step& step);
+    void run_until(Time now);
+    void perform(const Step& step);
+    void perform(const Action& action, const Step& step);
+
+    std::uint8_t reading_;
+    netif::DeviceConfig device_;
+    Recorder* recorder_;
+    ModelMemory memory_;
+    std::deque<std::pair<Time, Step>> waiting_;
+    std::deque<std::pair<Time, BlockName>> leaving_;
+    std::set<BlockName> is_leaving_;
+    Time now_{};
+    Time last_hand_over_{};
+    Time last_departure_{};
+};
+
+}  // namespace pbufkit::app::lwip

@@ -1,0 +1,39 @@
+#include "lwip/model/target.hpp"
+
+#include "lwip/options/rules.hpp"
+
+namespace pbufkit::app::lwip {
+namespace {
+
+/// Keeps absurd values from making the model's own arithmetic absurd.
+std::size_t bounded(const Options& options, std::string_view name, std::size_t least, std::size_t most) {
+    return std::clamp(options.require(name), least, most);
+}
+
+}  // namespace
+
+Target::Target(const Options& options, Writes kind_of_writes)
+    : writes(kind_of_writes),
+      alignment(std::bit_ceil(bounded(options, "MEM_ALIGNMENT", 1, 4096))),
+      heap_size(options.has_own_heap() ? options.require("MEM_SIZE") : 0),
+      buffer_size(aligned(bounded(options, "PBUF_POOL_BUFSIZE", 16, UINT16_MAX))),
+      padding(bounded(options, "ETH_PAD_SIZE", 0, 256)),
+      link_room(bounded(options, "PBUF_LINK_ENCAPSULATION_HLEN", 0, 1024) +
+                bounded(options, "PBUF_LINK_HLEN", 0, 1024)),
+      ip_room(link_room + bounded(options, "PBUF_IP_HLEN", 0, 1024)),
+      transport_room(std::min<std::size_t>(header_allowance(options), 4096)),
+      mss(bounded(options, "TCP_MSS", 28, UINT16_MAX)),
+      window(options.require("TCP_WND")),
+      send_buffer(bounded(options, "TCP_SND_BUF", 1, std::size_t{1} << 24U)),
+      queue_length(bounded(options, "TCP_SND_QUEUELEN", 1, UINT16_MAX)),
+      oversize(options.require("TCP_OVERSIZE")),
+      reassembly_datagrams(options.is_on("IP_REASSEMBLY") ? options.require("MEMP_NUM_REASSDATA") : 0),
+      reassembly_buffers(options.require("IP_REASS_MAX_PBUFS")),
+      reassembly_age(std::chrono::seconds{bounded(options, "IP_REASS_MAXAGE", 0, 255)} +
+                     std::chrono::milliseconds{500}),
+      time_wait(2 * std::chrono::milliseconds{options.require("TCP_MSL")}),
+      has_tcp(options.is_on("LWIP_TCP")),
+      queues_out_of_order(options.is_on("TCP_QUEUE_OOSEQ")),
+      single_pbuf(options.is_on("LWIP_NETIF_TX_SINGLE_PBUF")) {}
+
+}  // namespace pbufkit::app::lwip

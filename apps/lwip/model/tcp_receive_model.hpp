@@ -1,0 +1,53 @@
+#pragma once
+
+#include "lwip/model/tcp_history.hpp"
+
+namespace pbufkit::app::lwip {
+
+/// Received frames keep their pool buffers while they wait for a gap to close, and until the application has
+/// read them. The device's window shows the reading, but only in steps.
+class ReceiveModel {
+public:
+    explicit ReceiveModel(TcpHistory& history) : history_(history) {}
+
+    /// `headers` is the number of bytes in front of the data. A FIN counts as one more position.
+    void on_data(StepId step, Position begin, Position end, bool fin, std::size_t headers);
+    /// The device has sent a segment with this window at that moment.
+    void on_window(const Moment& moment, Position acknowledged, Position window, bool carries_data,
+                   Position sent);
+    /// The device acknowledges data that the capture missed.
+    void catch_up(StepId step, Position position);
+    /// With `step`, also frees then what is known to be held.
+    void close(std::optional<StepId> step);
+
+    [[nodiscard]] Position received() const { return received_; }
+    [[nodiscard]] bool peer_closed() const { return received_ > fin_; }
+
+private:
+    struct Buffer {
+        BlockName name = 0;
+        Position end = 0;
+        StepId free_from = 0;
+        bool is_proven_held = false;
+    };
+
+    struct Early {
+        Position end = 0;
+        BlockName segment = 0;
+        std::vector<Buffer> buffers;
+    };
+
+    std::vector<Buffer> take_buffers(StepId step, Position begin, Position end, std::size_t headers);
+    void deliver(StepId step, const std::vector<Buffer>& buffers);
+    void close_gaps(StepId step);
+
+    TcpHistory& history_;
+    std::map<Position, Early> out_of_order_;
+    std::deque<Buffer> likely_unread_;
+    std::deque<Buffer> perhaps_unread_;
+    Position received_ = 0;
+    Position fin_ = INT64_MAX;
+    Position largest_window_ = 0;
+};
+
+}  // namespace pbufkit::app::lwip

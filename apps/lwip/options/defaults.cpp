@@ -1,0 +1,127 @@
+#include "lwip/options/defaults.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace pbufkit::app::lwip {
+namespace {
+
+constexpr auto table = std::to_array<Default>({
+    {"MEM_SIZE", "1600", true},
+    {"MEM_ALIGNMENT", "1", true},
+    {"PBUF_POOL_SIZE", "16", true},
+    {"PBUF_POOL_BUFSIZE",
+     "LWIP_MEM_ALIGN_SIZE(TCP_MSS + PBUF_IP_HLEN + PBUF_TRANSPORT_HLEN + PBUF_LINK_ENCAPSULATION_HLEN + "
+     "PBUF_LINK_HLEN)",
+     true},
+    {"TCP_MSS", "536", true},
+    {"TCP_WND", "(4 * TCP_MSS)", true},
+    {"TCP_SND_BUF", "(2 * TCP_MSS)", true},
+    {"TCP_SND_QUEUELEN", "((4 * (TCP_SND_BUF) + (TCP_MSS - 1)) / (TCP_MSS))", true},
+    {"MEMP_NUM_TCP_SEG", "16", true},
+    {"MEMP_NUM_TCP_PCB", "5", true},
+    {"MEMP_NUM_PBUF", "16", true},
+    {"MEMP_NUM_REASSDATA", "5", true},
+    {"IP_REASS_MAX_PBUFS", "10", true},
+    {"IP_REASS_MAXAGE", "15"},
+    {"TCP_OVERSIZE", "TCP_MSS"},
+    {"TCP_SNDLOWAT", "LWIP_MIN(LWIP_MAX((TCP_SND_BUF) / 2, (2 * TCP_MSS) + 1), (TCP_SND_BUF) - 1)"},
+    {"TCP_SNDQUEUELOWAT", "LWIP_MAX((TCP_SND_QUEUELEN) / 2, 5)"},
+    {"TCP_WND_UPDATE_THRESHOLD", "LWIP_MIN(TCP_WND / 4, TCP_MSS * 4)"},
+    {"TCP_QUEUE_OOSEQ", "LWIP_TCP"},
+    {"TCP_LISTEN_BACKLOG", "0"},
+    {"TCP_RCV_SCALE", "0"},
+    {"TCP_MSL", "60000"},
+    {"MEMP_NUM_TCP_PCB_LISTEN", "8"},
+    {"MEMP_NUM_UDP_PCB", "4"},
+    {"MEMP_NUM_RAW_PCB", "4"},
+    {"MEMP_NUM_FRAG_PBUF", "15"},
+    {"MEMP_NUM_ARP_QUEUE", "30"},
+    {"MEMP_NUM_NETBUF", "2"},
+    {"MEMP_NUM_NETCONN", "4"},
+    {"MEMP_NUM_TCPIP_MSG_API", "8"},
+    {"MEMP_NUM_TCPIP_MSG_INPKT", "8"},
+    {"MEMP_NUM_SYS_TIMEOUT", "LWIP_NUM_SYS_TIMEOUT_INTERNAL"},
+    {"LWIP_NUM_SYS_TIMEOUT_INTERNAL",
+     "(LWIP_TCP + IP_REASSEMBLY + LWIP_ARP + 2 * LWIP_DHCP + LWIP_ACD + LWIP_IGMP + LWIP_DNS + "
+     "LWIP_IPV6 * (1 + LWIP_IPV6_REASS + LWIP_IPV6_MLD + LWIP_IPV6_DHCP6))"},
+    {"MEM_LIBC_MALLOC", "0"},
+    {"MEM_CUSTOM_ALLOCATOR", "MEM_LIBC_MALLOC"},
+    {"MEM_USE_POOLS", "0"},
+    {"MEMP_USE_CUSTOM_POOLS", "0"},
+    {"MEMP_MEM_MALLOC", "0"},
+    {"NO_SYS", "0"},
+    {"LWIP_TIMERS", "1"},
+    {"LWIP_NETCONN", "1"},
+    {"LWIP_SOCKET", "1"},
+    {"LWIP_IPV4", "1"},
+    {"LWIP_IPV6", "0"},
+    {"LWIP_IPV6_REASS", "LWIP_IPV6"},
+    {"LWIP_IPV6_MLD", "LWIP_IPV6"},
+    {"LWIP_IPV6_DHCP6", "0"},
+    {"LWIP_TCP", "1"},
+    {"LWIP_UDP", "1"},
+    {"LWIP_RAW", "0"},
+    {"LWIP_ARP", "1"},
+    {"LWIP_DHCP", "0"},
+    {"LWIP_AUTOIP", "0"},
+    {"LWIP_DHCP_DOES_ACD_CHECK", "LWIP_DHCP"},
+    {"LWIP_ACD", "(LWIP_AUTOIP || LWIP_DHCP_DOES_ACD_CHECK)"},
+    {"LWIP_IGMP", "0"},
+    {"LWIP_DNS", "0"},
+    {"IP_REASSEMBLY", "LWIP_IPV4"},
+    {"IP_FRAG", "LWIP_IPV4"},
+    {"ARP_QUEUEING", "0"},
+    {"ARP_TABLE_SIZE", "10"},
+    {"LWIP_WND_SCALE", "0"},
+    {"LWIP_TCP_KEEPALIVE", "0"},
+    {"LWIP_TCP_TIMESTAMPS", "0"},
+    {"LWIP_TCP_SACK_OUT", "0"},
+    {"LWIP_CHECKSUM_ON_COPY", "0"},
+    {"LWIP_NETIF_TX_SINGLE_PBUF", "0"},
+    {"LWIP_DISABLE_TCP_SANITY_CHECKS", "0"},
+    {"LWIP_VLAN_PCP", "0"},
+    {"ETH_PAD_SIZE", "0"},
+    {"PBUF_LINK_ENCAPSULATION_HLEN", "0"},
+    {"PBUF_LINK_HLEN", "((PBUFKIT_VLAN_HOOK || LWIP_VLAN_PCP ? 18 : 14) + ETH_PAD_SIZE)"},
+    {"PBUF_IP_HLEN", "(LWIP_IPV6 ? 40 : 20)"},
+    {"PBUF_TRANSPORT_HLEN", "20"},
+});
+
+constexpr auto helpers = std::to_array<Default>({
+    {"LWIP_MAX(a, b)", "((a) > (b) ? (a) : (b))"},
+    {"LWIP_MIN(a, b)", "((a) < (b) ? (a) : (b))"},
+    {"LWIP_MEM_ALIGN_SIZE(n)", "(((n) + MEM_ALIGNMENT - 1) & ~(MEM_ALIGNMENT - 1))"},
+    {"LWIP_MEM_ALIGN_BUFFER(n)", "((n) + MEM_ALIGNMENT - 1)"},
+    {"IP_HLEN", "20"},
+    {"IP6_HLEN", "40"},
+    {"TCP_HLEN", "20"},
+    {"UDP_HLEN", "8"},
+    {"SIZEOF_ETH_HDR", "(14 + ETH_PAD_SIZE)"},
+});
+
+constexpr std::string_view conditional_helpers = R"(
+#ifdef LWIP_HOOK_VLAN_SET
+#define PBUFKIT_VLAN_HOOK 1
+#else
+#define PBUFKIT_VLAN_HOOK 0
+#endif
+)";
+
+}  // namespace
+
+std::span<const Default> defaults() { return table; }
+
+std::string defaults_header() {
+    std::string header(conditional_helpers);
+    for (const auto list : {std::span<const Default>(helpers), defaults()}) {
+        for (const Default& each : list) {
+            header += fmt::format("#ifndef {}\n#define {} {}\n#endif\n",
+                                  each.name.substr(0, each.name.find('(')), each.name, each.expression);
+        }
+    }
+    return header;
+}
+
+}  // namespace pbufkit::app::lwip

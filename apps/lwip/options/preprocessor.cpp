@@ -1,0 +1,166 @@
+#include "lwip/options/preprocessor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iomanip>
+#include <sstream>
+
+#include "lwip/options/defaults.hpp"
+#include "lwip/options/sandbox.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace pbufkit::app::lwip {
+namespace {
+
+constexpr std::string_view defaults_file = "<defaults>";
+constexpr std::string_view probe_file = "<probe ";
+constexpr std::string_view mark = "@pbufkit ";
+constexpr int value_bits = 32;
+
+bool sets_no_options(std::string_view header) {
+    constexpr auto library = std::to_array<std::string_view>(
+        {"assert.h",     "ctype.h",    "errno.h",   "fcntl.h",    "inttypes.h",  "limits.h",
+         "stdarg.h",     "stdbool.h",  "stddef.h",  "stdint.h",   "stdio.h",     "stdlib.h",
+         "string.h",     "time.h",     "unistd.h",  "sys/time.h", "sys/types.h", "lwip/arch.h",
+         "lwip/debug.h", "lwip/def.h", "lwip/opt.h"});
+    return std::find(library.begin(), library.end(), header) != library.end();
+}
+
+std::string epilogue() { return fmt::format("#line 1 \"{}\"\n{}", defaults_file, defaults_header()); }
+
+/// Follows the output of `cpp -dD`: line markers, definitions, and the expansions that were asked for.
+class OutputReader {
+public:
+    OutputReader(const Sandbox& sandbox, std::string name, Preprocessed& result)
+        : sandbox_(sandbox), name_(std::move(name)), result_(result) {}
+
+    void read(const std::string& output) {
+        std::istringstream lines(output);
+        for (std::string line; std::getline(lines, line); ++line_) {
+            if (line.starts_with("# ")) enter(line);
+            if (line.starts_with("#define ")) define(line.substr(8));
+            if (line.starts_with("#undef ")) result_.macros.erase(line.substr(7));
+            if (line.starts_with(mark)) {
+                const std::size_t end = line.find('"', mark.size() + 1);
+                result_.expansions[line.substr(mark.size() + 1, end - mark.size() - 1)] =
+                    line.substr(end + 1);
+            }
+        }
+    }
+
+private:
+    void enter(const std::string& marker) {
+        std::istringstream fields(marker.substr(2));
+        int flag = 0;
+        fields >> line_ >> std::quoted(file_) >> flag;
+        --line_;
+        if (flag != 1 || file_.starts_with('<')) return;  // 1 marks the start of an included file.
+        const std::optional<std::string> missing = sandbox_.header_replaced_by(file_);
+        if (!missing) return result_.files.push_back(file_);
+        if (sets_no_options(*missing)) return;
+        if (std::count(result_.missing_headers.begin(), result_.missing_headers.end(), *missing) == 0) {
+            result_.missing_headers.push_back(*missing);
+        }
+        for (auto& [name, macro] : result_.macros) {
+            macro.precedes_missing_header = macro.source == Macro::Source::file;
+        }
+    }
+
+    void define(const std::string& definition) {
+        const std::size_t name_end = std::min(definition.find_first_of(" ("), definition.size());
+        const std::size_t body = definition[name_end] == '(' ? definition.find(')') : name_end;
+        Macro macro{.origin = {}, .uses = names_in(std::string_view(definition).substr(body))};
+        for (const std::string& parameter : names_in(definition.substr(name_end, body - name_end))) {
+            macro.uses.erase(parameter);
+        }
+        if (file_ == defaults_file || file_.ends_with("lwip/opt.h")) {
+            macro.source = Macro::Source::lwip;
+            macro.origin = "default";
+        } else if (file_ == "<command-line>" || file_ == "<built-in>") {
+            macro.source = Macro::Source::command_line;
+            macro.origin = "-D";
+        } else {
+            const std::string name =
+                file_ == Sandbox::main_file ? name_ : std::filesystem::path(file_).filename().string();
+            macro.origin = fmt::format("{}:{}", name, line_);
+        }
+        result_.macros[definition.substr(0, name_end)] = macro;
+    }
+
+    const Sandbox& sandbox_;
+    std::string name_;
+    Preprocessed& result_;
+    std::string file_;
+    long line_ = 0;
+};
+
+void read_messages(const std::string& messages, const std::string& name, Preprocessed& result) {
+    for (const std::string_view line : split(messages, "\n")) {
+        if (line.starts_with(defaults_file)) continue;
+        if (line.ends_with("[-Wundef]")) {
+            const std::size_t start = line.find_first_of("\"'", line.find("warning: ")) + 1;
+            result.tested_but_undefined.emplace(line.substr(start, line.find_first_of("\"'", start) - start));
+        } else if (line.find(" error: ") != std::string_view::npos && result.errors.size() < 20) {
+            result.errors.push_back(line.starts_with(Sandbox::main_file)
+                                        ? name + std::string(line.substr(Sandbox::main_file.size()))
+                                        : std::string(line));
+        }
+    }
+}
+
+/// Has the preprocessor do the arithmetic, one bit at a time. It would count a leftover name as 0, so only
+/// expansions without one are tried.
+void evaluate(const Sandbox& sandbox, Preprocessed& result) {
+    std::string probes = epilogue();
+    for (const auto& [name, expansion] : result.expansions) {
+        if (!names_in(expansion).empty()) continue;
+        probes += fmt::format("#line 1 \"{}{}>\"\n#if (({}) >> {}) == 0\n{}\"{}\" 0\n", probe_file, name,
+                              name, value_bits, mark, name);
+        for (int bit = 0; bit < value_bits; ++bit) {
+            probes += fmt::format("#if (({}) >> {}) & 1\n{}\"{}\" {}\n#endif\n", name, bit, mark, name,
+                                  std::int64_t{1} << bit);
+        }
+        probes += "#endif\n";
+    }
+    const ProcessOutput output = sandbox.run(probes, {"-P", "-w", "-ftrack-macro-expansion=0"});
+    for (const std::string_view line : split(output.out, "\n")) {
+        if (!line.starts_with(mark)) continue;
+        const std::vector<std::string_view> words = split(line, " \"");
+        const bool failed =
+            output.errors.find(fmt::format("{}{}>", probe_file, words.at(1))) != std::string::npos;
+        if (!failed) result.values[std::string(words[1])] += std::stoll(std::string(words.at(2)));
+    }
+}
+
+}  // namespace
+
+Preprocessed preprocess(const OptionsFile& file) {
+    const Sandbox sandbox(file);
+    const std::string name = std::filesystem::path(file.path).filename();
+    std::string requests = epilogue();
+    for (const Default& option : defaults()) {
+        requests += fmt::format("{}\"{}\" {}\n", mark, option.name, option.name);
+    }
+    const ProcessOutput output = sandbox.run(requests, {"-dD", "-Wundef", "-ftrack-macro-expansion=0"});
+
+    Preprocessed result;
+    OutputReader(sandbox, name, result).read(output.out);
+    read_messages(output.errors, name, result);
+    if (result.expansions.size() != defaults().size()) {
+        throw Failure(fmt::format("cannot preprocess {}: {}", file.path,
+                                  result.errors.empty() ? "it ends early" : result.errors.back()),
+                      "Mend that line; the compiler would stop there too");
+    }
+    evaluate(sandbox, result);
+    add_conditions(sandbox.text(), result.conditions);
+    for (const std::string& included : Names(result.files.begin(), result.files.end())) {
+        if (included.ends_with("lwip/opt.h") || !std::filesystem::is_regular_file(included)) continue;
+        add_conditions((std::ostringstream() << std::ifstream(included).rdbuf()).str(), result.conditions);
+    }
+    return result;
+}
+
+}  // namespace pbufkit::app::lwip

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "lwip/options/directives.hpp"
+#include "lwip/options/subprocess.hpp"
+
+namespace pbufkit::app::lwip {
+
+struct OptionsFile {
+    std::string path;
+    std::vector<std::string> include_folders{};
+    std::vector<std::string> definitions{};  ///< "NAME" or "NAME=VALUE".
+};
+
+struct Macro {
+    enum class Source : std::uint8_t { file, command_line, lwip };
+
+    Source source = Source::file;
+    std::string origin;
+    Names uses;
+    bool precedes_missing_header = false;
+};
+
+/// What the preprocessor made of an options file followed by lwIP's defaults.
+struct Preprocessed {
+    std::map<std::string, Macro, std::less<>> macros;
+    std::map<std::string, std::string, std::less<>> expansions;  ///< Of each option.
+    std::map<std::string, std::int64_t, std::less<>>
+        values;  ///< Of those that are a number from 0 to 2^32 - 1.
+    std::map<std::string, Names, std::less<>> conditions;
+    std::vector<std::string> missing_headers;  ///< Leaves out the C library's, which set no options.
+    std::vector<std::string> errors;
+    Names tested_but_undefined;
+    std::vector<std::string> files;  ///< All that were read.
+};
+
+Preprocessed preprocess(const OptionsFile& file);
+
+}  // namespace pbufkit::app::lwip

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "lwip/options/preprocessor.hpp"
+
+namespace pbufkit::app::lwip {
+
+/// Preprocesses a copy of an options file, with an empty stand-in for each header that is not at hand.
+class Sandbox {
+public:
+    /// What the copy calls itself, in line markers and messages.
+    static constexpr std::string_view main_file = "<options>";
+
+    explicit Sandbox(const OptionsFile& file);
+
+    /// Preprocesses the file and then `epilogue`.
+    [[nodiscard]] ProcessOutput run(const std::string& epilogue, const std::vector<std::string>& flags) const;
+
+    [[nodiscard]] const std::string& text() const { return text_; }
+    /// The header's name, if `path` is the stand-in of one.
+    [[nodiscard]] std::optional<std::string> header_replaced_by(const std::string& path) const;
+
+private:
+    bool add_stand_in_for_error(const std::string& errors);
+
+    TemporaryFolder folder_;
+    std::filesystem::path stand_ins_;
+    std::string text_;
+    std::vector<std::string> arguments_;
+    std::map<std::filesystem::path, std::string> replaced_;
+};
+
+}  // namespace pbufkit::app::lwip

@@ -1,0 +1,21 @@
+// What lwIP's heap and pools take on a Cortex-M, with arm-none-eabi-gcc's short enums.
+#pragma once
+
+#include "lwip/options/options.hpp"
+
+namespace pbufkit::app::lwip {
+
+struct RamItem {
+    std::string_view option;
+    std::size_t element_size = 0;        ///< 0 for the heap.
+    std::optional<std::size_t> bytes{};  ///< Nothing if a value could not be worked out.
+};
+
+/// Leaves out the netconn, socket and IPv6 pools.
+std::vector<RamItem> static_ram(const Options& options);
+std::optional<std::size_t> total_of(const std::vector<RamItem>& items);
+
+/// The size of one element of the pool that `option` counts; 0 if that pool is not built.
+std::size_t element_size(const Options& options, std::string_view option);
+
+}  // namespace pbufkit::app::lwip

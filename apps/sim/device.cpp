@@ -1,0 +1,78 @@
+#include "sim/device.hpp"
+
+namespace pbufkit::netif {
+namespace {
+
+/// Every frame that waits to be sent has a pool buffer or a heap block of its own, of 48 bytes or more.
+std::size_t most_frames_sending(const Store& store, const DeviceConfig& config) {
+    if (config.link_rate == 0) return 0;
+    return store.pool().available() + std::min<std::size_t>(store.heap().capacity() / 48, 65536);
+}
+
+void fill(Packet& packet, Bytes bytes) {
+    (void)packet.for_each_writable([&bytes](std::span<std::byte> buffer) {
+        const std::size_t present = std::min(buffer.size(), bytes.size());
+        std::fill(std::copy_n(bytes.begin(), present, buffer.begin()), buffer.end(), std::byte{0});
+        bytes = bytes.subspan(present);
+    });
+}
+
+}  // namespace
+
+Device::Device(Store& store, const DeviceConfig& config, DeviceListener& listener)
+    : store_(store),
+      config_(config),
+      listener_(listener),
+      received_entries_(store.pool().available()),
+      sending_entries_(most_frames_sending(store, config)),
+      received_(received_entries_, Holder::rx_queue),
+      sending_(sending_entries_, Holder::tx_queue) {
+    if (config.rx_ring != 0) {
+        ring_ = *store.allocate_pool(config.rx_ring * store.buffer_size(), 0, Holder::rx_ring);
+    }
+}
+
+void Device::receive(const Frame& frame, const FrameNote& note) {
+    if (frame.length > config_.longest_frame()) return listener_.on_verdict(note, Verdict::oversize);
+    if (store_.pool().available() * store_.buffer_size() <= frame.length) {
+        stack_->reclaim(std::max<std::size_t>(detail::divide_up(frame.length, store_.buffer_size()), 1));
+    }
+    Result<Packet> packet = store_.allocate_pool(frame.length, headroom::raw, Holder::rx_queue);
+    if (!packet) return listener_.on_verdict(note, Verdict::no_buffer);
+    if (!frame.in_place) fill(*packet, frame.bytes);
+    last_hand_over_ = std::max(now_, last_hand_over_) + config_.service_time;
+    (void)received_.push(std::move(*packet), {last_hand_over_, note});  // It has a place for every buffer.
+}
+
+PBUFKIT_HOT_PATH void Device::transmit(Packet&& frame) {
+    Packet sent = std::move(frame);
+    if (config_.link_rate == 0) return listener_.on_sent(sent, now_);
+    const Time departure = std::max(now_, last_departure_) + config_.time_on_wire(sent.size());
+    if (sending_.push(std::move(sent), departure)) {
+        last_departure_ = departure;
+    } else {
+        ++unsent_;
+        if (Observer* observer = store_.observer()) {
+            observer->on_shortage(Resource::heap, Shortage::exhausted);
+        }
+    }
+}
+
+void Device::advance(Time now) {
+    now_ = now;
+    while (!sending_.empty() && sending_.front().note <= now) listener_.on_sent(sending_.pop(), now);
+    stack_->advance(now);
+    while (!received_.empty() && received_.front().note.due <= now) {
+        const FrameNote note = received_.front().note.note;
+        listener_.on_hand_over(note);
+        listener_.on_verdict(note, stack_->input(received_.pop(), now, note.verified));
+    }
+}
+
+void Device::stop() {
+    ring_ = {};
+    received_.clear();
+    sending_.clear();
+}
+
+}  // namespace pbufkit::netif

@@ -1,0 +1,89 @@
+// The timed model of a network device. A stack that handles each frame at once never needs a second buffer;
+// real ones run out because frames wait, for the processor and for the wire.
+#pragma once
+
+#include "pbufkit/netif/frame.hpp"
+#include "pbufkit/pbuf/packet_queue.hpp"
+#include "pbufkit/stack/stack.hpp"
+
+namespace pbufkit::netif {
+
+struct DeviceConfig {
+    Time service_time{};
+    std::uint64_t link_rate = 0;  ///< Bits a second; 0 is no limit.
+    std::size_t rx_ring = 0;
+    std::size_t mtu = 1500;
+
+    [[nodiscard]] Time time_on_wire(std::size_t bytes) const {
+        return Time{link_rate == 0 ? 0 : static_cast<Time::rep>(bytes * 8'000'000'000 / link_rate)};
+    }
+    /// With two VLAN tags and an FCS.
+    [[nodiscard]] std::size_t longest_frame() const { return mtu + wire::EthernetHeader::max_size + 4; }
+};
+
+/// Travels with a frame from its arrival to its verdict.
+struct FrameNote {
+    std::uint64_t number = 0;  ///< Of the record it came from.
+    Flow flow;
+    std::uint32_t pieces = 1;  ///< How many frames that record became.
+    Verified verified;
+};
+
+class DeviceListener {
+public:
+    virtual void on_hand_over(const FrameNote& /*note*/) {}
+    virtual void on_verdict(const FrameNote& /*note*/, Verdict /*verdict*/) {}
+    /// The frame's last bit has left.
+    virtual void on_sent(const Packet& frame, Time now) = 0;
+
+protected:
+    ~DeviceListener() = default;
+};
+
+class Device final : public Link {
+public:
+    Device(Store& store, const DeviceConfig& config, DeviceListener& listener);
+
+    void attach(Stack& stack) { stack_ = &stack; }
+
+    /// A frame arrives at the time of the last `advance`. Its verdict comes now or later.
+    void receive(const Frame& frame, const FrameNote& note);
+    void transmit(Packet&& frame) override;
+
+    /// The next moment at which the device or its stack has work.
+    [[nodiscard]] Time next_event() const {
+        const Time hand_over = received_.empty() ? never : received_.front().note.due;
+        const Time departure = sending_.empty() ? never : sending_.front().note;
+        return std::min(std::min(hand_over, departure), stack_->next_deadline());
+    }
+    /// Moves to `now`, which is not after `next_event()`, and does the work that is due.
+    void advance(Time now);
+    [[nodiscard]] bool has_frames_waiting() const { return !received_.empty() || !sending_.empty(); }
+
+    /// Frames that found the transmit queue full.
+    [[nodiscard]] std::uint64_t unsent() const { return unsent_; }
+    /// Lets go of the ring and of every waiting frame.
+    void stop();
+
+private:
+    struct Waiting {
+        Time due{};
+        FrameNote note;
+    };
+
+    Store& store_;
+    DeviceConfig config_;
+    DeviceListener& listener_;
+    Stack* stack_ = nullptr;
+    Packet ring_;
+    std::vector<PacketQueue<Waiting>::Entry> received_entries_;
+    std::vector<PacketQueue<Time>::Entry> sending_entries_;
+    PacketQueue<Waiting> received_;
+    PacketQueue<Time> sending_;
+    Time now_{};
+    Time last_hand_over_{};
+    Time last_departure_{};
+    std::uint64_t unsent_ = 0;
+};
+
+}  // namespace pbufkit::netif

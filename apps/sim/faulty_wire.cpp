@@ -1,0 +1,43 @@
+#include "sim/faulty_wire.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace pbufkit::netif {
+
+bool FaultyWire::arrives_later(const InFlight& a, const InFlight& b) {
+    return std::tie(a.arrival, a.serial) > std::tie(b.arrival, b.serial);
+}
+
+/// The standard fixes the engine's output but not that of its distributions, and runs must repeat everywhere.
+double FaultyWire::uniform() { return static_cast<double>(random_() >> 11U) * 0x1p-53; }
+
+void FaultyWire::launch(const Packet& frame, Time now) {
+    Time arrival = now + faults_.delay;
+    if (uniform() < faults_.reorder) {
+        arrival +=
+            std::chrono::duration_cast<Time>((faults_.delay + std::chrono::milliseconds{1}) * uniform());
+    }
+    if (spare_.empty()) spare_.emplace_back();
+    std::vector<std::byte> bytes = std::move(spare_.back());
+    spare_.pop_back();
+    bytes.resize(frame.size());
+    (void)frame.copy_out(0, bytes);
+    in_flight_.push_back({arrival, launched_++, std::move(bytes)});
+    std::push_heap(in_flight_.begin(), in_flight_.end(), arrives_later);
+}
+
+void FaultyWire::send(const Packet& frame, Time now) {
+    if (uniform() < faults_.loss) return;
+    launch(frame, now);
+    if (uniform() < faults_.duplicate) launch(frame, now);
+}
+
+Frame FaultyWire::receive() {
+    std::pop_heap(in_flight_.begin(), in_flight_.end(), arrives_later);
+    spare_.push_back(std::exchange(delivered_, std::move(in_flight_.back().bytes)));
+    in_flight_.pop_back();
+    return {delivered_, delivered_.size()};
+}
+
+}  // namespace pbufkit::netif

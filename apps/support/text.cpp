@@ -1,0 +1,41 @@
+#include "support/text.hpp"
+
+#include <fmt/format.h>
+
+#include "pbufkit/detail/handles.hpp"
+#include "support/units.hpp"
+
+namespace pbufkit::app {
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> parts;
+    for (std::size_t at = text.find_first_not_of(separators); at != std::string_view::npos;) {
+        const std::size_t end = text.find_first_of(separators, at);
+        parts.push_back(text.substr(at, end - at));
+        at = text.find_first_not_of(separators, end);
+    }
+    return parts;
+}
+
+std::string read_text_file(const std::string& path, std::size_t limit) {
+    const netif::File file(path == "-" ? fdopen(dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re"));
+    std::string text;
+    std::array<char, 65536> chunk{};
+    while (file && text.size() <= limit && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+        text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
+    }
+    if (!file || std::ferror(file.get()) != 0) {
+        throw Failure("cannot read " + path + ": " + netif::describe_errno(),
+                      "Name a text file that you may read");
+    }
+    if (text.find('\0') != std::string::npos) {
+        throw Failure(path + " is binary or UTF-16, not plain text", "Name a text file, saved as UTF-8");
+    }
+    if (text.size() > limit) {
+        throw Failure(fmt::format("{} is over the limit of {} MiB", path, limit >> 20U),
+                      "Use a shorter file");
+    }
+    return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "pbufkit/detail/handles.hpp"
+#include "pbufkit/netif/detail/pcapng_reader.hpp"
+
+namespace pbufkit::netif {
+
+/// A capture that can be read any number of times, also at once. "-" and pipes are spooled to make it so.
+class CaptureFile {
+public:
+    explicit CaptureFile(const std::string& path);
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+
+private:
+    friend class CaptureReader;
+
+    std::string name_;
+    Descriptor file_;
+    std::uint64_t size_ = 0;
+};
+
+/// One pass over a pcap or pcapng file, gzipped or not.
+class CaptureReader {
+public:
+    PBUFKIT_SIDE_PATH explicit CaptureReader(const CaptureFile& file);
+    CaptureReader(const CaptureReader&) = delete;
+    CaptureReader& operator=(const CaptureReader&) = delete;
+    ~CaptureReader();
+
+    /// False at the end, also of a file that was cut off. Damage throws a `Failure`.
+    PBUFKIT_SIDE_PATH bool next(Record& record);
+    /// For a pass that only looks ahead: damage ends it, and is left for the main pass to report.
+    bool next_or_stop(Record& record) noexcept;
+
+    [[nodiscard]] std::uint64_t records_read() const { return records_; }
+    [[nodiscard]] bool was_cut_off() const { return cut_off_; }
+    [[nodiscard]] double fraction_read() const;
+
+private:
+    struct Stream;
+
+    ReadResult next_classic(Record& record);
+    [[noreturn]] void fail(const std::string& cause) const;
+
+    const CaptureFile& file_;
+    std::unique_ptr<Stream> stream_;
+    File unpacked_;
+    PcapHandle classic_;
+    std::optional<PcapngReader> pcapng_;
+    std::uint16_t classic_link_type_ = 0;
+    std::uint64_t records_ = 0;
+    bool ended_ = false;
+    bool cut_off_ = false;
+};
+
+}  // namespace pbufkit::netif

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "pbufkit/detail/handles.hpp"
+#include "pbufkit/netif/record.hpp"
+
+struct pcap_dumper;
+
+namespace pbufkit::netif {
+
+/// Writes Ethernet frames as pcap, with nanosecond stamps.
+class CaptureWriter {
+public:
+    explicit CaptureWriter(const std::string& path);
+
+    /// Never throws, as the stack calls it. The first error waits for `check` or `finish`.
+    void write(Time time, Bytes frame) noexcept;
+    void check() const;
+    void finish();
+
+private:
+    struct DumperCloser {
+        void operator()(pcap_dumper* dumper) const;
+    };
+
+    std::string path_;
+    PcapHandle format_;
+    std::unique_ptr<pcap_dumper, DumperCloser> dumper_;
+    int error_ = 0;
+};
+
+/// Writes records of any link types as pcapng, each with a comment.
+class PcapngWriter {
+public:
+    explicit PcapngWriter(const std::string& path);
+
+    void write(const Record& record, std::string_view comment);
+    void finish();
+
+private:
+    template <class T>
+    void put(T value);
+    void put_padded(Bytes bytes);
+    void put_option(std::uint16_t code, Bytes value);
+    void write_block(std::uint32_t type);
+    std::uint32_t interface_for(std::uint16_t link_type);
+
+    std::string path_;
+    File file_;
+    std::vector<std::byte> body_;
+    std::map<std::uint16_t, std::uint32_t> interfaces_;
+};
+
+}  // namespace pbufkit::netif

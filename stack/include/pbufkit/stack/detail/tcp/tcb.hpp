@@ -1,0 +1,117 @@
+// The transmission control block. Sequence variables have the names that RFC 9293 gives them.
+#pragma once
+
+#include "pbufkit/stack/detail/piece.hpp"
+#include "pbufkit/stack/tcp_connection.hpp"
+#include "pbufkit/stack/wire/tcp.hpp"
+
+namespace pbufkit::detail {
+
+struct TcpContext;
+using wire::Sequence;
+
+enum class State : std::uint8_t {
+    syn_sent,
+    syn_received,
+    established,
+    fin_wait_1,
+    fin_wait_2,
+    close_wait,
+    closing,
+    last_ack,
+    time_wait,
+    closed,
+};
+
+///     una           nxt         max               end
+///      | in flight  | to resend | never sent      | FIN, once closed
+struct Sender {
+    Piece* first = nullptr;
+    Piece* last = nullptr;
+    Sequence una = 0;
+    Sequence nxt = 0;
+    Sequence max = 0;
+    Sequence end = 0;
+    Sequence wl1 = 0;
+    std::uint32_t queued = 0;
+    std::uint32_t heap_bytes = 0;  ///< Charged for the queue.
+    std::uint16_t wnd = 0;
+    std::uint16_t max_wnd = 0;
+    std::uint16_t mss = 0;
+    std::byte last_acked{};  ///< The byte before `una`, which probes carry.
+    bool closed = false;
+    bool blocked = false;  ///< The application has more to write than was taken.
+    bool starved = false;  ///< The last write found no memory at all.
+    bool no_delay = false;
+};
+
+struct Receiver {
+    Packet unread;
+    Piece* out_of_order = nullptr;
+    Charge charge;  ///< For `unread`.
+    Sequence nxt = 0;
+    Sequence edge = 0;  ///< The highest that has been advertised.
+    Sequence fin = 0;
+    std::uint16_t max_offered = 0;
+    bool fin_seen = false;
+    bool closed = false;
+    bool ack_now = false;
+    bool delivering = false;  ///< The end of `unread` is on offer to the handler, and not yet paid for.
+};
+
+/// RFC 5681, with the recovery of RFC 6582.
+struct Congestion {
+    std::uint32_t window = 0;
+    std::uint32_t threshold = UINT16_MAX;
+    Sequence recover = 0;
+    std::uint8_t duplicate_acks = 0;
+    bool recovering = false;
+    bool resend_first = false;
+};
+
+/// RFC 6298.
+struct RoundTrip {
+    Time timed_at = never;
+    Sequence timed_until = 0;
+    std::uint32_t smoothed = 0;  ///< In ticks of 1024 ns; 0 before the first sample.
+    std::uint32_t variation = 0;
+    std::uint8_t backoff = 0;
+};
+
+struct TcpTimers {
+    Time retransmit = never;  ///< Also probes a closed window.
+    Time delayed_ack = never;
+    Time retry = never;     ///< After memory was short.
+    Time lifetime = never;  ///< Ends TIME_WAIT, or sends the next probe to a silent peer.
+    Time wake = never;
+    Time quiet = never;  ///< When the connection stops counting as active; `never` while it does not count.
+    Time heard{};        ///< The peer's last acceptable segment.
+    Time progress{};     ///< When memory that it holds last began to move.
+    Time next_challenge{};
+    Time queued_for = never;  ///< Its key in the timer queue: no later than any of the deadlines.
+    std::uint32_t queue_index = 0;
+    std::uint8_t retries = 0;
+    std::uint8_t probes = 0;
+    bool urgent_probes = false;
+    bool keeps_alive = true;
+};
+
+struct Tcb final : TcpConnection {
+    Tcb(TcpContext& owner, const Flow& ends, TcpHandler& user) : tcp(owner), handler(&user), flow(ends) {}
+
+    TcpContext& tcp;
+    TcpHandler* handler;  ///< Null once it has been told of the end.
+    Tcb* next_in_bucket = nullptr;
+    Flow flow;
+    State state = State::syn_sent;
+    Error ending = Error::none;
+    bool known_to_handler = false;
+    bool busy = false;  ///< An event is being handled, and will send and clean up when it is done.
+    Sender snd;
+    Receiver rcv;
+    Congestion congestion;
+    RoundTrip rtt;
+    TcpTimers timers;
+};
+
+}  // namespace pbufkit::detail

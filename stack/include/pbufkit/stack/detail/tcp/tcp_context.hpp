@@ -1,0 +1,34 @@
+#pragma once
+
+#include "pbufkit/stack/detail/link/neighbour_cache.hpp"
+#include "pbufkit/stack/detail/port_table.hpp"
+#include "pbufkit/stack/detail/tcp/table.hpp"
+
+namespace pbufkit::detail {
+
+/// What the connections of one stack share.
+struct TcpContext {
+    static constexpr std::size_t storage_size(const TcpConfig& config) {
+        return TcpTable::storage_size(config.connections) + ObjectPool<Piece>::storage_size(config.segments) +
+               PortTable<TcpHandler>::storage_size(config.listeners);
+    }
+
+    TcpContext(Context& shared, Arp& neighbours, Carver& storage);
+
+    Context& context;
+    const TcpConfig& config;
+    Arp& arp;
+    TcpTable table;
+    ObjectPool<Piece> pieces;
+    PortTable<TcpHandler> listeners;
+    std::uint16_t mss;
+    std::uint16_t opened = 0;  ///< Steps through the local ports.
+    std::uint32_t half_open = 0;
+    std::uint32_t active = 0;  ///< Connections that moved data lately: those that memory is shared among.
+    std::uint32_t unread_buffers = 0;
+    std::uint32_t out_of_order_buffers = 0;
+    Time cookies_until = Time::min();
+    Time next_relief = Time::min();
+};
+
+}  // namespace pbufkit::detail

@@ -1,0 +1,55 @@
+#include "ipv4/icmp.hpp"
+
+namespace pbufkit::detail::icmp {
+namespace {
+
+constexpr std::size_t header_size = 8;
+constexpr std::size_t common_size = 4;  // Type, code and checksum.
+constexpr std::size_t quoted_payload = 8;
+constexpr std::uint8_t echo_request = 8;
+constexpr std::uint16_t echo_reply = 0x0000;
+
+void send(Context& context, Arp& arp, Packet&& body, std::uint16_t type_and_code, Ipv4Address to) {
+    const std::uint16_t checksum = Checksum{}.add_number(type_and_code).add(body).value();
+    std::byte* header = context.push_header(body, common_size, headroom::ip);
+    if (header == nullptr) return;
+    wire::put16(header, type_and_code);
+    wire::put16(header + 2, checksum);
+    (void)arp.send(std::move(body), {to, wire::protocol::icmp});
+}
+
+}  // namespace
+
+Verdict input(Context& context, Arp& arp, Packet&& message, const Arrival& arrival) {
+    if (message.size() < header_size) return Verdict::malformed;
+    if (!arrival.checksum_verified && Checksum{}.add(message).value() != 0) return Verdict::bad_checksum;
+    std::array<std::byte, 1> scratch{};
+    const bool is_request = wire::get8(peek(message, scratch).data()) == echo_request;
+    if (!is_request || arrival.ip.destination != context.config.address) return Verdict::icmp_not_handled;
+    (void)message.drop_front(common_size);
+    send(context, arp, std::move(message), echo_reply, arrival.ip.source);
+    return Verdict::handled;
+}
+
+void report(Context& context, Arp& arp, Problem problem, const wire::Ipv4Header& ip, const Packet& payload) {
+    if (ip.destination != context.config.address || !ip.source.is_unicast()) return;
+    if (context.is_broadcast(ip.source)) return;
+    if (ip.protocol == wire::protocol::icmp) {
+        std::array<std::byte, 1> type{};
+        if (!payload.copy_out(0, type) || wire::get8(type.data()) != echo_request) return;
+    }
+    constexpr std::size_t unused = header_size - common_size;
+    constexpr std::size_t quote_at = unused + wire::Ipv4Header::min_size;
+    const std::size_t quoted = std::min(payload.size(), quoted_payload);
+    Packet body;
+    std::byte* bytes = context.prepend_header(body, quote_at + quoted, headroom::ip + common_size);
+    if (bytes == nullptr) return;
+    wire::put32(bytes, 0);
+    wire::Ipv4Header original = ip;
+    original.total_length = u16(wire::Ipv4Header::min_size + payload.size());
+    original.write(bytes + unused);
+    (void)payload.copy_out(0, {bytes + quote_at, quoted});
+    send(context, arp, std::move(body), static_cast<std::uint16_t>(problem), ip.source);
+}
+
+}  // namespace pbufkit::detail::icmp

@@ -1,0 +1,22 @@
+// RFC 792.
+#pragma once
+
+#include "pbufkit/stack/detail/link/neighbour_cache.hpp"
+
+namespace pbufkit::detail::icmp {
+
+/// Each is the type in the high byte and the code in the low.
+enum class Problem : std::uint16_t {
+    protocol_unreachable = 0x0302,
+    port_unreachable = 0x0303,
+    reassembly_timed_out = 0x0B01,
+};
+
+/// Answers an echo request in the buffers in which it came.
+PBUFKIT_SIDE_PATH Verdict input(Context& context, Arp& arp, Packet&& message, const Arrival& arrival);
+
+/// Tells the sender of a datagram what was wrong with it, unless RFC 1122 forbids that.
+PBUFKIT_SIDE_PATH void report(Context& context, Arp& arp, Problem problem, const wire::Ipv4Header& ip,
+                              const Packet& payload);
+
+}  // namespace pbufkit::detail::icmp
