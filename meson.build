@@ -16,11 +16,13 @@ project(
   ],
 )
 
+pkgconfig = import('pkgconfig')
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wconversion', language: 'cpp')
 
 is_firmware = host_machine.system() == 'none'
 builds_command = get_option('command').disable_auto_if(meson.is_subproject() or is_firmware).allowed()
+builds_netif = builds_command or get_option('netif')
 
 # Each layer is a library that sees only the headers of those before it, so a wrong include does not compile.
 core_args = get_option('b_lto') ? cpp.get_supported_arguments('-ffat-lto-objects') : []
@@ -33,15 +35,17 @@ pbufkit_dep = declare_dependency(dependencies: stack_dep, include_directories: '
 meson.override_dependency('pbufkit', pbufkit_dep)
 install_headers('netif/include/pbufkit/netif/buffer_sequence.hpp', subdir: 'pbufkit/netif')
 if not meson.is_subproject()
-  import('pkgconfig').generate(
+  pkgconfig.generate(
     name: 'pbufkit',
     description: 'Packet buffers in fixed memory, and a small IPv4 stack on them',
     libraries: [stack_lib, pbuf_lib, mem_lib],
   )
 endif
 
-if builds_command
+if builds_netif
   subdir('netif')
+endif
+if builds_command
   subdir('apps')
   install_man('docs/pbufkit.1')
 endif

@@ -8,8 +8,10 @@ mem_sources = files(
   'src/size_class_heap.cpp',
   'src/tlsf_heap.cpp',
 )
-if not is_firmware
-  mem_sources += files('src/ledger.cpp', 'src/libc_heap.cpp', 'src/tracker.cpp')
+if is_firmware
+  mem_sources += files('src/assert_firmware.cpp')
+else
+  mem_sources += files('src/assert_host.cpp', 'src/ledger.cpp', 'src/libc_heap.cpp', 'src/tracker.cpp')
 endif
 
 mem_lib = static_library(

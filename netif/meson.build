@@ -1,15 +1,35 @@
 netif_sources = files(
   'src/capture_reader.cpp',
   'src/capture_writer.cpp',
-  'src/run_loop.cpp',
   'src/frame.cpp',
   'src/handles.cpp',
   'src/host_network.cpp',
   'src/live_capture.cpp',
   'src/pcapng_reader.cpp',
+  'src/run_loop.cpp',
   'src/tap.cpp',
+  'src/unfinished_checksums.cpp',
 )
 
-netif_needs = [stack_dep, dependency('libpcap'), dependency('zlib'), dependency('boost', version: '>=1.74'), dependency('threads')]
-netif_lib = static_library('pbufkit-netif', netif_sources, include_directories: 'include', dependencies: netif_needs)
+netif_links = [dependency('libpcap'), dependency('zlib'), dependency('threads')]
+netif_needs = [stack_dep, netif_links, dependency('boost', version: '>=1.74')]
+netif_lib = static_library(
+  'pbufkit-netif',
+  netif_sources,
+  include_directories: 'include',
+  dependencies: netif_needs,
+  cpp_args: core_args,
+  kwargs: library_settings,
+)
 netif_dep = declare_dependency(link_with: netif_lib, include_directories: 'include', dependencies: netif_needs)
+meson.override_dependency('pbufkit-netif', netif_dep)
+
+if not meson.is_subproject()
+  install_subdir('include/pbufkit', install_dir: get_option('includedir'), exclude_files: 'netif/buffer_sequence.hpp')
+  pkgconfig.generate(
+    name: 'pbufkit-netif',
+    description: 'A pbufkit stack on a TAP device, a live interface or a capture file',
+    libraries: ['-L${libdir}', '-lpbufkit-netif', '-pthread'],
+    requires: ['pbufkit', 'libpcap', 'zlib'],
+  )
+endif

@@ -1,37 +1,14 @@
-// What a run found. Text, JSON, CSV and HTML only render these values.
+// What was found, whatever the evidence was. Text, JSON, CSV and HTML only render these values.
 #pragma once
 
 #include <map>
 
+#include "analysis/snapshot.hpp"
 #include "analysis/timeline.hpp"
-#include "sim/settings.hpp"
+#include "pbufkit/mem/heap.hpp"
+#include "support/units.hpp"
 
 namespace pbufkit::app {
-
-struct FlowShare {
-    Flow flow;
-    std::size_t amount = 0;
-};
-
-struct HolderShare {
-    Holder holder = Holder::application;
-    std::size_t amount = 0;
-    Time oldest{};                   ///< The age of its oldest block.
-    std::uint64_t oldest_frame = 0;  ///< The frame for which that was allocated.
-    std::size_t flow_count = 0;
-    std::vector<FlowShare> flows{};  ///< The largest few.
-};
-
-/// One resource at one moment.
-struct Snapshot {
-    Resource resource = Resource::heap;
-    std::uint64_t frame = 0;
-    Time time{};
-    std::size_t used = 0;
-    std::size_t capacity = 0;
-    std::size_t largest_hole = 0;        ///< Of the heap.
-    std::vector<HolderShare> holders{};  ///< Largest first.
-};
 
 struct Usage {
     std::uint64_t failures = 0;
@@ -100,9 +77,8 @@ struct Traffic {
     }
 };
 
-struct Report {
+struct Findings {
     std::string source;
-    Settings settings;
     FrameCounts frames;
     MemoryReport memory;
     std::uint64_t lost = 0;  ///< Frames lost for want of memory.
@@ -112,14 +88,5 @@ struct Report {
     std::vector<std::string> warnings;
     std::string error;  ///< Why the run ended early, if it did.
 };
-
-/// Runs `action`. A `Failure` goes into `error`, unless that has one, so that what was measured is not lost.
-inline void keep_first_failure(std::string& error, detail::FunctionRef<void()> action) {
-    try {
-        action();
-    } catch (const Failure& failure) {
-        if (error.empty()) error = failure.what();
-    }
-}
 
 }  // namespace pbufkit::app

@@ -11,10 +11,10 @@ const char* name(Skip skip) {
     return names[static_cast<std::size_t>(skip)];
 }
 
-std::optional<Verdict> FrameTally::count_piece(const netif::FrameNote& note, Verdict verdict) {
+std::optional<Verdict> FrameTally::count_piece(std::uint64_t number, std::uint32_t pieces, Verdict verdict) {
     auto record = std::find_if(unfinished_.begin(), unfinished_.end(),
-                               [&](const Unfinished& each) { return each.number == note.number; });
-    if (record == unfinished_.end()) record = unfinished_.insert(record, {note.number, note.pieces});
+                               [&](const Unfinished& each) { return each.number == number; });
+    if (record == unfinished_.end()) record = unfinished_.insert(record, {number, pieces});
     const bool is_shortage = verdict == Verdict::no_buffer || verdict == Verdict::no_memory;
     if (record->verdict == Verdict::handled || is_shortage) record->verdict = verdict;
     if (--record->pieces_left != 0) return std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/findings.hpp"
+#include "pbufkit/stack/verdict.hpp"
 
 namespace pbufkit::app {
 
@@ -25,8 +26,8 @@ public:
     void count_cut() { ++counts_.cut_into_segments; }
 
     /// Gives the record's verdict once all its pieces have one. It is dropped if any piece is.
-    std::optional<Verdict> count_verdict(const netif::FrameNote& note, Verdict verdict) {
-        const std::optional<Verdict> whole = note.pieces == 1 ? verdict : count_piece(note, verdict);
+    std::optional<Verdict> count_verdict(std::uint64_t number, std::uint32_t pieces, Verdict verdict) {
+        const std::optional<Verdict> whole = pieces == 1 ? verdict : count_piece(number, pieces, verdict);
         if (whole) ++verdicts_[static_cast<std::size_t>(*whole)];
         return whole;
     }
@@ -45,7 +46,7 @@ private:
         Verdict verdict = Verdict::handled;
     };
 
-    std::optional<Verdict> count_piece(const netif::FrameNote& note, Verdict verdict);
+    std::optional<Verdict> count_piece(std::uint64_t number, std::uint32_t pieces, Verdict verdict);
 
     FrameCounts counts_;
     std::array<std::uint64_t, detail::verdict_count> verdicts_{};

@@ -4,10 +4,9 @@
 
 namespace pbufkit::app {
 
-CaptureSource::CaptureSource(const CaptureInput& input, const netif::Station& station, FrameTally& tally,
-                             Progress progress)
+CaptureSource::CaptureSource(const CaptureInput& input, const Station& station, Progress progress)
     : input_(input),
-      tally_(tally),
+
       progress_(std::move(progress)),
       converter_(station),
       reader_(std::in_place, *input.file) {}
@@ -39,23 +38,18 @@ PBUFKIT_HOT_PATH bool CaptureSource::next(Arrival& arrival) {
     if (!next_record(record)) return false;
     if (!epoch_) epoch_ = record.time;
     arrival.time = now_ = arrival_of(record.time);
-    arrival.number = tally_.count_read(record.length);
-    arrival.skipped.reset();
+    arrival.number = ++arrivals_;
+    arrival.wire_length = record.length;
+    arrival.link_type = record.link_type;
     if (arrival.number % 65536 == 0 && progress_) {
         progress_((static_cast<double>(pass_) + reader_->fraction_read()) /
                   static_cast<double>(input_.loops));
     }
 
     const std::optional<netif::Frame> frame = converter_.convert(record);
-    if (!frame) {
-        arrival.skipped = Skip::link_type;
-        tally_.count_unknown_link(record.link_type);
-    } else if (!input_.filter.accepts(*frame)) {
-        arrival.skipped = Skip::filtered;
-        tally_.count_skip(Skip::filtered);
-    } else {
-        arrival.frame = *frame;
-    }
+    arrival.is_converted = frame.has_value();
+    arrival.passes_filter = frame && input_.filter.accepts(*frame);
+    if (frame) arrival.frame = *frame;
     return true;
 }
 

@@ -2,20 +2,18 @@
 
 #include <functional>
 
-#include "analysis/frame_tally.hpp"
 #include "capture/frame_filter.hpp"
 #include "capture/link_converter.hpp"
 #include "pbufkit/netif/capture_reader.hpp"
+#include "support/progress.hpp"
+#include "support/units.hpp"
 
 namespace pbufkit::app {
-
-/// Told now and then how much of the work is done, from 0 to 1.
-using Progress = std::function<void(double)>;
 
 /// A capture and how to play it.
 struct CaptureInput {
     std::shared_ptr<const netif::CaptureFile> file;
-    netif::FrameFilter filter;
+    FrameFilter filter;
     double speed = 1;
     std::uint64_t loops = 1;
     bool promiscuous = false;
@@ -28,12 +26,14 @@ public:
     struct Arrival {
         std::uint64_t number = 0;
         Time time{};
+        std::size_t wire_length = 0;
+        std::uint16_t link_type = 0;
+        bool is_converted = false;  ///< Otherwise the link type is unknown, and there is no frame.
+        bool passes_filter = false;
         netif::Frame frame;
-        std::optional<Skip> skipped;  ///< If so, it has been counted, and there may be no frame.
     };
 
-    CaptureSource(const CaptureInput& input, const netif::Station& station, FrameTally& tally,
-                  Progress progress);
+    CaptureSource(const CaptureInput& input, const Station& station, Progress progress);
 
     /// The frame is valid until the next call. Damage throws a `Failure`.
     bool next(Arrival& arrival);
@@ -50,11 +50,11 @@ private:
     [[nodiscard]] Time arrival_of(Time stamp) const;
 
     const CaptureInput& input_;
-    FrameTally& tally_;
     Progress progress_;
-    netif::LinkConverter converter_;
+    LinkConverter converter_;
     std::optional<netif::CaptureReader> reader_;
     std::uint64_t pass_ = 0;
+    std::uint64_t arrivals_ = 0;
     std::optional<Time> epoch_;
     Time pass_start_{};
     Time now_{};

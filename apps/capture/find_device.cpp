@@ -1,5 +1,7 @@
 #include "capture/find_device.hpp"
 
+#include <map>
+
 namespace pbufkit::app {
 namespace {
 
@@ -70,15 +72,15 @@ public:
         return "No IPv4 station was found in the first 10,000 frames. If there is one, give --ip.";
     }
 
-    void conclude(Role role, Settings& settings) {
-        if (!settings.ip) settings.ip = likeliest(role);
-        if (settings.mac) return;
-        if (settings.ip) {
-            const Evidence& device = of(settings.ip->address);
-            settings.mac = device.sends_from ? device.sends_from : device.receives_at;
+    void conclude(Role role, DeviceAddresses& addresses) {
+        if (!addresses.ip) addresses.ip = likeliest(role);
+        if (addresses.mac) return;
+        if (addresses.ip) {
+            const Evidence& device = of(addresses.ip->address);
+            addresses.mac = device.sends_from ? device.sends_from : device.receives_at;
         } else if (!frames_to_.empty()) {
             const auto fewer = [](const auto& a, const auto& b) { return a.second < b.second; };
-            settings.mac = MacAddress{std::max_element(frames_to_.begin(), frames_to_.end(), fewer)->first};
+            addresses.mac = MacAddress{std::max_element(frames_to_.begin(), frames_to_.end(), fewer)->first};
         }
     }
 
@@ -111,10 +113,11 @@ private:
 
 }  // namespace
 
-std::optional<std::string> find_device(const CaptureInput& input, Role role, Settings& settings) {
+std::optional<std::string> find_device(const CaptureInput& input, Role role, LocalPort echo_port,
+                                       DeviceAddresses& addresses) {
     netif::CaptureReader reader(*input.file);
-    netif::LinkConverter converter({});
-    Survey survey(settings.port);
+    LinkConverter converter({});
+    Survey survey(echo_port);
     netif::Record record;
     for (bool more = reader.next(record); more;
          more = reader.records_read() < frames_to_read && reader.next_or_stop(record)) {
@@ -123,8 +126,8 @@ std::optional<std::string> find_device(const CaptureInput& input, Role role, Set
             survey.add(*frame, record.link_type == netif::link_type::ethernet);
         }
     }
-    std::optional<std::string> warning = survey.doubt(role, settings.ip);
-    survey.conclude(role, settings);
+    std::optional<std::string> warning = survey.doubt(role, addresses.ip);
+    survey.conclude(role, addresses);
     return warning;
 }
 

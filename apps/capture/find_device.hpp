@@ -9,9 +9,14 @@ enum class Role : std::uint8_t {
     lwip_device,  ///< Whoever talks like lwIP.
 };
 
-/// Fills in the addresses that `settings` lacks from the first 10,000 frames. If no IPv4 address is found,
-/// `settings.ip` stays empty. Gives a warning, if there is cause. Throws a `Failure` if the file is no
-/// capture.
-std::optional<std::string> find_device(const CaptureInput& input, Role role, Settings& settings);
+struct DeviceAddresses {
+    std::optional<Subnet> ip;
+    std::optional<MacAddress> mac;
+};
+
+/// Fills in what `addresses` lacks from the first 10,000 frames. If no IPv4 address is found, `ip` stays
+/// empty. Gives a warning, if there is cause. Throws a `Failure` if the file is no capture.
+std::optional<std::string> find_device(const CaptureInput& input, Role role, LocalPort echo_port,
+                                       DeviceAddresses& addresses);
 
 }  // namespace pbufkit::app

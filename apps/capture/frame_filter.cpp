@@ -3,13 +3,13 @@
 #include <pcap/pcap.h>
 
 #include "pbufkit/detail/handles.hpp"
-#include "pbufkit/netif/failure.hpp"
+#include "support/failure.hpp"
 
-namespace pbufkit::netif {
+namespace pbufkit::app {
 
 FrameFilter::FrameFilter(const std::string& expression) {
     if (expression.empty()) return;
-    const PcapHandle ethernet(pcap_open_dead(DLT_EN10MB, 262144));
+    const detail::PcapHandle ethernet(pcap_open_dead(DLT_EN10MB, 262144));
     program_.reset(new bpf_program{}, [](bpf_program* program) {
         pcap_freecode(program);
         delete program;
@@ -20,10 +20,10 @@ FrameFilter::FrameFilter(const std::string& expression) {
     }
 }
 
-bool FrameFilter::run(const Frame& frame) const {
+bool FrameFilter::run(const netif::Frame& frame) const {
     const pcap_pkthdr header{{}, detail::u32(frame.bytes.size()), detail::u32(frame.length)};
     return pcap_offline_filter(program_.get(), &header,
                                reinterpret_cast<const u_char*>(frame.bytes.data())) != 0;
 }
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::app

@@ -7,19 +7,19 @@
 
 struct bpf_program;
 
-namespace pbufkit::netif {
+namespace pbufkit::app {
 
 /// A tcpdump expression, applied to frames once they are Ethernet. An empty one accepts all.
 class FrameFilter {
 public:
     explicit FrameFilter(const std::string& expression = {});
 
-    [[nodiscard]] bool accepts(const Frame& frame) const { return !program_ || run(frame); }
+    [[nodiscard]] bool accepts(const netif::Frame& frame) const { return !program_ || run(frame); }
 
 private:
-    [[nodiscard]] bool run(const Frame& frame) const;
+    [[nodiscard]] bool run(const netif::Frame& frame) const;
 
     std::shared_ptr<bpf_program> program_;
 };
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::app

@@ -10,7 +10,7 @@ constexpr std::uint64_t look_ahead = 10'000;
 void IsnFinder::inspect(const netif::Headers& headers) {
     if (!headers.tcp) return;
     const wire::TcpHeader& tcp = *headers.tcp;
-    const bool outbound = headers.is_from(station_);
+    const bool outbound = station_.sent(headers);
     const bool syn = tcp.has(wire::tcp_flag::syn);
     const Flow flow = headers.flow(outbound);
     if (!tcp.has(wire::tcp_flag::ack)) {

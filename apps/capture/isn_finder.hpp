@@ -6,10 +6,10 @@
 namespace pbufkit::app {
 
 /// A capture's peers acknowledge the numbers that the real device chose, so the stack must choose the same.
-/// This reads a bounded distance ahead to find them.
+/// This reads a bounded distance ahead to find each connection's initial sequence number (ISN).
 class IsnFinder {
 public:
-    IsnFinder(const CaptureInput& input, const netif::Station& station)
+    IsnFinder(const CaptureInput& input, const Station& station)
         : input_(input), station_(station), converter_(station), reader_(std::in_place, *input.file) {}
 
     /// `source` is the main pass, which says how far is ahead.
@@ -25,8 +25,8 @@ private:
     void inspect(const netif::Headers& headers);
 
     const CaptureInput& input_;
-    netif::Station station_;
-    netif::LinkConverter converter_;
+    Station station_;
+    LinkConverter converter_;
     std::optional<netif::CaptureReader> reader_;
     std::uint64_t pass_ = 0;
     FlowCache<Opening> openings_;

@@ -2,25 +2,25 @@
 
 #include <zlib.h>
 
-namespace pbufkit::netif {
+namespace pbufkit::app {
 namespace {
 
 constexpr std::size_t fcs_size = 4;
 constexpr MacAddress unknown_sender{{0x02, 0xFF, 0, 0, 0, 0}};
 
-std::uint16_t ethertype_at(Bytes bytes, std::size_t offset) {
+std::uint16_t ethertype_at(wire::Bytes bytes, std::size_t offset) {
     return offset + 2 <= bytes.size() ? wire::get16(&bytes[offset]) : 0;
 }
 
 /// Loopback headers number IPv6 differently on each system, so the packet's own version decides.
-std::uint16_t ethertype_by_version(Bytes bytes, std::size_t offset) {
+std::uint16_t ethertype_by_version(wire::Bytes bytes, std::size_t offset) {
     const unsigned version = offset < bytes.size() ? wire::get8(&bytes[offset]) >> 4U : 0;
     if (version == 6) return wire::ethertype::ipv6;
     return version == 4 ? wire::ethertype::ipv4 : 0;
 }
 
 /// Files seldom declare an FCS. Four bytes past the IP packet that make the CRC come out right are one.
-bool ends_with_fcs(const Frame& frame) {
+bool ends_with_fcs(const netif::Frame& frame) {
     constexpr std::size_t shortest_with_fcs = 64;
     constexpr uLong crc_of_a_good_frame = 0x2144DF1C;
     if (frame.truncated || frame.length < shortest_with_fcs) return false;
@@ -33,7 +33,7 @@ bool ends_with_fcs(const Frame& frame) {
            crc_of_a_good_frame;
 }
 
-Frame as_frame(const Record& record) {
+netif::Frame as_frame(const netif::Record& record) {
     return {record.bytes, std::max<std::size_t>(record.length, record.bytes.size()),
             record.bytes.size() < record.length};
 }
@@ -48,8 +48,8 @@ MacAddress LinkConverter::mac_of(Ipv4Address address) const {
     return mac;
 }
 
-void LinkConverter::add_addresses(Frame& frame) {
-    const Headers headers(frame);
+void LinkConverter::add_addresses(netif::Frame& frame) {
+    const netif::Headers headers(frame);
     MacAddress source = unknown_sender;
     MacAddress destination = station_.mac;
     if (headers.ip) {
@@ -66,9 +66,10 @@ void LinkConverter::add_addresses(Frame& frame) {
     wire::put_mac(&wrapped_[6], source);
 }
 
-Frame LinkConverter::wrap(const Record& record, std::size_t link_header, std::uint16_t ethertype) {
-    Frame frame = as_frame(record);
-    const Bytes payload = record.bytes.subspan(std::min(link_header, record.bytes.size()));
+netif::Frame LinkConverter::wrap(const netif::Record& record, std::size_t link_header,
+                                 std::uint16_t ethertype) {
+    netif::Frame frame = as_frame(record);
+    const wire::Bytes payload = record.bytes.subspan(std::min(link_header, record.bytes.size()));
     wrapped_.resize(wire::EthernetHeader::min_size);
     wire::put16(&wrapped_[12], ethertype);
     wrapped_.insert(wrapped_.end(), payload.begin(), payload.end());
@@ -79,15 +80,15 @@ Frame LinkConverter::wrap(const Record& record, std::size_t link_header, std::ui
 }
 
 /// A short snap length may cut into the headers. With zeros for the rest, their options simply end there.
-Frame LinkConverter::pad_headers(Frame frame) {
+netif::Frame LinkConverter::pad_headers(netif::Frame frame) {
     if (!frame.truncated || frame.bytes.size() >= padded_.size()) return frame;
     std::fill(std::copy(frame.bytes.begin(), frame.bytes.end(), padded_.begin()), padded_.end(),
               std::byte{0});
     const std::size_t kept = frame.bytes.size();
-    frame.bytes = Bytes(padded_).first(std::min(padded_.size(), frame.length));
+    frame.bytes = wire::Bytes(padded_).first(std::min(padded_.size(), frame.length));
 
     // A SYN's first option is its segment size. Ethernet's is far likelier than the 536 that none would mean.
-    const Headers headers(frame);
+    const netif::Headers headers(frame);
     const std::size_t options = headers.transport_at + wire::TcpHeader::min_size;
     const bool has_options = headers.tcp && headers.tcp->size > wire::TcpHeader::min_size;
     if (has_options && headers.tcp->has(wire::tcp_flag::syn) && kept < options + 4) {
@@ -96,23 +97,24 @@ Frame LinkConverter::pad_headers(Frame frame) {
     return frame;
 }
 
-std::optional<Frame> LinkConverter::convert(const Record& record) {
-    const Bytes bytes = record.bytes;
+std::optional<netif::Frame> LinkConverter::convert(const netif::Record& record) {
+    const wire::Bytes bytes = record.bytes;
     switch (record.link_type) {
-        case link_type::ethernet: {
-            const Frame frame = as_frame(record);
+        case netif::link_type::ethernet: {
+            const netif::Frame frame = as_frame(record);
             if (!ends_with_fcs(frame)) return pad_headers(frame);
-            return Frame{bytes.first(bytes.size() - fcs_size), bytes.size() - fcs_size};
+            return netif::Frame{bytes.first(bytes.size() - fcs_size), bytes.size() - fcs_size};
         }
-        case link_type::linux_cooked: return pad_headers(wrap(record, 16, ethertype_at(bytes, 14)));
-        case link_type::linux_cooked_v2: return pad_headers(wrap(record, 20, ethertype_at(bytes, 0)));
-        case link_type::bsd_loopback:
-        case link_type::openbsd_loopback: return pad_headers(wrap(record, 4, ethertype_by_version(bytes, 4)));
-        case link_type::raw:
-        case link_type::ipv4:
-        case link_type::ipv6: return pad_headers(wrap(record, 0, ethertype_by_version(bytes, 0)));
+        case netif::link_type::linux_cooked: return pad_headers(wrap(record, 16, ethertype_at(bytes, 14)));
+        case netif::link_type::linux_cooked_v2: return pad_headers(wrap(record, 20, ethertype_at(bytes, 0)));
+        case netif::link_type::bsd_loopback:
+        case netif::link_type::openbsd_loopback:
+            return pad_headers(wrap(record, 4, ethertype_by_version(bytes, 4)));
+        case netif::link_type::raw:
+        case netif::link_type::ipv4:
+        case netif::link_type::ipv6: return pad_headers(wrap(record, 0, ethertype_by_version(bytes, 0)));
         default: return std::nullopt;
     }
 }
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::app

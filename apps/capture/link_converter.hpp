@@ -1,8 +1,9 @@
 #pragma once
 
+#include "capture/station.hpp"
 #include "pbufkit/netif/record.hpp"
 
-namespace pbufkit::netif {
+namespace pbufkit::app {
 
 /// Turns records into the Ethernet frames that a device would have seen, without FCS.
 class LinkConverter {
@@ -11,17 +12,18 @@ public:
     explicit LinkConverter(const Station& station) : station_(station) {}
 
     /// Nothing, for a link type that is not supported. The frame is valid until the next call.
-    std::optional<Frame> convert(const Record& record);
+    std::optional<netif::Frame> convert(const netif::Record& record);
 
 private:
-    PBUFKIT_SIDE_PATH Frame wrap(const Record& record, std::size_t link_header, std::uint16_t ethertype);
-    void add_addresses(Frame& frame);
-    Frame pad_headers(Frame frame);
+    PBUFKIT_SIDE_PATH netif::Frame wrap(const netif::Record& record, std::size_t link_header,
+                                        std::uint16_t ethertype);
+    void add_addresses(netif::Frame& frame);
+    netif::Frame pad_headers(netif::Frame frame);
     [[nodiscard]] MacAddress mac_of(Ipv4Address address) const;
 
     Station station_;
     std::vector<std::byte> wrapped_;
-    std::array<std::byte, max_headers_size> padded_{};
+    std::array<std::byte, netif::max_headers_size> padded_{};
 };
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::app

@@ -24,7 +24,7 @@ Subnet host_subnet(const EchoOptions& options, const Settings& settings) {
     return host;
 }
 
-std::unique_ptr<netif::Port> open_port(const EchoOptions& options, const Settings& settings) {
+std::unique_ptr<netif::Interface> open_port(const EchoOptions& options, const Settings& settings) {
     if (options.interface.empty()) {
         const Subnet host = host_subnet(options, settings);
         if (!options.command.empty()) netif::enter_private_network();
@@ -50,7 +50,12 @@ std::string tail_of(const EchoOptions& options) {
 class EchoCommand {
 public:
     EchoCommand(const EchoOptions& options, const Settings& settings)
-        : options_(options), settings_(settings) {}
+        : options_(options), settings_(settings) {
+        for (const int number : {SIGINT, SIGTERM, SIGHUP}) loop_.on_signal(number, [this] { loop_.stop(); });
+        loop_.on_signal(SIGCHLD, [this] {
+            if (child_ && child_->has_ended()) loop_.stop();
+        });
+    }
 
     Report serve() {
         const LiveOptions live{
@@ -60,9 +65,8 @@ public:
             .recording = options_.record,
             .keeps_timeline = options_.output.needs_timeline(),
             .strict_checksums = options_.strict_checksums,
-            .on_tick = [this](EchoServer& server, Time now) { draw(server, now); },
-            .on_signal = [this](int number) { return number != SIGCHLD || (child_ && child_->has_ended()); }};
-        const std::unique_ptr<netif::Port> port = open_port(options_, settings_);
+            .on_tick = [this](EchoServer& server, Time now) { draw(server, now); }};
+        const std::unique_ptr<netif::Interface> port = open_port(options_, settings_);
         LiveServer server(loop_, *port, settings_, live);
         start_client(port->name());
         Report report = server.run();
@@ -76,12 +80,20 @@ public:
     [[nodiscard]] int command_status() const { return command_status_; }
 
 private:
-    void start_client(const std::string& port_name) {
+    void start_command() {
         const OutputOptions& output = options_.output;
-        if (!options_.command.empty()) {
-            child_.emplace(options_.command, output.json == "-" || output.csv == "-" || output.html == "-");
-            return;
+        const bool prints_data = output.json == "-" || output.csv == "-" || output.html == "-";
+        try {
+            child_.emplace(options_.command,
+                           ChildProcess::Options{.out = prints_data ? STDERR_FILENO : STDOUT_FILENO});
+        } catch (const std::system_error& error) {
+            throw Failure("cannot run " + options_.command[0] + ": " + error.code().message(),
+                          "Name a program that is installed; for a pipeline, use sh -c '...'");
         }
+    }
+
+    void start_client(const std::string& port_name) {
+        if (!options_.command.empty()) return start_command();
         fmt::print(stderr, "Serving ping, UDP echo and TCP echo at {}, {}, on {}. Ctrl-C ends it.\n",
                    format(settings_.station().address),
                    settings_.port == any_port ? "any port" : fmt::format("port {}", *settings_.port),
@@ -94,7 +106,7 @@ private:
 
     const EchoOptions& options_;
     const Settings& settings_;
-    netif::EventLoop loop_;
+    netif::RunLoop loop_;
     StatusArea status_;
     LiveView view_;
     std::optional<ChildProcess> child_;

@@ -1,40 +1,10 @@
 #include "cli/publish.hpp"
 
-#include <filesystem>
-
 #include "report/data.hpp"
 #include "report/terminal.hpp"
+#include "support/output_file.hpp"
 
 namespace pbufkit::app {
-namespace {
-
-namespace fs = std::filesystem;
-
-/// Through links too, and for files that are not there yet. Devices such as /dev/null may be named twice.
-bool is_same_file(const std::string& a, const std::string& b) {
-    std::error_code ignored;
-    if (fs::exists(a, ignored)) return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
-    return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
-}
-
-void check_writable(const std::string& path) {
-    std::error_code ignored;
-    if (fs::is_directory(path, ignored)) throw netif::write_failure(path, EISDIR);
-    const fs::path target = fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
-    if (access(target.c_str(), W_OK) != 0) throw netif::write_failure(path);
-}
-
-void write_all(const std::string& path, const std::string& text) {
-    const netif::File file(path == "-" ? nullptr : std::fopen(path.c_str(), "we"));
-    std::FILE* stream = path == "-" ? stdout : file.get();
-    if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||
-        std::fflush(stream) != 0) {
-        throw netif::write_failure(path == "-" ? "standard output" : path);
-    }
-}
-
-}  // namespace
-
 void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures,
                    const std::vector<std::string>& inputs) {
     std::vector<std::string> paths{output.json, output.csv, output.html};

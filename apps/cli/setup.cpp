@@ -77,9 +77,9 @@ Setup make_setup(const DeviceOptions& options, const Settings& defaults) {
 
 CaptureInput open_capture(const TrafficOptions& options, Role role, Setup& setup) {
     if (options.capture.empty()) throw Failure("no capture was given", "Name a pcap or pcapng file");
-    CaptureInput input{{}, netif::FrameFilter(), 1, 1, options.promiscuous, options.strict_checksums};
+    CaptureInput input{{}, FrameFilter(), 1, 1, options.promiscuous, options.strict_checksums};
     for (const auto& [name, text] : options.capture_flags) {
-        if (name == "filter") input.filter = netif::FrameFilter(text);
+        if (name == "filter") input.filter = FrameFilter(text);
         if (name == "speed") input.speed = parse_speed(text);
         if (name == "loop") input.loops = parse("--loop", text, Unit::count, 1, 1'000'000);
         setup.rerun.settings[name] = text;
@@ -90,7 +90,12 @@ CaptureInput open_capture(const TrafficOptions& options, Role role, Setup& setup
     setup.rerun.input = shell_quote((looks_like_flag ? "./" : "") + options.capture) +
                         (options.promiscuous ? " --promiscuous" : "") +
                         (options.strict_checksums ? " --strict-checksums" : "");
-    if (const auto warning = find_device(input, role, setup.settings)) setup.warnings.push_back(*warning);
+    Settings& settings = setup.settings;
+    DeviceAddresses device{settings.ip, settings.mac};
+    if (const auto warning = find_device(input, role, settings.port, device))
+        setup.warnings.push_back(*warning);
+    settings.ip = device.ip;
+    settings.mac = device.mac;
     return input;
 }
 

@@ -90,7 +90,7 @@ Section settings_section(const Settings& settings, const std::vector<std::string
             add(setting.group, setting.name, format(value, setting.unit));
         }
     }
-    const netif::Station station = settings.station();
+    const Station station = settings.station();
     const std::string address = fmt::format(
         "--ip {}/{} --mac {} --port {}", format(station.address), settings.ip.value_or(Subnet{}).prefix,
         format(station.mac), settings.port == any_port ? "any" : std::to_string(*settings.port));

@@ -1,8 +1,8 @@
 // Parts that several pages share.
 #pragma once
 
-#include "analysis/findings.hpp"
 #include "report/page.hpp"
+#include "sim/report.hpp"
 
 namespace pbufkit::app {
 

@@ -104,7 +104,7 @@ Section paste_section(const Advice& advice) {
 }
 
 Section device_section(const Settings& settings) {
-    const netif::Station station = settings.station();
+    const Station station = settings.station();
     return {.title = "Settings",
             .verbatim = {fmt::format("--ip {} --mac {} --mtu {}", format(station.address),
                                      format(station.mac), settings.mtu),

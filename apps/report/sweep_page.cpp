@@ -8,7 +8,7 @@
 namespace pbufkit::app {
 namespace {
 
-constexpr std::size_t rows_shown = 16;
+constexpr std::size_t points_shown = 16;
 
 bool is_curve(const SweepReport& sweep) { return sweep.axes.size() == 1 && sweep.axes[0].numbers.size() > 1; }
 
@@ -92,7 +92,7 @@ std::string next_command(const SweepReport& sweep, Rerun rerun) {
 std::vector<const SweepPoint*> points_to_list(const SweepReport& sweep) {
     std::vector<const SweepPoint*> listed;
     const std::size_t count = sweep.points.size();
-    if (sweep.axes.size() == 2 && count > rows_shown) {
+    if (sweep.axes.size() == 2 && count > points_shown) {
         const std::size_t columns = sweep.axes[1].values.size();
         for (std::size_t at = 0; at < columns; ++at) {
             std::size_t i = at;
@@ -103,7 +103,7 @@ std::vector<const SweepPoint*> points_to_list(const SweepReport& sweep) {
     }
     for (std::size_t i = 0; i < count; ++i) {
         const bool is_near_best = sweep.best && (i == *sweep.best || i + 1 == *sweep.best);
-        if (i % detail::divide_up(count, rows_shown) == 0 || i + 1 == count || is_near_best) {
+        if (i % detail::divide_up(count, points_shown) == 0 || i + 1 == count || is_near_best) {
             listed.push_back(&sweep.points[i]);
         }
     }

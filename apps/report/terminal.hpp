@@ -1,8 +1,8 @@
 // What is drawn on standard error while a run lasts, if that is a terminal.
 #pragma once
 
-#include "capture/capture_source.hpp"
 #include "sim/echo_server.hpp"
+#include "support/progress.hpp"
 
 namespace pbufkit::app {
 

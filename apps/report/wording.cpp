@@ -39,18 +39,6 @@ std::string_view describe(Holder holder) {
     return {};
 }
 
-std::string describe(const Flow& flow) {
-    namespace protocol = wire::protocol;
-    const std::string peer = format(Ipv4Address{flow.remote_address});
-    if (flow.protocol == protocol::icmp) return "ICMP " + peer;
-    if (flow.protocol != protocol::tcp && flow.protocol != protocol::udp) {
-        return fmt::format("protocol {} {}", flow.protocol, peer);
-    }
-    const std::string_view kind = flow.protocol == protocol::tcp ? "TCP" : "UDP";
-    if (flow.remote_port == 0 && flow.local_port == 0) return fmt::format("{} {} fragments", kind, peer);
-    return fmt::format("{} {}:{} to :{}", kind, peer, flow.remote_port, flow.local_port);
-}
-
 std::string describe_rate(double rate) {
     if (rate >= 999.5e6) return fmt::format("{:.3g} Gbit/s", rate / 1e9);
     return rate >= 999.5e3 ? fmt::format("{:.3g} Mbit/s", rate / 1e6)

@@ -1,7 +1,8 @@
 // The words for resources, holders and flows.
 #pragma once
 
-#include "analysis/findings.hpp"
+#include "sim/report.hpp"
+#include "support/flow.hpp"
 
 namespace pbufkit::app {
 
@@ -14,7 +15,6 @@ struct ResourceWords {
 const ResourceWords& words_for(Resource resource);
 /// What the holder keeps, such as "frames waiting for the processor".
 std::string_view describe(Holder holder);
-std::string describe(const Flow& flow);
 /// In bit/s, to three digits.
 std::string describe_rate(double rate);
 

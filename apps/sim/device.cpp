@@ -1,6 +1,6 @@
 #include "sim/device.hpp"
 
-namespace pbufkit::netif {
+namespace pbufkit::app {
 namespace {
 
 /// Every frame that waits to be sent has a pool buffer or a heap block of its own, of 48 bytes or more.
@@ -9,7 +9,7 @@ std::size_t most_frames_sending(const Store& store, const DeviceConfig& config) 
     return store.pool().available() + std::min<std::size_t>(store.heap().capacity() / 48, 65536);
 }
 
-void fill(Packet& packet, Bytes bytes) {
+void fill(Packet& packet, wire::Bytes bytes) {
     (void)packet.for_each_writable([&bytes](std::span<std::byte> buffer) {
         const std::size_t present = std::min(buffer.size(), bytes.size());
         std::fill(std::copy_n(bytes.begin(), present, buffer.begin()), buffer.end(), std::byte{0});
@@ -32,7 +32,7 @@ Device::Device(Store& store, const DeviceConfig& config, DeviceListener& listene
     }
 }
 
-void Device::receive(const Frame& frame, const FrameNote& note) {
+void Device::receive(const netif::Frame& frame, const FrameNote& note) {
     if (frame.length > config_.longest_frame()) return listener_.on_verdict(note, Verdict::oversize);
     if (store_.pool().available() * store_.buffer_size() <= frame.length) {
         stack_->reclaim(std::max<std::size_t>(detail::divide_up(frame.length, store_.buffer_size()), 1));
@@ -40,22 +40,17 @@ void Device::receive(const Frame& frame, const FrameNote& note) {
     Result<Packet> packet = store_.allocate_pool(frame.length, headroom::raw, Holder::rx_queue);
     if (!packet) return listener_.on_verdict(note, Verdict::no_buffer);
     if (!frame.in_place) fill(*packet, frame.bytes);
-    last_hand_over_ = std::max(now_, last_hand_over_) + config_.service_time;
-    (void)received_.push(std::move(*packet), {last_hand_over_, note});  // It has a place for every buffer.
+    (void)received_.push(std::move(*packet),
+                         {timing_.hand_over(now_), note});  // It has a place for every buffer.
 }
 
 PBUFKIT_HOT_PATH void Device::transmit(Packet&& frame) {
     Packet sent = std::move(frame);
-    if (config_.link_rate == 0) return listener_.on_sent(sent, now_);
-    const Time departure = std::max(now_, last_departure_) + config_.time_on_wire(sent.size());
-    if (sending_.push(std::move(sent), departure)) {
-        last_departure_ = departure;
-    } else {
-        ++unsent_;
-        if (Observer* observer = store_.observer()) {
-            observer->on_shortage(Resource::heap, Shortage::exhausted);
-        }
-    }
+    if (timing_.sends_at_once()) return listener_.on_sent(sent, now_);
+    const std::size_t size = sent.size();
+    if (!sending_.full() && sending_.push(std::move(sent), timing_.departure(now_, size))) return;
+    ++unsent_;
+    if (Observer* observer = store_.observer()) observer->on_shortage(Resource::heap, Shortage::exhausted);
 }
 
 void Device::advance(Time now) {
@@ -75,4 +70,4 @@ void Device::stop() {
     sending_.clear();
 }
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::app

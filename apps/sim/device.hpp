@@ -1,25 +1,12 @@
-// The timed model of a network device. A stack that handles each frame at once never needs a second buffer;
-// real ones run out because frames wait, for the processor and for the wire.
+// A network driver with the timing of `DeviceTiming`, whose waiting frames keep real buffers.
 #pragma once
 
 #include "pbufkit/netif/frame.hpp"
 #include "pbufkit/pbuf/packet_queue.hpp"
 #include "pbufkit/stack/stack.hpp"
+#include "sim/device_timing.hpp"
 
-namespace pbufkit::netif {
-
-struct DeviceConfig {
-    Time service_time{};
-    std::uint64_t link_rate = 0;  ///< Bits a second; 0 is no limit.
-    std::size_t rx_ring = 0;
-    std::size_t mtu = 1500;
-
-    [[nodiscard]] Time time_on_wire(std::size_t bytes) const {
-        return Time{link_rate == 0 ? 0 : static_cast<Time::rep>(bytes * 8'000'000'000 / link_rate)};
-    }
-    /// With two VLAN tags and an FCS.
-    [[nodiscard]] std::size_t longest_frame() const { return mtu + wire::EthernetHeader::max_size + 4; }
-};
+namespace pbufkit::app {
 
 /// Travels with a frame from its arrival to its verdict.
 struct FrameNote {
@@ -47,7 +34,7 @@ public:
     void attach(Stack& stack) { stack_ = &stack; }
 
     /// A frame arrives at the time of the last `advance`. Its verdict comes now or later.
-    void receive(const Frame& frame, const FrameNote& note);
+    void receive(const netif::Frame& frame, const FrameNote& note);
     void transmit(Packet&& frame) override;
 
     /// The next moment at which the device or its stack has work.
@@ -81,9 +68,8 @@ private:
     PacketQueue<Waiting> received_;
     PacketQueue<Time> sending_;
     Time now_{};
-    Time last_hand_over_{};
-    Time last_departure_{};
+    DeviceTiming timing_{config_};
     std::uint64_t unsent_ = 0;
 };
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::app

@@ -1,14 +1,8 @@
 #include "sim/echo_server.hpp"
 
 namespace pbufkit::app {
-namespace {
 
-constexpr Time shortest_jam = std::chrono::seconds{1};
-
-}  // namespace
-
-EchoServer::EchoServer(const Settings& settings, const ServerOptions& options,
-                       netif::DeviceListener& listener)
+EchoServer::EchoServer(const Settings& settings, const ServerOptions& options, DeviceListener& listener)
     : settings_(settings),
       options_(options),
       station_(settings.station()),
@@ -43,8 +37,7 @@ PBUFKIT_HOT_PATH void EchoServer::step(Time now) {
 
 PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers,
                                           std::uint64_t number) {
-    netif::FrameNote note{
-        .number = number, .flow = headers.flow(), .verified = {.transport = frame.truncated}};
+    FrameNote note{.number = number, .flow = headers.flow(), .verified = {.transport = frame.truncated}};
     recorder_.set_frame(number, note.flow);
     if (!options_.undoes_offloads) return machine_.device().receive(frame, note);
 
@@ -75,24 +68,11 @@ void EchoServer::offer(const netif::Frame& frame) {
     receive(frame, headers, number);
 }
 
-void EchoServer::on_hand_over(const netif::FrameNote& note) { recorder_.set_frame(note.number, note.flow); }
+void EchoServer::on_hand_over(const FrameNote& note) { recorder_.set_frame(note.number, note.flow); }
 
-void EchoServer::watch_for_jam(Verdict verdict) {
-    const bool pool_is_held = recorder_.used(Resource::pbuf_pool) != 0;
-    if (verdict != Verdict::no_buffer || !pool_is_held) {
-        deaf_since_ = never;
-        return;
-    }
-    deaf_since_ = std::min(deaf_since_, now_);
-    const Time duration = now_ - deaf_since_;
-    if (duration < shortest_jam) return;
-    if (!jam_) jam_ = {duration, recorder_.snapshot(Resource::pbuf_pool)};
-    jam_->duration = std::max(jam_->duration, duration);
-}
-
-void EchoServer::on_verdict(const netif::FrameNote& note, Verdict verdict) {
-    if (verdict == Verdict::no_buffer || deaf_since_ != never) watch_for_jam(verdict);
-    if (const std::optional<Verdict> whole = tally_.count_verdict(note, verdict)) {
+void EchoServer::on_verdict(const FrameNote& note, Verdict verdict) {
+    jams_.on_frame(now_, verdict == Verdict::no_buffer);
+    if (const std::optional<Verdict> whole = tally_.count_verdict(note.number, note.pieces, verdict)) {
         listener_.on_verdict(note, *whole);
     }
 }
@@ -138,7 +118,7 @@ Report EchoServer::finish(bool runs_out_timers) {
     add_evictions(report);
     report.memory = recorder_.finish();
     report.memory.heap = machine_.heap().stats();
-    report.jam = jam_;
+    report.jam = jams_.jam();
     report.warnings = tally_.warnings();
     return report;
 }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "analysis/frame_tally.hpp"
-#include "analysis/recorder.hpp"
-#include "capture/offload.hpp"
+#include "analysis/jam_detector.hpp"
+#include "capture/frame_cutter.hpp"
 #include "sim/machine.hpp"
+#include "sim/report.hpp"
 #include "sim/slow_echo.hpp"
 
 namespace pbufkit::app {
@@ -18,10 +19,10 @@ struct ServerOptions {
 
 /// Device model, stack and echo services, watched. The live server, replays and scenarios differ only in
 /// where frames come from, where they go and what the clock is.
-class EchoServer final : private netif::DeviceListener {
+class EchoServer final : private DeviceListener {
 public:
     /// `listener` hears of each frame sent, and of each record's verdict.
-    EchoServer(const Settings& settings, const ServerOptions& options, netif::DeviceListener& listener);
+    EchoServer(const Settings& settings, const ServerOptions& options, DeviceListener& listener);
 
     [[nodiscard]] Time next_event() const {
         return std::min(machine_.device().next_event(), udp_echo_.next_deadline());
@@ -34,8 +35,8 @@ public:
 
     /// Why the device would never see this frame, if it would not.
     [[nodiscard]] std::optional<Skip> reason_to_skip(const netif::Headers& headers) const {
-        if (headers.is_from(station_)) return Skip::from_device;
-        if (!options_.promiscuous && !headers.is_for(station_)) return Skip::other_station;
+        if (station_.sent(headers)) return Skip::from_device;
+        if (!options_.promiscuous && !station_.accepts(headers)) return Skip::other_station;
         return std::nullopt;
     }
     /// A record that has been counted as read arrives, at the time of the last `run_until`.
@@ -57,25 +58,23 @@ public:
 private:
     PBUFKIT_SIDE_PATH void step(Time now);
     void drain();
-    PBUFKIT_SIDE_PATH void watch_for_jam(Verdict verdict);
     void add_evictions(Report& report);
-    void on_hand_over(const netif::FrameNote& note) override;
-    void on_verdict(const netif::FrameNote& note, Verdict verdict) override;
+    void on_hand_over(const FrameNote& note) override;
+    void on_verdict(const FrameNote& note, Verdict verdict) override;
     void on_sent(const Packet& frame, Time now) override;
 
     Settings settings_;
     ServerOptions options_;
-    netif::Station station_;
-    netif::DeviceListener& listener_;
+    Station station_;
+    DeviceListener& listener_;
     FrameTally tally_;
     Recorder recorder_;
-    netif::FrameCutter cutter_;
+    FrameCutter cutter_;
     Machine machine_;
     SlowUdpEcho udp_echo_;
     SlowTcpEcho tcp_echo_;
     Time now_{};
-    Time deaf_since_ = never;
-    std::optional<Jam> jam_;
+    JamDetector jams_{recorder_};
 };
 
 }  // namespace pbufkit::app

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace pbufkit::netif {
+namespace pbufkit::app {
 
 bool FaultyWire::arrives_later(const InFlight& a, const InFlight& b) {
     return std::tie(a.arrival, a.serial) > std::tie(b.arrival, b.serial);
@@ -33,11 +33,11 @@ void FaultyWire::send(const Packet& frame, Time now) {
     if (uniform() < faults_.duplicate) launch(frame, now);
 }
 
-Frame FaultyWire::receive() {
+netif::Frame FaultyWire::receive() {
     std::pop_heap(in_flight_.begin(), in_flight_.end(), arrives_later);
     spare_.push_back(std::exchange(delivered_, std::move(in_flight_.back().bytes)));
     in_flight_.pop_back();
     return {delivered_, delivered_.size()};
 }
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::app

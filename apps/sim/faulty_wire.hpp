@@ -5,7 +5,7 @@
 #include "pbufkit/netif/frame.hpp"
 #include "pbufkit/stack/time.hpp"
 
-namespace pbufkit::netif {
+namespace pbufkit::app {
 
 /// Chances are from 0 to 1, for each frame.
 struct WireFaults {
@@ -25,7 +25,7 @@ public:
         return in_flight_.empty() ? never : in_flight_.front().arrival;
     }
     /// The frame that arrives next. It is valid until the next call.
-    Frame receive();
+    netif::Frame receive();
 
 private:
     struct InFlight {
@@ -46,4 +46,4 @@ private:
     std::uint64_t launched_ = 0;
 };
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::app

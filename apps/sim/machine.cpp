@@ -33,12 +33,12 @@ Stack::Config stack_config(const Settings& settings, const StackExtras& extras) 
 
 }  // namespace
 
-Machine::Machine(const Settings& settings, const StackExtras& extras, netif::DeviceListener& listener,
+Machine::Machine(const Settings& settings, const StackExtras& extras, DeviceListener& listener,
                  Observer* observer)
     : Machine(settings, store_config(settings), stack_config(settings, extras), listener, observer) {}
 
 Machine::Machine(const Settings& settings, const Store::Config& store, const Stack::Config& stack,
-                 netif::DeviceListener& listener, Observer* observer)
+                 DeviceListener& listener, Observer* observer)
     : heap_(settings),
       store_(heap_.ref(), store_storage_.allocate(Store::storage_size(store)), store, observer),
       device_(store_, settings.device(), listener),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/any_heap.hpp"
+#include "sim/device.hpp"
 
 namespace pbufkit::app {
 
@@ -15,24 +16,24 @@ struct StackExtras {
 /// One board: its memory, its network device and its stack.
 class Machine {
 public:
-    Machine(const Settings& settings, const StackExtras& extras, netif::DeviceListener& listener,
+    Machine(const Settings& settings, const StackExtras& extras, DeviceListener& listener,
             Observer* observer);
 
     [[nodiscard]] const AnyHeap& heap() const { return heap_; }
     Store& store() { return store_; }
-    netif::Device& device() { return device_; }
-    [[nodiscard]] const netif::Device& device() const { return device_; }
+    Device& device() { return device_; }
+    [[nodiscard]] const Device& device() const { return device_; }
     Stack& stack() { return stack_; }
 
 private:
     Machine(const Settings& settings, const Store::Config& store, const Stack::Config& stack,
-            netif::DeviceListener& listener, Observer* observer);
+            DeviceListener& listener, Observer* observer);
 
     Storage store_storage_;
     Storage stack_storage_;
     AnyHeap heap_;
     Store store_;
-    netif::Device device_;
+    Device device_;
     Stack stack_;
 };
 

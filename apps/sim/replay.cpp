@@ -9,7 +9,7 @@
 namespace pbufkit::app {
 namespace {
 
-class Replay final : private netif::DeviceListener {
+class Replay final : private DeviceListener {
 public:
     Replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs)
         : input_(input),
@@ -21,7 +21,7 @@ public:
                    .undoes_offloads = true,
                    .strict_checksums = input.strict_checksums},
                   *this),
-          source_(input, settings.station(), server_.tally(), outputs.progress) {
+          source_(input, settings.station(), outputs.progress) {
         if (!outputs.replies.empty()) replies_.emplace(outputs.replies);
         if (!outputs.annotated.empty()) annotator_.emplace(*input.file, outputs.annotated);
     }
@@ -60,7 +60,8 @@ private:
         server_.run_until(arrival.time);
         const bool annotates = annotator_ && source_.pass() == 0;
         if (annotates) annotator_->begin_record();
-        const std::optional<Skip> skip = arrival.skipped ? arrival.skipped : skip_or_receive(arrival);
+        std::optional<Skip> skip = count_arrival(server_.tally(), arrival);
+        if (!skip) skip = skip_or_receive(arrival);
         if (annotates && skip) annotator_->settle(arrival.number, "skipped: ", name(*skip));
         if (annotates) annotator_->end_record(server_.recorder());
         if (replies_) replies_->check();
@@ -87,7 +88,7 @@ private:
         return diverged != nullptr && *diverged;
     }
 
-    void on_verdict(const netif::FrameNote& note, Verdict verdict) override {
+    void on_verdict(const FrameNote& note, Verdict verdict) override {
         if (annotator_) {
             annotator_->settle(note.number, verdict == Verdict::handled ? "" : "dropped: ", name(verdict));
         }
@@ -120,6 +121,17 @@ private:
 };
 
 }  // namespace
+
+std::optional<Skip> count_arrival(FrameTally& tally, const CaptureSource::Arrival& arrival) {
+    tally.count_read(arrival.wire_length);
+    if (arrival.passes_filter) return std::nullopt;
+    if (!arrival.is_converted) {
+        tally.count_unknown_link(arrival.link_type);
+        return Skip::link_type;
+    }
+    tally.count_skip(Skip::filtered);
+    return Skip::filtered;
+}
 
 Report replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs) {
     return Replay(input, settings, outputs).run();

@@ -45,15 +45,15 @@ Settings client_settings(const Settings& server, std::size_t clients) {
 }
 
 /// Puts a device's frames on a wire and, if asked, in a file.
-struct Transmitter final : netif::DeviceListener {
-    Transmitter(const netif::WireFaults& faults, std::uint64_t seed) : wire(faults, seed) {}
+struct Transmitter final : DeviceListener {
+    Transmitter(const WireFaults& faults, std::uint64_t seed) : wire(faults, seed) {}
 
     void on_sent(const Packet& frame, Time now) override {
         wire.send(frame, now);
         if (copy) copy->write(now, netif::flatten(frame, flat));
     }
 
-    netif::FaultyWire wire;
+    FaultyWire wire;
     std::optional<netif::CaptureWriter> copy;
     std::vector<std::byte> flat;
 };

@@ -14,7 +14,7 @@ inline constexpr std::size_t max_clients = 1000;
 struct Scenario {
     std::string name;
     std::size_t clients = 0;  ///< 0 leaves it to the scenario.
-    netif::WireFaults wire{.delay = std::chrono::microseconds{500}};
+    WireFaults wire{.delay = std::chrono::microseconds{500}};
     std::uint64_t seed = 1;
     Time time_limit = std::chrono::seconds{60};
     std::size_t bulk_bytes = 200'000;      ///< For each bulk client.

@@ -142,7 +142,7 @@ void Settings::validate() const {
     }
 }
 
-netif::Station Settings::station() const {
+Station Settings::station() const {
     return {ip ? ip->address : Ipv4Address::of(192, 0, 2, 2), mac.value_or(MacAddress{{2, 0, 0, 0, 0, 2}})};
 }
 

@@ -4,8 +4,10 @@
 #include <span>
 #include <vector>
 
+#include "capture/station.hpp"
 #include "pbufkit/mem/size_class_heap.hpp"
-#include "sim/device.hpp"
+#include "pbufkit/stack/config.hpp"
+#include "sim/device_timing.hpp"
 #include "support/units.hpp"
 
 namespace pbufkit::app {
@@ -56,11 +58,9 @@ struct Settings {
     }
     /// What the heap and the pool buffers take on a 32-bit target.
     [[nodiscard]] std::uint64_t buffer_ram() const;
-    [[nodiscard]] netif::DeviceConfig device() const {
-        return {as_time(service_time), link_rate, rx_ring, mtu};
-    }
+    [[nodiscard]] DeviceConfig device() const { return {as_time(service_time), link_rate, rx_ring, mtu}; }
     /// The given addresses, or else those of `echo`.
-    [[nodiscard]] netif::Station station() const;
+    [[nodiscard]] Station station() const;
 };
 
 enum class SettingGroup : std::uint8_t { heap, memory, tcp, device };

@@ -1,7 +1,8 @@
 // The same run over a range of one or two settings.
 #pragma once
 
-#include "capture/capture_source.hpp"
+#include "sim/report.hpp"
+#include "support/progress.hpp"
 
 namespace pbufkit::app {
 

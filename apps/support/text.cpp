@@ -18,14 +18,14 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::string read_text_file(const std::string& path, std::size_t limit) {
-    const netif::File file(path == "-" ? fdopen(dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re"));
+    const detail::File file(path == "-" ? fdopen(dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re"));
     std::string text;
     std::array<char, 65536> chunk{};
     while (file && text.size() <= limit && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
         text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
     }
     if (!file || std::ferror(file.get()) != 0) {
-        throw Failure("cannot read " + path + ": " + netif::describe_errno(),
+        throw Failure("cannot read " + path + ": " + detail::describe_errno(),
                       "Name a text file that you may read");
     }
     if (text.find('\0') != std::string::npos) {

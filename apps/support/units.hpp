@@ -5,13 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "pbufkit/netif/failure.hpp"
 #include "pbufkit/stack/address.hpp"
 #include "pbufkit/stack/time.hpp"
+#include "support/failure.hpp"
 
 namespace pbufkit::app {
-
-using netif::Failure;
 
 /// Times count nanoseconds, rates bits a second.
 enum class Unit : std::uint8_t { count, size, time, rate };

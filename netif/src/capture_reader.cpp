@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "pbufkit/netif/failure.hpp"
+#include "pbufkit/detail/system_failure.hpp"
 
 namespace pbufkit::netif {
 namespace {
@@ -15,12 +15,12 @@ constexpr std::size_t buffer_size = std::size_t{128} << 10;
 constexpr int pcapng_first_byte = 0x0A;
 
 [[noreturn]] void fail_to_read(const std::string& name, int number = errno) {
-    throw Failure("cannot read " + name + ": " + describe_errno(number),
+    throw Failure("cannot read " + name + ": " + detail::describe_errno(number),
                   "Name a pcap or pcapng file that you may read, or - for standard input");
 }
 
-Descriptor spool(int source, const std::string& name) {
-    Descriptor copy = make_temporary_file();
+detail::Descriptor spool(int source, const std::string& name) {
+    detail::Descriptor copy = detail::make_temporary_file();
     std::vector<char> chunk(buffer_size);
     while (const ssize_t count = read(source, chunk.data(), chunk.size())) {
         if (count < 0) fail_to_read(name);
@@ -112,13 +112,13 @@ void CaptureReader::fail(const std::string& cause) const {
                   "Keep the good part with: editcap -r IN OUT 1-" + std::to_string(records_));
 }
 
-ReadResult CaptureReader::next_classic(Record& record) {
+detail::ReadResult CaptureReader::next_classic(Record& record) {
     pcap_pkthdr* header = nullptr;
     const u_char* bytes = nullptr;
     const int result = pcap_next_ex(classic_.get(), &header, &bytes);
-    if (result == PCAP_ERROR_BREAK) return ReadResult::end;
+    if (result == PCAP_ERROR_BREAK) return detail::ReadResult::end;
     if (result != 1) {
-        if (std::feof(pcap_file(classic_.get())) != 0) return ReadResult::cut_off;
+        if (std::feof(pcap_file(classic_.get())) != 0) return detail::ReadResult::cut_off;
         throw std::runtime_error(pcap_geterr(classic_.get()));
     }
     // The file's seconds are unsigned, but libpcap gives those after January 2038 as negative.
@@ -127,19 +127,19 @@ ReadResult CaptureReader::next_classic(Record& record) {
               {reinterpret_cast<const std::byte*>(bytes), header->caplen},
               header->len,
               classic_link_type_};
-    return ReadResult::record;
+    return detail::ReadResult::record;
 }
 
 bool CaptureReader::next(Record& record) {
     if (ended_) return false;
-    ReadResult result = ReadResult::end;
+    detail::ReadResult result = detail::ReadResult::end;
     std::string damage;
     try {
         result = pcapng_ ? pcapng_->next(record) : next_classic(record);
     } catch (const std::runtime_error& error) {
         damage = error.what();
     }
-    if (result == ReadResult::record) {
+    if (result == detail::ReadResult::record) {
         ++records_;
         return true;
     }
@@ -148,7 +148,7 @@ bool CaptureReader::next(Record& record) {
     if (unpacking == Z_ERRNO) fail_to_read(file_.name(), EIO);
     if (unpacking != Z_OK && unpacking != Z_BUF_ERROR) fail("its gzip data is damaged");
     if (!damage.empty()) fail(damage);
-    cut_off_ = result == ReadResult::cut_off || unpacking == Z_BUF_ERROR;
+    cut_off_ = result == detail::ReadResult::cut_off || unpacking == Z_BUF_ERROR;
     return false;
 }
 

@@ -2,16 +2,16 @@
 
 #include <pcap/pcap.h>
 
-#include "pbufkit/netif/failure.hpp"
+#include "pbufkit/detail/system_failure.hpp"
 
 namespace pbufkit::netif {
 namespace {
 
 constexpr int snap_length = 262144;
 
-File create(const std::string& path) {
-    File file(std::fopen(path.c_str(), "wbe"));
-    if (!file) throw write_failure(path);
+detail::File create(const std::string& path) {
+    detail::File file(std::fopen(path.c_str(), "wbe"));
+    if (!file) throw detail::write_failure(path);
     return file;
 }
 
@@ -23,7 +23,7 @@ CaptureWriter::CaptureWriter(const std::string& path)
     : path_(path),
       format_(pcap_open_dead_with_tstamp_precision(DLT_EN10MB, snap_length, PCAP_TSTAMP_PRECISION_NANO)),
       dumper_(pcap_dump_fopen(format_.get(), create(path).release())) {
-    if (!dumper_) throw write_failure(path);
+    if (!dumper_) throw detail::write_failure(path);
 }
 
 void CaptureWriter::write(Time time, Bytes frame) noexcept {
@@ -37,7 +37,7 @@ void CaptureWriter::write(Time time, Bytes frame) noexcept {
 }
 
 void CaptureWriter::check() const {
-    if (error_ != 0) throw write_failure(path_, error_);
+    if (error_ != 0) throw detail::write_failure(path_, error_);
 }
 
 void CaptureWriter::finish() {
@@ -69,7 +69,7 @@ void PcapngWriter::write_block(std::uint32_t type) {
     put(start[1]);
     if (std::fwrite(start.data(), sizeof start, 1, file_.get()) != 1 ||
         std::fwrite(body_.data(), body_.size(), 1, file_.get()) != 1) {
-        throw write_failure(path_);
+        throw detail::write_failure(path_);
     }
     body_.clear();
 }
@@ -105,7 +105,7 @@ void PcapngWriter::write(const Record& record, std::string_view comment) {
 }
 
 void PcapngWriter::finish() {
-    if (std::fflush(file_.get()) != 0) throw write_failure(path_);
+    if (std::fflush(file_.get()) != 0) throw detail::write_failure(path_);
 }
 
 }  // namespace pbufkit::netif

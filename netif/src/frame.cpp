@@ -34,12 +34,6 @@ std::optional<wire::ArpMessage> Headers::arp(const Frame& frame) const {
     return message;
 }
 
-bool Headers::is_from(const Station& station) const {
-    if (ip && ip->source == station.address) return true;
-    // On a loopback interface both hardware addresses are the same, and tell nothing.
-    return ethernet && ethernet->source == station.mac && ethernet->destination != station.mac;
-}
-
 Flow Headers::flow(bool outbound) const {
     if (!ip) return {};
     Flow flow{.remote_address = (outbound ? ip->destination : ip->source).value, .protocol = ip->protocol};

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "pbufkit/netif/failure.hpp"
+#include "pbufkit/detail/system_failure.hpp"
 
-namespace pbufkit::netif {
+namespace pbufkit::detail {
 
 void Closer::operator()(std::FILE* file) const { (void)std::fclose(file); }
 
@@ -19,7 +19,7 @@ Descriptor make_temporary_file() {
     std::string path = std::filesystem::temp_directory_path(no_folder) / "pbufkit-XXXXXX";
     Descriptor file(no_folder ? -1 : mkostemp(path.data(), O_CLOEXEC));
     if (file.get() < 0) {
-        throw Failure(
+        throw netif::Failure(
             "cannot make a temporary file: " + describe_errno(no_folder ? no_folder.value() : errno),
             "Set TMPDIR to a folder that you may write to");
     }
@@ -27,4 +27,4 @@ Descriptor make_temporary_file() {
     return file;
 }
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::detail

@@ -9,7 +9,7 @@
 #include <fstream>
 
 #include "pbufkit/detail/handles.hpp"
-#include "pbufkit/netif/failure.hpp"
+#include "pbufkit/detail/system_failure.hpp"
 
 namespace pbufkit::netif {
 namespace {
@@ -43,12 +43,12 @@ private:
     void call(unsigned long command, ifreq& request) {
         name_.copy(request.ifr_name, IFNAMSIZ - 1);
         if (ioctl(socket_.get(), command, &request) == 0) return;
-        throw Failure("cannot configure " + name_ + ": " + describe_errno(),
+        throw Failure("cannot configure " + name_ + ": " + detail::describe_errno(),
                       errno == EPERM ? "Run with sudo, or leave out --host-ip" : "Check --host-ip and --mtu");
     }
 
     std::string name_;
-    Descriptor socket_;
+    detail::Descriptor socket_;
 };
 
 bool write_setting(const std::string& path, const std::string& value) {
@@ -66,7 +66,7 @@ bool enter_as_pretend_root() {
 
 void enter_private_network() {
     if (unshare(CLONE_NEWNET) != 0 && !enter_as_pretend_root()) {
-        throw Failure("cannot make a private network namespace: " + describe_errno(),
+        throw Failure("cannot make a private network namespace: " + detail::describe_errno(),
                       "Run with sudo; a container needs CAP_SYS_ADMIN and CAP_NET_ADMIN");
     }
     InterfaceControl("lo").bring_up();
@@ -77,8 +77,10 @@ void configure_interface(const std::string& name, std::size_t mtu, Ipv4Address a
     write_setting("/proc/sys/net/ipv6/conf/" + name + "/disable_ipv6", "1");
     InterfaceControl control(name);
     control.set_mtu(mtu);
-    control.set_address(SIOCSIFADDR, address.value);
-    control.set_address(SIOCSIFNETMASK, prefix >= 32 ? UINT32_MAX : ~(UINT32_MAX >> prefix));
+    if (address != Ipv4Address{}) {
+        control.set_address(SIOCSIFADDR, address.value);
+        control.set_address(SIOCSIFNETMASK, prefix >= 32 ? UINT32_MAX : ~(UINT32_MAX >> prefix));
+    }
     control.bring_up();
 }
 

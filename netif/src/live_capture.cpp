@@ -1,7 +1,7 @@
 #include <pcap/pcap.h>
 
 #include "pbufkit/detail/handles.hpp"
-#include "pbufkit/netif/failure.hpp"
+#include "pbufkit/detail/system_failure.hpp"
 #include "pbufkit/netif/interface.hpp"
 
 namespace pbufkit::netif {
@@ -18,7 +18,7 @@ const char* remedy_for(int status) {
     return "Name an Ethernet interface that 'ip link' lists";
 }
 
-class LiveCapture final : public Port {
+class LiveCapture final : public Interface {
 public:
     explicit LiveCapture(std::string name) : name_(std::move(name)) {
         std::array<char, PCAP_ERRBUF_SIZE> message{};
@@ -66,12 +66,14 @@ private:
     }
 
     std::string name_;
-    PcapHandle handle_;
+    detail::PcapHandle handle_;
     std::vector<std::byte> flat_;
 };
 
 }  // namespace
 
-std::unique_ptr<Port> open_interface(const std::string& name) { return std::make_unique<LiveCapture>(name); }
+std::unique_ptr<Interface> open_interface(const std::string& name) {
+    return std::make_unique<LiveCapture>(name);
+}
 
 }  // namespace pbufkit::netif

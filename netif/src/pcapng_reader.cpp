@@ -5,7 +5,7 @@
 #include <cmath>
 #include <stdexcept>
 
-namespace pbufkit::netif {
+namespace pbufkit::detail {
 namespace {
 
 constexpr std::uint32_t section_block = 0x0A0D0D0A;
@@ -19,7 +19,7 @@ constexpr std::uint16_t resolution_option = 9;
 constexpr std::uint16_t offset_option = 14;
 constexpr std::size_t smallest_block = 12;
 constexpr std::size_t trailer_size = 4;
-constexpr std::size_t largest_kept_block = max_record_size + 65536;
+constexpr std::size_t largest_kept_block = netif::max_record_size + 65536;
 constexpr std::size_t max_interfaces = 65536;
 
 Time to_time(std::uint64_t ticks, std::uint8_t resolution, std::int64_t offset_seconds) {
@@ -33,7 +33,7 @@ Time to_time(std::uint64_t ticks, std::uint8_t resolution, std::int64_t offset_s
         nanoseconds *= std::pow(10.0L, 9 - resolution);
     }
     nanoseconds += static_cast<long double>(offset_seconds) * 1e9L;
-    return Time{static_cast<Time::rep>(std::clamp<long double>(nanoseconds, 0, end_of_time.count()))};
+    return Time{static_cast<Time::rep>(std::clamp<long double>(nanoseconds, 0, netif::end_of_time.count()))};
 }
 
 }  // namespace
@@ -64,8 +64,8 @@ bool PcapngReader::read_rest_of_block(std::uint32_t type) {
         throw std::runtime_error("a record is over the limit of 1 MiB");
     }
     std::size_t left = length - smallest_block;
-    for (; left > largest_kept_block; left -= max_record_size) {
-        if (!read_into_block(smallest_block, max_record_size)) return false;
+    for (; left > largest_kept_block; left -= netif::max_record_size) {
+        if (!read_into_block(smallest_block, netif::max_record_size)) return false;
     }
     if (!read_into_block(smallest_block, left)) return false;
     if (get<std::uint32_t>(block_size_ - trailer_size) != length) {
@@ -85,7 +85,7 @@ void PcapngReader::add_interface() {
         const auto length = get<std::uint16_t>(at + 2);
         if (code == resolution_option && length == 1) added.resolution = get<std::uint8_t>(at + 4);
         if (code == offset_option && length == 8) added.offset_seconds = get<std::int64_t>(at + 4);
-        at += 4 + detail::align_up(length, 4);
+        at += 4 + align_up(length, 4);
     }
     interfaces_.push_back(added);
 }
@@ -97,12 +97,12 @@ const PcapngReader::Interface& PcapngReader::interface(std::size_t id) const {
     return interfaces_[id];
 }
 
-Bytes PcapngReader::packet_bytes(std::size_t offset, std::size_t size) const {
+wire::Bytes PcapngReader::packet_bytes(std::size_t offset, std::size_t size) const {
     if (size > block_size_ - offset) throw std::runtime_error("a packet is longer than its block");
     return {block_.data() + offset, size};
 }
 
-Record PcapngReader::timed_packet(std::size_t interface_id) {
+netif::Record PcapngReader::timed_packet(std::size_t interface_id) {
     const Interface& source = interface(interface_id);
     const auto length = get<std::uint32_t>(24);
     const std::uint64_t ticks = std::uint64_t{get<std::uint32_t>(12)} << 32U | get<std::uint32_t>(16);
@@ -111,14 +111,14 @@ Record PcapngReader::timed_packet(std::size_t interface_id) {
 }
 
 /// These have no stamp, so they take that of the packet before.
-Record PcapngReader::simple_packet() const {
+netif::Record PcapngReader::simple_packet() const {
     const Interface& source = interface(0);
     const auto length = get<std::uint32_t>(8);
     const std::size_t kept = source.snap_length == 0 ? length : std::min(length, source.snap_length);
     return {last_time_, packet_bytes(12, std::min(kept, block_size_ - 12)), length, source.link_type};
 }
 
-ReadResult PcapngReader::next(Record& record) {
+ReadResult PcapngReader::next(netif::Record& record) {
     while (read_into_block(0, smallest_block)) {
         const auto type = get<std::uint32_t>(0);
         if (type == section_block) {
@@ -141,4 +141,4 @@ ReadResult PcapngReader::next(Record& record) {
     return block_size_ == 0 ? ReadResult::end : ReadResult::cut_off;
 }
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::detail

@@ -5,7 +5,7 @@
 #include <sys/uio.h>
 
 #include "pbufkit/detail/handles.hpp"
-#include "pbufkit/netif/failure.hpp"
+#include "pbufkit/detail/system_failure.hpp"
 #include "pbufkit/netif/host_network.hpp"
 #include "pbufkit/netif/interface.hpp"
 
@@ -29,17 +29,17 @@ constexpr std::size_t scratch_size = 65536 + wire::EthernetHeader::max_size;
         remedy =
             "Run with sudo, or have it made for you: sudo ip tuntap add " + name + " mode tap user $USER";
     }
-    throw Failure("cannot open TAP device " + name + ": " + describe_errno(number), remedy);
+    throw Failure("cannot open TAP device " + name + ": " + detail::describe_errno(number), remedy);
 }
 
-class Tap final : public Port {
+class Tap final : public Interface {
 public:
     explicit Tap(const TapConfig& config) : mtu_(config.mtu) {
         if (config.name.size() >= IFNAMSIZ) {
             throw Failure("the TAP name " + config.name + " is too long", "Use 15 characters at most");
         }
         const bool existed = if_nametoindex(config.name.c_str()) != 0;
-        device_ = Descriptor(open("/dev/net/tun", O_RDWR | O_NONBLOCK | O_CLOEXEC));
+        device_ = detail::Descriptor(open("/dev/net/tun", O_RDWR | O_NONBLOCK | O_CLOEXEC));
         ifreq request{};
         request.ifr_flags = IFF_TAP | IFF_NO_PI;
         config.name.copy(request.ifr_name, IFNAMSIZ - 1);
@@ -104,7 +104,7 @@ private:
         return ::write(device_.get(), bytes.data(), bytes.size()) >= 0;
     }
 
-    Descriptor device_;
+    detail::Descriptor device_;
     std::string name_;
     std::size_t mtu_;
     std::array<std::span<std::byte>, max_vectors - 1> buffers_{};
@@ -115,6 +115,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Port> open_tap(const TapConfig& config) { return std::make_unique<Tap>(config); }
+std::unique_ptr<Interface> open_tap(const TapConfig& config) { return std::make_unique<Tap>(config); }
 
 }  // namespace pbufkit::netif

@@ -33,6 +33,16 @@ PBUFKIT_HOT_PATH Verdict Stack::input(Packet&& frame, Time now, Verified verifie
     return verdict;
 }
 
+Verdict Stack::receive(std::span<const std::byte> frame, Time now, Verified verified) {
+    Store& store = context_.store;
+    advance(now);  // Timers may free buffers.
+    reclaim(std::max<std::size_t>(detail::divide_up(frame.size(), store.buffer_size()), 1));
+    Result<Packet> packet = store.copy_of(frame, Place::pool, headroom::raw, Holder::stack);
+    if (packet) return input(std::move(*packet), now, verified);
+    ++verdicts_[static_cast<std::size_t>(Verdict::no_buffer)];
+    return Verdict::no_buffer;
+}
+
 Verdict Stack::input_ethernet(Packet& frame, Verified verified) {
     if (!context_.store.owns(frame)) return Verdict::malformed;
     if (frame.is_borrowed() && !frame.unshare(Place::pool, Holder::stack)) return Verdict::no_buffer;

@@ -8,8 +8,8 @@ namespace pbufkit::test {
 namespace {
 
 /// A device with a stack that answers pings, and a log of when what happened.
-struct TimedDevice final : netif::DeviceListener {
-    explicit TimedDevice(const netif::DeviceConfig& timing)
+struct TimedDevice final : app::DeviceListener {
+    explicit TimedDevice(const app::DeviceConfig& timing)
         : device(memory.store, timing, *this), stack(memory.store, device, storage, config()) {
         device.attach(stack);
     }
@@ -21,7 +21,7 @@ struct TimedDevice final : netif::DeviceListener {
     }
 
     void note(const std::string& event) { log += event + "@" + std::to_string(now / 1us) + " "; }
-    void on_verdict(const netif::FrameNote& /*note*/, Verdict verdict) override { note(name(verdict)); }
+    void on_verdict(const app::FrameNote& /*note*/, Verdict verdict) override { note(name(verdict)); }
     void on_sent(const Packet& /*frame*/, Time /*now*/) override { note("sent"); }
 
     void run_until(Time end) {
@@ -38,7 +38,7 @@ struct TimedDevice final : netif::DeviceListener {
 
     Memory memory{{.pool_size = 4, .pool_bufsize = 64}};
     Bytes storage = Bytes(Stack::storage_size(config()));
-    netif::Device device;
+    app::Device device;
     Stack stack;
     Time now{};
     std::string log;
@@ -62,7 +62,7 @@ TEST(DeviceModel, AReplyKeepsItsBuffersUntilItsLastBitHasLeft) {
 TEST(FaultyWire, TheSeedDecidesLossDuplicationAndOrder) {
     Memory memory;
     const auto arrivals = [&](std::uint64_t seed) {
-        netif::FaultyWire wire({1ms, 0.2, 0.1, 0.1}, seed);
+        app::FaultyWire wire({1ms, 0.2, 0.1, 0.1}, seed);
         std::vector<std::size_t> sizes;
         for (int i = 1; i <= 1000; ++i) {
             wire.send(memory.packet(pattern(static_cast<std::size_t>(i))), i * 100us);

@@ -17,7 +17,7 @@ public:
     }
 
 private:
-    netif::Descriptor file_ = netif::make_temporary_file();
+    detail::Descriptor file_ = detail::make_temporary_file();
 };
 
 /// UDP requests of 64 bytes, in bursts that fill the queue and then let it drain.

@@ -100,10 +100,10 @@ private:
 };
 
 /// Tries until the server's device is up.
-netif::Descriptor connect_to_server(int type) {
+detail::Descriptor connect_to_server(int type) {
     const sockaddr_in server{AF_INET, htons(7), {htonl(server_ip.value)}, {}};
     for (int tries = 0; tries < 500; ++tries, std::this_thread::sleep_for(std::chrono::milliseconds{10})) {
-        netif::Descriptor client(socket(AF_INET, type, 0));
+        detail::Descriptor client(socket(AF_INET, type, 0));
         const timeval patience{5, 0};
         setsockopt(client.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
         if (connect(client.get(), reinterpret_cast<const sockaddr*>(&server), sizeof server) == 0) {
@@ -116,7 +116,7 @@ netif::Descriptor connect_to_server(int type) {
 /// An item is one datagram of 64 bytes, there and back.
 void udp_on_tap(benchmark::State& state, const std::function<void()>& serve) {
     const Server server(serve);
-    const netif::Descriptor client = connect_to_server(SOCK_DGRAM);
+    const detail::Descriptor client = connect_to_server(SOCK_DGRAM);
     std::array<char, 64> data{};
     const auto ask = [&] { send(client.get(), data.data(), data.size(), 0); };
     const auto is_answered = [&] { return recv(client.get(), data.data(), data.size(), 0) == 64; };
@@ -134,7 +134,7 @@ void udp_on_tap(benchmark::State& state, const std::function<void()>& serve) {
 void tcp_on_tap(benchmark::State& state, const std::function<void()>& serve) {
     constexpr std::size_t chunk = 1 << 20;
     const Server server(serve);
-    const netif::Descriptor client = connect_to_server(SOCK_STREAM);
+    const detail::Descriptor client = connect_to_server(SOCK_STREAM);
     std::vector<char> data(65536);
     std::size_t received = 0;
     std::size_t wanted = 0;

@@ -1,11 +1,12 @@
 // The input is a link type, an MTU and the number of bytes that the capture left out, then one record.
 #include <array>
 
+#include "capture/frame_cutter.hpp"
 #include "capture/link_converter.hpp"
-#include "capture/offload.hpp"
 #include "fuzz.hpp"
 
 using namespace pbufkit;
+using namespace pbufkit::app;
 using namespace pbufkit::netif;
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -9,10 +9,10 @@ using namespace pbufkit;
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     if (size == 0) return 0;
-    const netif::File file(fmemopen(const_cast<std::uint8_t*>(data), size, "r"));
-    netif::PcapngReader reader(file.get());
+    const detail::File file(fmemopen(const_cast<std::uint8_t*>(data), size, "r"));
+    detail::PcapngReader reader(file.get());
     try {
-        for (netif::Record record; reader.next(record) == netif::ReadResult::record;) {
+        for (netif::Record record; reader.next(record) == detail::ReadResult::record;) {
             const std::vector<std::byte> copy(record.bytes.begin(), record.bytes.end());
             fuzz::require(copy.size() < size && record.time >= Time{} && record.time <= netif::end_of_time);
         }

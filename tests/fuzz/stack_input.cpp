@@ -21,12 +21,12 @@ Settings settings_for(unsigned choice) {
     return settings;
 }
 
-struct Wire final : netif::DeviceListener {
+struct Wire final : DeviceListener {
     void on_sent(const Packet& frame, Time /*now*/) override {
-        const netif::Bytes bytes = netif::flatten(frame, flat);
+        const wire::Bytes bytes = netif::flatten(frame, flat);
         const netif::Headers headers({bytes, bytes.size()});
         if (!headers.tcp || headers.ip->is_fragment()) return;
-        const netif::Bytes segment = bytes.subspan(headers.transport_at);
+        const wire::Bytes segment = bytes.subspan(headers.transport_at);
         fuzz::require(headers.ip->pseudo_header(segment.size()).add(segment).value() == 0);
     }
     std::vector<std::byte> flat;
@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
                       wire);
 
     Time now{};
-    for (netif::Bytes rest = std::as_bytes(std::span(data, size)).subspan(1); rest.size() > 3;) {
+    for (wire::Bytes rest = std::as_bytes(std::span(data, size)).subspan(1); rest.size() > 3;) {
         const std::int64_t pause = wire::get8(rest.data());
         const std::size_t length = std::min<std::size_t>(wire::get16(&rest[1]), rest.size() - 3);
         server.run_until(now += std::chrono::microseconds{pause * pause * pause * 4});

@@ -1,6 +1,6 @@
 #include "lwip/model/follow.hpp"
 
-#include "capture/offload.hpp"
+#include "capture/frame_cutter.hpp"
 #include "lwip/model/datagram_model.hpp"
 #include "lwip/model/script_runner.hpp"
 #include "lwip/model/tcp_model.hpp"
@@ -26,18 +26,18 @@ public:
         for (const std::uint8_t each :
              {reading::floor, reading::estimate, reading::cautious, reading::ceiling}) {
             // The floor owes nothing to an assumed speed.
-            const netif::DeviceConfig device =
-                each == reading::floor ? netif::DeviceConfig{.rx_ring = settings.rx_ring} : settings.device();
+            const DeviceConfig device =
+                each == reading::floor ? DeviceConfig{.rx_ring = settings.rx_ring} : settings.device();
             runners_.emplace_back(each, options, target, device,
                                   each == reading::estimate ? &recorder_ : nullptr);
         }
     }
 
     Followed run(const Progress& progress) {
-        CaptureSource source(input_, station_, tally_, progress);
+        CaptureSource source(input_, station_, progress);
         keep_first_failure(result_.report.error, [&] {
             for (CaptureSource::Arrival arrival; source.next(arrival);) {
-                if (!arrival.skipped) add(arrival);
+                if (!count_arrival(tally_, arrival)) add(arrival);
             }
         });
         tcp_.finish();
@@ -51,18 +51,18 @@ public:
 private:
     void add(const CaptureSource::Arrival& arrival) {
         const netif::Headers headers(arrival.frame);
-        const bool outbound = headers.is_from(station_);
-        if (!outbound && !input_.promiscuous && !headers.is_for(station_)) {
+        const bool outbound = station_.sent(headers);
+        if (!outbound && !input_.promiscuous && !station_.accepts(headers)) {
             return tally_.count_skip(Skip::other_station);
         }
         if (arrival.frame.length > netif::max_record_size) {
-            tally_.count_verdict({}, Verdict::oversize);
+            tally_.count_verdict(arrival.number, 1, Verdict::oversize);
             return;
         }
         script_.set_moment(arrival.time, arrival.number);
         datagrams_.expire();
         tcp_.expire();
-        tally_.count_verdict({}, Verdict::handled);
+        tally_.count_verdict(arrival.number, 1, Verdict::handled);
         if (outbound) tally_.count_sent();
         note_evidence(arrival.frame, headers);
         if (headers.ethernet && headers.ethernet->type == wire::ethertype::ipv6) ++result_.ipv6_frames;
@@ -127,11 +127,11 @@ private:
 
     const CaptureInput& input_;
     const Settings& settings_;
-    netif::Station station_;
+    Station station_;
     const Target& target_;
     FrameTally tally_;
     Recorder recorder_;
-    netif::FrameCutter cutter_;
+    FrameCutter cutter_;
     std::deque<ScriptRunner> runners_;
     Script script_;
     DatagramModel datagrams_;

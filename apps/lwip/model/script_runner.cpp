@@ -9,8 +9,8 @@ constexpr std::size_t longest_queue = 100'000;
 }  // namespace
 
 ScriptRunner::ScriptRunner(std::uint8_t reading, const Options& options, const Target& target,
-                           const netif::DeviceConfig& device, Recorder* recorder)
-    : reading_(reading), device_(device), recorder_(recorder), memory_(options, target, recorder) {
+                           const DeviceConfig& device, Recorder* recorder)
+    : reading_(reading), timing_(device), recorder_(recorder), memory_(options, target, recorder) {
     for (std::size_t i = 0; i < device.rx_ring; ++i) {
         memory_.allocate(~BlockName{i}, Resource::pbuf_pool, Holder::rx_ring, 0, {});
     }
@@ -29,9 +29,9 @@ void ScriptRunner::add(const Step& step) {
     for (std::uint32_t i = 0; i < step.buffers; ++i) {
         memory_.allocate(step.first_buffer + i, Resource::pbuf_pool, Holder::rx_queue, 0, step.flow);
     }
-    last_hand_over_ = std::max(now_, last_hand_over_) + (step.buffers != 0 ? device_.service_time : Time{});
-    if (waiting_.empty() && last_hand_over_ == now_) return perform(step);
-    waiting_.emplace_back(last_hand_over_, step);
+    const Time due = step.buffers != 0 ? timing_.hand_over(now_) : timing_.next_turn(now_);
+    if (waiting_.empty() && due == now_) return perform(step);
+    waiting_.emplace_back(due, step);
 }
 
 void ScriptRunner::run_until(Time now) {
@@ -71,11 +71,11 @@ void ScriptRunner::perform(const Action& action, const Step& step) {
             return;
         case Action::Kind::transmit: break;
     }
-    if (device_.link_rate == 0 || leaving_.size() == longest_queue) return memory_.release(action.block);
-    last_departure_ = std::max(now_, last_departure_) + device_.time_on_wire(action.size);
+    if (timing_.sends_at_once() || leaving_.size() == longest_queue) return memory_.release(action.block);
+    const Time departure = timing_.departure(now_, action.size);
     if (!memory_.has(action.block)) return;
     memory_.hold(action.block, Holder::tx_queue);
-    leaving_.emplace_back(last_departure_, action.block);
+    leaving_.emplace_back(departure, action.block);
     is_leaving_.insert(action.block);
 }
 

@@ -9,7 +9,7 @@ namespace pbufkit::app::lwip {
 class ScriptRunner {
 public:
     ScriptRunner(std::uint8_t reading, const Options& options, const Target& target,
-                 const netif::DeviceConfig& device, Recorder* recorder);
+                 const DeviceConfig& device, Recorder* recorder);
 
     void add(const Step& step);
     void finish() { run_until(never); }
@@ -22,15 +22,13 @@ private:
     void perform(const Action& action, const Step& step);
 
     std::uint8_t reading_;
-    netif::DeviceConfig device_;
+    DeviceTiming timing_;
     Recorder* recorder_;
     ModelMemory memory_;
     std::deque<std::pair<Time, Step>> waiting_;
     std::deque<std::pair<Time, BlockName>> leaving_;
     std::set<BlockName> is_leaving_;
     Time now_{};
-    Time last_hand_over_{};
-    Time last_departure_{};
 };
 
 }  // namespace pbufkit::app::lwip

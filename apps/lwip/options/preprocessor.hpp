@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "lwip/options/directives.hpp"
-#include "lwip/options/subprocess.hpp"
+#include "lwip/options/run_preprocessor.hpp"
 
 namespace pbufkit::app::lwip {
 

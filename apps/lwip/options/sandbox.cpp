@@ -18,7 +18,7 @@ constexpr std::size_t max_missing_headers = 200;
 void write_file(const fs::path& path, std::string_view text) {
     std::error_code seen_below;
     fs::create_directories(path.parent_path(), seen_below);
-    if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) throw netif::write_failure(path);
+    if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) throw detail::write_failure(path);
 }
 
 std::optional<std::string> missing_header_in(const std::string& errors) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lwip/options/preprocessor.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace pbufkit::app::lwip {
 

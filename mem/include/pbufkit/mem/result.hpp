@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "pbufkit/detail/tuning.hpp"
+#include "pbufkit/mem/assert.hpp"
 
 namespace pbufkit {
 
@@ -73,6 +74,22 @@ public:
     constexpr explicit operator bool() const { return error_ == Error::none; }
     [[nodiscard]] constexpr Error error() const { return error_; }
 
+    /// For a call that must have worked. After a failure it ends the program through
+    /// `pbufkit_assertion_failed`, with the error's name and the caller's line, even under PBUFKIT_NO_ASSERT.
+    constexpr T& value(const char* file = __builtin_FILE(), unsigned line = __builtin_LINE()) & {
+        require(file, line);
+        return value_;
+    }
+    constexpr const T& value(const char* file = __builtin_FILE(), unsigned line = __builtin_LINE()) const& {
+        require(file, line);
+        return value_;
+    }
+    constexpr T value(const char* file = __builtin_FILE(), unsigned line = __builtin_LINE()) && {
+        require(file, line);
+        return std::move(value_);
+    }
+
+    /// Unchecked: after a failure these give `T{}`.
     constexpr T& operator*() & { return value_; }
     constexpr const T& operator*() const& { return value_; }
     constexpr T operator*() && { return std::move(value_); }
@@ -80,6 +97,10 @@ public:
     constexpr const T* operator->() const { return &value_; }
 
 private:
+    constexpr void require(const char* file, unsigned line) const {
+        if (error_ != Error::none) pbufkit_assertion_failed(file, line, name(error_));
+    }
+
     T value_{};
     Error error_ = Error::none;
 };

@@ -9,7 +9,7 @@
 
 struct pcap;
 
-namespace pbufkit::netif {
+namespace pbufkit::detail {
 
 class Descriptor {
 public:
@@ -40,4 +40,4 @@ using PcapHandle = std::unique_ptr<pcap, Closer>;
 /// An empty file with no name, in the folder for temporary files.
 Descriptor make_temporary_file();
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::detail

@@ -2,6 +2,7 @@
 
 #include "pbufkit/detail/handles.hpp"
 #include "pbufkit/netif/detail/pcapng_reader.hpp"
+#include "pbufkit/netif/failure.hpp"
 
 namespace pbufkit::netif {
 
@@ -17,7 +18,7 @@ private:
     friend class CaptureReader;
 
     std::string name_;
-    Descriptor file_;
+    detail::Descriptor file_;
     std::uint64_t size_ = 0;
 };
 
@@ -41,14 +42,14 @@ public:
 private:
     struct Stream;
 
-    ReadResult next_classic(Record& record);
+    detail::ReadResult next_classic(Record& record);
     [[noreturn]] void fail(const std::string& cause) const;
 
     const CaptureFile& file_;
     std::unique_ptr<Stream> stream_;
-    File unpacked_;
-    PcapHandle classic_;
-    std::optional<PcapngReader> pcapng_;
+    detail::File unpacked_;
+    detail::PcapHandle classic_;
+    std::optional<detail::PcapngReader> pcapng_;
     std::uint16_t classic_link_type_ = 0;
     std::uint64_t records_ = 0;
     bool ended_ = false;

@@ -26,7 +26,7 @@ private:
     };
 
     std::string path_;
-    PcapHandle format_;
+    detail::PcapHandle format_;
     std::unique_ptr<pcap_dumper, DumperCloser> dumper_;
     int error_ = 0;
 };
@@ -48,7 +48,7 @@ private:
     std::uint32_t interface_for(std::uint16_t link_type);
 
     std::string path_;
-    File file_;
+    detail::File file_;
     std::vector<std::byte> body_;
     std::map<std::uint16_t, std::uint32_t> interfaces_;
 };

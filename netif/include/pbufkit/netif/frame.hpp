@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "pbufkit/stack/link.hpp"
 #include "pbufkit/stack/wire/arp.hpp"
 #include "pbufkit/stack/wire/ethernet.hpp"
 #include "pbufkit/stack/wire/ipv4.hpp"
@@ -25,12 +26,6 @@ struct Frame {
     bool in_place = false;   ///< All its bytes already lie in the buffers that the pool will give next.
 };
 
-/// The device whose point of view we take.
-struct Station {
-    Ipv4Address address;
-    MacAddress mac;
-};
-
 /// As much as could be parsed.
 struct Headers {
     std::optional<wire::EthernetHeader> ethernet;
@@ -44,14 +39,13 @@ struct Headers {
 
     [[nodiscard]] std::size_t tcp_payload() const { return transport_length - tcp->size; }
     [[nodiscard]] std::optional<wire::ArpMessage> arp(const Frame& frame) const;
-    [[nodiscard]] bool is_from(const Station& station) const;
-    /// Whether the station's hardware would accept it.
-    [[nodiscard]] bool is_for(const Station& station) const {
-        return !ethernet || ethernet->destination == station.mac || ethernet->destination.is_group();
-    }
     /// The conversation, seen from the receiver or, with `outbound`, from the sender.
     [[nodiscard]] Flow flow(bool outbound = false) const;
 };
+
+/// A host leaves checksums for its network card to finish, so a frame that was captured above the card has
+/// zero there, or only the pseudo-header's sum. This finds those. Checksums that are merely wrong are not.
+Verified unfinished_checksums(const Frame& frame, const Headers& headers);
 
 /// The packet's bytes in one piece, copied to `scratch` only if they have to be.
 Bytes flatten(const Packet& packet, std::vector<std::byte>& scratch);

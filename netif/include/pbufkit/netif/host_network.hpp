@@ -11,7 +11,7 @@ namespace pbufkit::netif {
 /// makes a user namespace too. Call it before any thread is started.
 void enter_private_network();
 
-/// Sets the MTU and address, and brings the interface up.
+/// Sets the MTU and the address, unless that is 0, and brings the interface up. Throws a `Failure`.
 void configure_interface(const std::string& name, std::size_t mtu, Ipv4Address address, std::uint8_t prefix);
 
 }  // namespace pbufkit::netif

@@ -34,6 +34,4 @@ struct Record {
     std::uint16_t link_type = link_type::ethernet;
 };
 
-enum class ReadResult : std::uint8_t { record, end, cut_off };
-
 }  // namespace pbufkit::netif

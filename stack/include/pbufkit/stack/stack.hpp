@@ -26,6 +26,9 @@ public:
     /// Frees everything, without sending or calling handlers.
     ~Stack();
 
+    /// Copies one Ethernet frame into the pool, and handles it. If the pool has no room for it, even after
+    /// `reclaim`, the verdict is `no_buffer`.
+    Verdict receive(std::span<const std::byte> frame, Time now, Verified verified = {});
     /// Handles one Ethernet frame, after any timers that are due. One from another store is `malformed`.
     PBUFKIT_SIDE_PATH Verdict input(Packet&& frame, Time now, Verified verified = {});
 

@@ -4,7 +4,9 @@
 
 #include "pbufkit/netif/record.hpp"
 
-namespace pbufkit::netif {
+namespace pbufkit::detail {
+
+enum class ReadResult : std::uint8_t { record, end, cut_off };
 
 /// Reads pcapng, including what libpcap refuses: interfaces that differ in link type or snap length, and
 /// sections that differ in byte order.
@@ -13,7 +15,7 @@ public:
     explicit PcapngReader(std::FILE* file) : file_(file) {}
 
     /// Throws `std::runtime_error`, saying what is wrong, at a block that cannot be right.
-    ReadResult next(Record& record);
+    ReadResult next(netif::Record& record);
 
 private:
     struct Interface {
@@ -29,9 +31,9 @@ private:
     bool read_rest_of_block(std::uint32_t type);
     void add_interface();
     [[nodiscard]] const Interface& interface(std::size_t id) const;
-    [[nodiscard]] Bytes packet_bytes(std::size_t offset, std::size_t size) const;
-    Record timed_packet(std::size_t interface_id);
-    [[nodiscard]] Record simple_packet() const;
+    [[nodiscard]] wire::Bytes packet_bytes(std::size_t offset, std::size_t size) const;
+    netif::Record timed_packet(std::size_t interface_id);
+    [[nodiscard]] netif::Record simple_packet() const;
 
     std::FILE* file_;
     std::vector<std::byte> block_;
@@ -42,4 +44,4 @@ private:
     Time last_time_{};
 };
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::detail

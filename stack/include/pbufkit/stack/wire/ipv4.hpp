@@ -15,6 +15,7 @@ inline constexpr std::uint8_t udp = 17;
 struct Ipv4Header {
     static constexpr std::size_t min_size = 20;
     static constexpr std::size_t max_size = 60;
+    static constexpr std::size_t checksum_offset = 10;
     static constexpr std::size_t max_payload = UINT16_MAX - min_size;
 
     Ipv4Address source;

@@ -1,14 +1,10 @@
-// A capture taken on a host shows frames as they are above its network card: with checksums left for the card
-// to finish, and many segments joined into one. These undo that.
+// A capture taken on a host shows frames as they are above its network card, where many segments are joined
+// into one. This undoes that.
 #pragma once
 
 #include "pbufkit/netif/frame.hpp"
-#include "pbufkit/stack/link.hpp"
 
-namespace pbufkit::netif {
-
-/// The checksums that are zero or hold only the pseudo-header's sum. Those that are merely wrong are not.
-Verified unfinished_checksums(const Frame& frame, const Headers& headers);
+namespace pbufkit::app {
 
 /// Cuts an oversized frame into those that the wire carried: TCP into segments, other IPv4 into fragments.
 class FrameCutter {
@@ -16,13 +12,14 @@ public:
     explicit FrameCutter(std::size_t mtu) : mtu_(mtu) {}
 
     /// How many pieces there are; 0 if the frame can go as it is, or cannot be cut.
-    [[nodiscard]] std::size_t count(const Frame& frame, const Headers& headers) const {
+    [[nodiscard]] std::size_t count(const netif::Frame& frame, const netif::Headers& headers) const {
         const bool may_need_it = frame.length > mtu_ || (headers.ip && headers.ip->total_length == 0);
         return may_need_it ? plan(frame, headers).count : 0;
     }
 
     /// Transport checksums are left as they were. The piece is valid until the next call.
-    PBUFKIT_SIDE_PATH Frame piece(const Frame& frame, const Headers& headers, std::size_t index);
+    PBUFKIT_SIDE_PATH netif::Frame piece(const netif::Frame& frame, const netif::Headers& headers,
+                                         std::size_t index);
 
 private:
     struct Plan {
@@ -32,11 +29,11 @@ private:
         std::size_t step = 0;
     };
 
-    [[nodiscard]] Plan plan(const Frame& frame, const Headers& headers) const;
-    void rewrite_ipv4(const Headers& headers, std::size_t offset, std::size_t index, bool is_last);
+    [[nodiscard]] Plan plan(const netif::Frame& frame, const netif::Headers& headers) const;
+    void rewrite_ipv4(const netif::Headers& headers, std::size_t offset, std::size_t index, bool is_last);
 
     std::size_t mtu_;
     std::vector<std::byte> piece_;
 };
 
-}  // namespace pbufkit::netif
+}  // namespace pbufkit::app

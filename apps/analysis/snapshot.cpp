@@ -1,0 +1,50 @@
+#include "analysis/snapshot.hpp"
+
+#include <algorithm>
+
+#include "support/flow.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+constexpr std::size_t flows_shown = 3;
+
+auto key_of(const TrackedBlock& block) { return std::pair(block.holder, sort_key(block.flow)); }
+
+template <class Share>
+void sort_largest_first(std::vector<Share>& shares) {
+    std::stable_sort(shares.begin(), shares.end(),
+                     [](const Share& a, const Share& b) { return a.amount > b.amount; });
+}
+
+}  // namespace
+
+std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time now) {
+    std::sort(blocks.begin(), blocks.end(),
+              [](const auto& a, const auto& b) { return key_of(a) < key_of(b); });
+    std::vector<HolderShare> shares;
+    for (const TrackedBlock& block : blocks) {
+        if (shares.empty() || shares.back().holder != block.holder) {
+            shares.push_back({block.holder, 0, Time::min()});
+        }
+        HolderShare& share = shares.back();
+        share.amount += block.amount;
+        const Time age = now - block.allocated_at;
+        if (age > share.oldest || (age == share.oldest && block.origin < share.oldest_frame)) {
+            share.oldest = age;
+            share.oldest_frame = block.origin;
+        }
+        if (block.flow == Flow{}) continue;
+        if (share.flows.empty() || share.flows.back().flow != block.flow) share.flows.push_back({block.flow});
+        share.flows.back().amount += block.amount;
+    }
+    for (HolderShare& share : shares) {
+        sort_largest_first(share.flows);
+        share.flow_count = share.flows.size();
+        share.flows.resize(std::min(share.flow_count, flows_shown));
+    }
+    sort_largest_first(shares);
+    return shares;
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,12 @@
+layer_sources = files(
+  'command_line.cpp',
+  'echo.cpp',
+  'exhaust.cpp',
+  'heap.cpp',
+  'main.cpp',
+  'options.cpp',
+  'publish.cpp',
+  'replay.cpp',
+  'setup.cpp',
+  'size.cpp',
+)

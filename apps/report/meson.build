@@ -1,0 +1,18 @@
+layer_sources = files(
+  'csv.cpp',
+  'heap_page.cpp',
+  'html_renderer.cpp',
+  'json.cpp',
+  'options_page.cpp',
+  'plot.cpp',
+  'rerun.cpp',
+  'run_page.cpp',
+  'sections.cpp',
+  'size_page.cpp',
+  'sweep_charts.cpp',
+  'sweep_page.cpp',
+  'terminal.cpp',
+  'text_renderer.cpp',
+  'timeline_charts.cpp',
+  'wording.cpp',
+)

@@ -1,0 +1,27 @@
+// All that the reports need to know of a flow's addresses, so that they serve any address family.
+#pragma once
+
+#include <string>
+#include <tuple>
+
+#include "pbufkit/mem/holder.hpp"
+
+namespace pbufkit::app {
+
+/// Such as "TCP 192.0.2.1:40000 to :7".
+std::string describe(const Flow& flow);
+
+inline auto sort_key(const Flow& flow) {
+    return std::tuple(flow.remote_address, flow.remote_port, flow.local_port, flow.protocol);
+}
+
+struct FlowHash {
+    std::size_t operator()(const Flow& flow) const {
+        const std::uint64_t key = std::uint64_t{flow.remote_address} << 32U |
+                                  std::uint32_t{flow.local_port} << 16U | flow.remote_port;
+        const std::uint64_t mixed = (key + flow.protocol) * 0x9E3779B97F4A7C15U;
+        return (mixed ^ mixed >> 32U) * 0x9E3779B97F4A7C15U >> 32U;
+    }
+};
+
+}  // namespace pbufkit::app

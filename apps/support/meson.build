@@ -1,0 +1,8 @@
+layer_sources = files(
+  'child_process.cpp',
+  'flow.cpp',
+  'output_file.cpp',
+  'temporary_folder.cpp',
+  'text.cpp',
+  'units.cpp',
+)
