@@ -1,13 +1,12 @@
 #include "pbufkit/stack/udp.hpp"
 
-#include "ipv4/icmp.hpp"
 #include "pbufkit/stack/wire/udp.hpp"
 
 namespace pbufkit {
 
 using wire::UdpHeader;
 
-Verdict Udp::input(Packet&& datagram, const detail::Arrival& arrival) {
+Verdict Udp::input(Packet& datagram, const detail::Arrival& arrival) {
     std::array<std::byte, UdpHeader::size> scratch;
     UdpHeader udp;
     if (!udp.read(detail::peek(datagram, scratch)) || udp.length < UdpHeader::size ||
@@ -15,15 +14,13 @@ Verdict Udp::input(Packet&& datagram, const detail::Arrival& arrival) {
         return Verdict::malformed;
     }
     const bool must_verify = udp.checksum != 0 && !arrival.checksum_verified;
-    Checksum headers = arrival.ip.pseudo_header(udp.length);
+    Checksum headers =
+        detail::pseudo_header(arrival.source, {arrival.destination, wire::protocol::udp}, udp.length);
     if (must_verify && Checksum{headers}.add(datagram).value() != 0) return Verdict::bad_checksum;
     UdpHandler* handler = ports_.find(udp.destination_port);
-    if (handler == nullptr) {
-        detail::icmp::report(context_, arp_, detail::icmp::Problem::port_unreachable, arrival.ip, datagram);
-        return Verdict::port_closed;
-    }
-    (void)datagram.drop_front(UdpHeader::size);
-    DatagramInfo info{{arrival.ip.source, udp.source_port}, {arrival.ip.destination, udp.destination_port}};
+    if (handler == nullptr) return Verdict::port_closed;
+    detail::drop_header(datagram, UdpHeader::size);
+    DatagramInfo info{{arrival.source, udp.source_port}, {arrival.destination, udp.destination_port}};
     if (detail::takes_short_cuts && must_verify) {
         // Headers and payload cancel out, so each checksum is the complement of the other.
         headers.add_number(std::uint32_t{udp.source_port} + udp.destination_port + udp.length + udp.checksum);
@@ -39,7 +36,7 @@ PBUFKIT_HOT_PATH Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t l
     if (to.port == 0) return Error::no_route;
     const detail::Route route{to.address, wire::protocol::udp};
     const std::uint16_t length = detail::u16(datagram.size() + UdpHeader::size);
-    Checksum sum = detail::pseudo_header(context_, route, length);
+    Checksum sum = ip_.pseudo_header(route, length);
     sum.add_number(std::uint32_t{local_port} + to.port + length);
     if (detail::takes_short_cuts && payload_checksum) {
         sum.add_number(*payload_checksum ^ 0xFFFFU);
@@ -47,10 +44,10 @@ PBUFKIT_HOT_PATH Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t l
         sum.add(datagram);
     }
     const std::uint16_t checksum = sum.value();
-    std::byte* header = context_.push_header(datagram, UdpHeader::size, headroom::ip);
+    std::byte* header = context_.push_header(datagram, UdpHeader::size, detail::Ip::headroom);
     if (header == nullptr) return Error::heap_full;
     UdpHeader{local_port, to.port, length, checksum == 0 ? std::uint16_t{0xFFFF} : checksum}.write(header);
-    return arp_.send(std::move(datagram), route);
+    return ip_.send(std::move(datagram), route);
 }
 
 }  // namespace pbufkit

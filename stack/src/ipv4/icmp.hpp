@@ -1,7 +1,7 @@
 // RFC 792.
 #pragma once
 
-#include "pbufkit/stack/detail/link/neighbour_cache.hpp"
+#include "pbufkit/stack/detail/ip.hpp"
 
 namespace pbufkit::detail::icmp {
 
@@ -13,10 +13,9 @@ enum class Problem : std::uint16_t {
 };
 
 /// Answers an echo request in the buffers in which it came.
-PBUFKIT_SIDE_PATH Verdict input(Context& context, Arp& arp, Packet&& message, const Arrival& arrival);
+PBUFKIT_SIDE_PATH Verdict input(Ipv4& ipv4, Packet&& message, const Ipv4Arrival& arrival);
 
 /// Tells the sender of a datagram what was wrong with it, unless RFC 1122 forbids that.
-PBUFKIT_SIDE_PATH void report(Context& context, Arp& arp, Problem problem, const wire::Ipv4Header& ip,
-                              const Packet& payload);
+PBUFKIT_SIDE_PATH void report(Ipv4& ipv4, Problem problem, const Ipv4Arrival& arrival, const Packet& payload);
 
 }  // namespace pbufkit::detail::icmp

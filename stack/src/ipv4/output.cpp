@@ -1,49 +1,48 @@
 #include "pbufkit/stack/detail/ipv4/ipv4.hpp"
 
 namespace pbufkit::detail {
-namespace {
 
-Status transmit_one(Context& context, Packet& packet, wire::Ipv4Header& ip, const LinkAddress& next_hop) {
-    const wire::EthernetHeader ethernet{next_hop.mac, context.config.mac, next_hop.vlan,
-                                        wire::ethertype::ipv4};
+Status Ipv4::transmit_one(Packet& packet, wire::Ipv4Header& ip, const LinkAddress& next_hop) {
     ip.total_length = u16(wire::Ipv4Header::min_size + packet.size());
-    std::byte* headers = context.push_header(packet, ethernet.size() + wire::Ipv4Header::min_size, 0);
-    if (headers == nullptr) return Error::heap_full;
-    ethernet.write(headers);
-    ip.write(headers + ethernet.size());
-    context.link.transmit(std::move(packet));
+    std::byte* header =
+        ethernet_.push_headers(packet, wire::Ipv4Header::min_size, wire::ethertype::ipv4, next_hop);
+    if (header == nullptr) return Error::heap_full;
+    ip.write(header);
+    ethernet_.transmit(std::move(packet));
     return {};
 }
 
 /// Splitting copies nothing, and lets each fragment's buffers go as soon as it has left.
-PBUFKIT_SIDE_PATH Status transmit_fragments(Context& context, Packet& rest, wire::Ipv4Header& ip,
-                                            const LinkAddress& next_hop) {
-    const std::size_t most = (context.config.mtu - wire::Ipv4Header::min_size) & ~std::size_t{7};
+Status Ipv4::transmit_fragments(Packet& rest, wire::Ipv4Header& ip, const LinkAddress& next_hop) {
+    const std::size_t most = (context_.config.mtu - wire::Ipv4Header::min_size) & ~std::size_t{7};
     while (!rest.empty()) {
         Result<Packet> later = rest.split(std::min(most, rest.size()), Holder::stack);
         if (!later) {
-            context.count(Eviction::reply_unsent);
+            context_.count(Eviction::reply_unsent);
             return later.error();
         }
         Packet fragment = std::exchange(rest, std::move(*later));
         ip.more_fragments = !rest.empty();
-        if (const Status sent = transmit_one(context, fragment, ip, next_hop); !sent) return sent;
+        if (const Status sent = transmit_one(fragment, ip, next_hop); !sent) return sent;
         ip.fragment_offset = u16(ip.fragment_offset + most);
     }
     return {};
 }
 
-}  // namespace
-
-Status transmit_datagram(Context& context, Packet&& packet, Route route, const LinkAddress& next_hop) {
-    wire::Ipv4Header ip{.source = context.config.address,
+Status Ipv4::transmit(Packet& payload, Route route, const LinkAddress& next_hop) {
+    wire::Ipv4Header ip{.source = address(),
                         .destination = route.destination,
                         .protocol = route.protocol,
-                        .identification = context.next_identification++};
-    if (packet.size() + wire::Ipv4Header::min_size > context.config.mtu) [[unlikely]] {
-        return transmit_fragments(context, packet, ip, next_hop);
+                        .identification = next_identification_++};
+    if (payload.size() + wire::Ipv4Header::min_size > context_.config.mtu) [[unlikely]] {
+        return transmit_fragments(payload, ip, next_hop);
     }
-    return transmit_one(context, packet, ip, next_hop);
+    return transmit_one(payload, ip, next_hop);
+}
+
+void Ipv4::send_resolved(Packet&& payload, Route route, const LinkAddress& next_hop) {
+    static_cast<void>(
+        transmit(payload, route, next_hop));  // Its sender has gone on, and a failure is counted.
 }
 
 }  // namespace pbufkit::detail

@@ -1,11 +1,9 @@
 #include "pbufkit/stack/detail/ipv4/reassembly.hpp"
 
-#include "ipv4/icmp.hpp"
-
 namespace pbufkit::detail {
 namespace {
 
-constexpr Time reassembly_lifetime = 15s;
+constexpr Time reassembly_lifetime = 15s;  // lwIP's IP_REASS_MAXAGE.
 
 bool is_same_datagram(const wire::Ipv4Header& a, const wire::Ipv4Header& b) {
     return a.identification == b.identification && a.source == b.source && a.destination == b.destination &&
@@ -14,13 +12,15 @@ bool is_same_datagram(const wire::Ipv4Header& a, const wire::Ipv4Header& b) {
 
 }  // namespace
 
-Reassembly::Reassembly(Context& context, Arp& arp, Carver& storage)
+Reassembly::Reassembly(Context& context, Carver& storage)
     : context_(context),
-      arp_(arp),
-      datagrams_(storage, context.config.reassembly.datagrams, Resource::reassdata, context.store.observer()),
-      pieces_(storage, context.config.reassembly.fragments, Resource::fragments, context.store.observer()) {}
 
-Reassembly::Datagram* Reassembly::find_or_start(const Arrival& arrival) {
+      datagrams_(storage, context.config.reassembly.datagrams, Resource::reassdata, context.store.observer()),
+      pieces_(storage, context.config.reassembly.fragments, Resource::fragments, context.store.observer()) {
+    context.policy.add_evictable(Holder::reassembly, *this);
+}
+
+Reassembly::Datagram* Reassembly::find_or_start(const Ipv4Arrival& arrival) {
     for (Datagram* datagram = oldest_; datagram != nullptr; datagram = datagram->newer) {
         if (is_same_datagram(datagram->arrival.ip, arrival.ip)) return datagram;
     }
@@ -30,7 +30,8 @@ Reassembly::Datagram* Reassembly::find_or_start(const Arrival& arrival) {
     return *end = datagrams_.make(Holder::reassembly, Datagram{arrival, context_.now + reassembly_lifetime});
 }
 
-Verdict Reassembly::judge(const Datagram& datagram, std::uint32_t begin, std::uint32_t end, bool is_last) {
+Verdict Reassembly::check_place(const Datagram& datagram, std::uint32_t begin, std::uint32_t end,
+                                bool is_last) {
     if (end > wire::Ipv4Header::max_payload) return Verdict::fragment_oversize;
     const bool knows_length = datagram.length != UINT32_MAX;
     if (end > datagram.length || (is_last && knows_length && end != datagram.length)) {
@@ -51,18 +52,15 @@ Verdict Reassembly::keep(Datagram& datagram, Packet&& payload, std::uint32_t pos
     while (!within_cap() && evict_oldest(Resource::fragments)) {
     }
     if (!within_cap()) {
-        context_.report(Resource::fragments, Shortage::over_budget);
+        context_.policy.report(Resource::fragments, Shortage::over_budget);
         return Verdict::no_memory;
     }
-    if (!context_.make_room(charge, Holder::reassembly)) {
-        context_.report(charge, Shortage::over_budget);
-        return Verdict::no_memory;
-    }
+    if (!context_.policy.admit(charge, Holder::reassembly)) return Verdict::no_memory;
     if (pieces_.available() == 0) evict_oldest(Resource::fragments);
     Piece* piece = pieces_.make(Holder::reassembly);
     if (piece == nullptr) return Verdict::no_memory;
 
-    (void)context_.budget.try_charge(charge);
+    context_.policy.charge(charge);
     buffers_ += charge.buffers;
     datagram.received += u32(payload.size());
     payload.hold(Holder::reassembly);
@@ -75,22 +73,22 @@ Verdict Reassembly::keep(Datagram& datagram, Packet&& payload, std::uint32_t pos
 
 Packet Reassembly::take_first(Datagram& datagram) {
     buffers_ -= datagram.pieces->charge.buffers;
-    return take_piece(datagram.pieces, pieces_, context_.budget);
+    return take_piece(datagram.pieces, pieces_, context_.policy);
 }
 
 /// The fragment that completes a datagram is never queued, so it needs no budget.
-Packet Reassembly::join(Datagram& datagram, Packet&& last, std::uint32_t position) {
+Packet Reassembly::complete(Datagram& datagram, Packet&& last, std::uint32_t position) {
     Packet whole;
     while (datagram.pieces != nullptr && datagram.pieces->position < position) {
-        (void)whole.append(take_first(datagram));
+        join(whole, take_first(datagram));
     }
-    (void)whole.append(std::move(last));
-    while (datagram.pieces != nullptr) (void)whole.append(take_first(datagram));
+    join(whole, std::move(last));
+    while (datagram.pieces != nullptr) join(whole, take_first(datagram));
     whole.hold(Holder::stack);
     return whole;
 }
 
-Verdict Reassembly::add(Packet& payload, Arrival& arrival) {
+Verdict Reassembly::add(Packet& payload, Ipv4Arrival& arrival) {
     const std::uint32_t begin = arrival.ip.fragment_offset;
     const std::uint32_t end = begin + u32(payload.size());
     const bool is_last = !arrival.ip.more_fragments;
@@ -98,7 +96,7 @@ Verdict Reassembly::add(Packet& payload, Arrival& arrival) {
     Datagram* datagram = find_or_start(arrival);
     if (datagram == nullptr) return Verdict::no_memory;
 
-    Verdict verdict = judge(*datagram, begin, end, is_last);
+    Verdict verdict = check_place(*datagram, begin, end, is_last);
     if (verdict == Verdict::fragment_duplicate) return verdict;
     if (verdict != Verdict::handled) {  // Overlaps serve only to deceive, so nothing of this one is trusted.
         context_.count(Eviction::reassembly_invalid, discard(*datagram));
@@ -107,7 +105,7 @@ Verdict Reassembly::add(Packet& payload, Arrival& arrival) {
     if (is_last) datagram->length = end;
     datagram->arrival.checksum_verified |= arrival.checksum_verified;
     if (datagram->received + payload.size() == datagram->length) {
-        payload = join(*datagram, std::move(payload), begin);
+        payload = complete(*datagram, std::move(payload), begin);
         arrival = datagram->arrival;
         arrival.ip.fragment_offset = 0;
         arrival.ip.more_fragments = false;
@@ -134,20 +132,18 @@ std::size_t Reassembly::discard(Datagram& datagram) {
 bool Reassembly::evict_oldest(Resource wanted) {
     Datagram* victim = oldest_ != nullptr && oldest_ == current_ ? oldest_->newer : oldest_;
     if (victim == nullptr) return false;
-    context_.report(wanted, Shortage::evicted);
+    context_.policy.report(wanted, Shortage::evicted);
     context_.count(Eviction::reassembly_pressure, discard(*victim));
     return true;
 }
 
-void Reassembly::advance() {
-    while (next_deadline() <= context_.now) {
-        wire::Ipv4Header ip = oldest_->arrival.ip;
-        const Packet first = oldest_->pieces->position == 0 ? take_first(*oldest_) : Packet{};
-        context_.count(Eviction::reassembly_timeout, discard(*oldest_) + (first.empty() ? 0 : 1));
-        ip.fragment_offset = 0;
-        ip.more_fragments = true;
-        if (!first.empty()) icmp::report(context_, arp_, icmp::Problem::reassembly_timed_out, ip, first);
-    }
+Packet Reassembly::expire_oldest(Ipv4Arrival& arrival) {
+    arrival = oldest_->arrival;
+    arrival.ip.fragment_offset = 0;
+    arrival.ip.more_fragments = true;
+    Packet first = oldest_->pieces->position == 0 ? take_first(*oldest_) : Packet{};
+    context_.count(Eviction::reassembly_timeout, discard(*oldest_) + (first.empty() ? 0 : 1));
+    return first;
 }
 
 void Reassembly::clear() {

@@ -3,11 +3,15 @@
 // Send queues share the heap's budget. A part of it is kept back, so that every connection can always queue
 // `guaranteed_bytes`. Of the rest each gets an equal share, and never more than half of what the others have
 // left. Unread data shares a part of the pool's budget in the same way.
-#include "tcp/tcp_internal.hpp"
+#include "policy/tcp_policy.hpp"
 
-namespace pbufkit::detail::tcp {
+namespace pbufkit::detail {
 namespace {
 
+using wire::after;
+using wire::ahead;
+
+constexpr std::size_t guaranteed_bytes = TcpPolicy::guaranteed_bytes;
 constexpr std::size_t headers_in_buffer = headroom::transport;
 
 std::size_t minus(std::size_t a, std::size_t b) { return a > b ? a - b : 0; }
@@ -19,7 +23,7 @@ std::size_t block_overhead(const TcpContext& tcp) {
 }
 
 std::size_t heap_reserve(const TcpContext& tcp) {
-    return std::min<std::size_t>(tcp.context.budget.limit().heap_bytes / 3,
+    return std::min<std::size_t>(tcp.context.policy.budget().limit().heap_bytes / 3,
                                  tcp.config.connections * (guaranteed_bytes + block_overhead(tcp)));
 }
 
@@ -30,17 +34,17 @@ std::size_t share_of(const TcpContext& tcp, std::size_t total) {
 
 /// The heap bytes that a connection which holds `held` could have without touching the reserve.
 std::size_t heap_within_reach(const TcpContext& tcp, std::size_t held) {
-    return minus(held + tcp.context.budget.left().heap_bytes, heap_reserve(tcp));
+    return minus(held + tcp.context.policy.budget().left().heap_bytes, heap_reserve(tcp));
 }
 
 std::size_t heap_share(const TcpContext& tcp, std::size_t held) {
-    return std::min(share_of(tcp, tcp.context.budget.limit().heap_bytes - heap_reserve(tcp)),
+    return std::min(share_of(tcp, tcp.context.policy.budget().limit().heap_bytes - heap_reserve(tcp)),
                     heap_within_reach(tcp, held) / 2);
 }
 
 /// Unread data cannot be evicted, so it leaves room for a fragmented datagram.
 std::size_t unread_limit(const TcpContext& tcp) {
-    return divide_up(tcp.context.budget.limit().buffers * std::size_t{5}, 8);
+    return divide_up(tcp.context.policy.budget().limit().buffers * std::size_t{5}, 8);
 }
 
 std::size_t unread_share(const TcpContext& tcp) { return share_of(tcp, unread_limit(tcp)); }
@@ -77,61 +81,72 @@ std::size_t fair_window(const Tcb& tcb) {
 
 }  // namespace
 
-/// Senders avoid silly windows by waiting for a full segment or half the largest window they have seen
-/// (RFC 9293). Linux waits for the whole of it, up to 536 bytes.
-std::uint32_t peer_send_unit(const Tcb& tcb) {
-    const std::uint32_t largest = tcb.rcv.max_offered;
-    return std::min<std::uint32_t>(tcb.snd.mss, largest > 536 ? largest / 2 : largest);
-}
-
-std::uint16_t opening_window(const TcpContext& tcp) {
-    if (!tcp.context.is_fair()) return tcp.config.window;
+std::uint16_t TcpPolicy::opening_window(const TcpContext& tcp) {
+    if (!is_fair(tcp)) return tcp.config.window;
     return u16(std::min<std::size_t>(
         tcp.config.window, std::max(room_in_pool(tcp, unread_share(tcp)), room_in_passing(tcp, 0))));
 }
 
-std::uint16_t window_to_offer(const Tcb& tcb) {
+std::uint16_t TcpPolicy::window_to_offer(const Tcb& tcb) {
     const Receiver& rcv = tcb.rcv;
     const std::size_t promised = ahead(rcv.nxt, rcv.edge);
     std::size_t window = minus(tcb.tcp.config.window, rcv.unread.size());
-    if (is_fair(tcb)) window = std::min(window, fair_window(tcb));
+    if (is_fair(tcb.tcp)) window = std::min(window, fair_window(tcb));
     // The right edge never moves back, and while data waits it moves only in steps worth sending.
     const bool silly = !rcv.unread.empty() && window < promised + peer_send_unit(tcb);
     return u16(silly ? promised : std::max(window, promised));
 }
 
-std::size_t send_block_allowance(const Tcb& tcb) {
-    if (!is_fair(tcb)) return SIZE_MAX;
+std::size_t TcpPolicy::wished_capacity(const Tcb& tcb, std::size_t length) {
+    const Sender& snd = tcb.snd;
+    // Spare room doubles with the queue, so small writes are packed and at most half of the memory is idle.
+    if (is_fair(tcb.tcp)) {
+        return std::max(length,
+                        std::min<std::size_t>(std::max<std::size_t>(snd.queued, guaranteed_bytes), snd.mss));
+    }
+    return snd.queued != 0 && !snd.no_delay ? snd.mss : length;  // lwIP's TCP_OVERSIZE.
+}
+
+/// Under the fair policy bytes that the peer has no window for are not taken, so a peer that stops reading
+/// pins next to no heap.
+std::size_t TcpPolicy::queue_limit(const Tcb& tcb) {
+    const std::size_t limit = tcb.tcp.config.send_buffer;
+    return is_fair(tcb.tcp) ? std::min(limit, std::max<std::size_t>(tcb.snd.wnd, guaranteed_bytes)) : limit;
+}
+
+std::size_t TcpPolicy::send_block_allowance(const Tcb& tcb) {
+    if (!is_fair(tcb.tcp)) return SIZE_MAX;
     const TcpContext& tcp = tcb.tcp;
     if (tcb.snd.first != nullptr && !has_spare_piece(tcp)) return 0;
     const std::size_t held = tcb.snd.heap_bytes;
     const std::size_t overhead = block_overhead(tcp);
-    const std::size_t allowance = std::max(
-        {heap_share(tcp, held),
-         std::min<std::size_t>(peer_send_unit(tcb) + overhead, heap_within_reach(tcp, held)),
-         std::min<std::size_t>(guaranteed_bytes + overhead, held + tcp.context.budget.left().heap_bytes)});
+    const std::size_t allowance =
+        std::max({heap_share(tcp, held),
+                  std::min<std::size_t>(peer_send_unit(tcb) + overhead, heap_within_reach(tcp, held)),
+                  std::min<std::size_t>(guaranteed_bytes + overhead,
+                                        held + tcp.context.policy.budget().left().heap_bytes)});
     return minus(allowance, held + overhead);
 }
 
-bool may_keep_unread(const Tcb& tcb, const Charge& charge) {
+bool TcpPolicy::may_keep_unread(const Tcb& tcb, const Charge& charge) {
     const std::size_t left = minus(unread_limit(tcb.tcp), tcb.tcp.unread_buffers);
     const std::size_t held = tcb.rcv.charge.buffers;
     const bool was_promised = !after(tcb.rcv.nxt, tcb.rcv.edge);
     return charge.buffers <= left && (was_promised || held + charge.buffers <= (held + left + 1) / 2);
 }
 
-bool may_keep_out_of_order(const Tcb& tcb, const Charge& charge) {
-    if (!is_fair(tcb)) return true;
+bool TcpPolicy::may_keep_out_of_order(const Tcb& tcb, const Charge& charge) {
+    if (!is_fair(tcb.tcp)) return true;
     const TcpContext& tcp = tcb.tcp;
     return has_spare_piece(tcp) &&
-           tcp.out_of_order_buffers + charge.buffers <= tcp.context.budget.limit().buffers / 2;
+           tcp.out_of_order_buffers + charge.buffers <= tcp.context.policy.budget().limit().buffers / 2;
 }
 
-void mark_active(Tcb& tcb) {
+void TcpPolicy::mark_active(Tcb& tcb) {
     constexpr Time active_for = 2s;
-    if (!is_fair(tcb)) return;
+    if (!is_fair(tcb.tcp)) return;
     if (tcb.timers.quiet == never) ++tcb.tcp.active;
     tcb.timers.quiet = now(tcb) + active_for;
 }
 
-}  // namespace pbufkit::detail::tcp
+}  // namespace pbufkit::detail

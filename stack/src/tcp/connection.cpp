@@ -13,7 +13,7 @@ Tcb& tcb_of(TcpConnection* connection) { return static_cast<Tcb&>(*connection); 
 const Tcb& tcb_of(const TcpConnection* connection) { return static_cast<const Tcb&>(*connection); }
 
 Result<std::size_t> write(Tcb& tcb, std::size_t size, detail::tcp::Fill fill) {
-    if (!detail::tcp::is_open(tcb) || tcb.snd.closed) return Error::not_connected;
+    if (!detail::is_open(tcb) || tcb.snd.closed) return Error::not_connected;
     if (size == 0) return size;
     const std::size_t taken = detail::tcp::enqueue(tcb, size, fill);
     detail::tcp::flush_and_reap(tcb);
@@ -47,8 +47,9 @@ Result<std::size_t> TcpConnection::send(std::span<const std::byte> bytes) {
 
 Result<std::size_t> TcpConnection::send(const Packet& bytes) {
     Reader reader(bytes);
-    return write(tcb_of(this), bytes.size(),
-                 [&reader](std::span<std::byte> room) { (void)reader.read(room); });
+    return write(tcb_of(this), bytes.size(), [&reader](std::span<std::byte> room) {
+        PBUFKIT_VERIFY(reader.read(room), "no more is queued than was offered");
+    });
 }
 
 void TcpConnection::close() {
@@ -80,15 +81,13 @@ void TcpConnection::set_no_delay(bool no_delay) {
 
 void TcpConnection::wake_after(Time delay) {
     Tcb& tcb = tcb_of(this);
-    tcb.timers.wake = detail::tcp::now(tcb) + std::clamp(delay, Time{1}, never / 2);
+    tcb.timers.wake = detail::now(tcb) + std::clamp(delay, Time{1}, never / 2);
     detail::tcp::flush_and_reap(tcb);
 }
 
 bool TcpConnection::wake_pending() const { return tcb_of(this).timers.wake != never; }
 
-Endpoint TcpConnection::remote() const {
-    return {{tcb_of(this).flow.remote_address}, tcb_of(this).flow.remote_port};
-}
+Endpoint TcpConnection::remote() const { return detail::remote_end(tcb_of(this).flow); }
 
 std::uint16_t TcpConnection::local_port() const { return tcb_of(this).flow.local_port; }
 

@@ -12,8 +12,8 @@ constexpr unsigned epoch_shift = 36;  // About 69 seconds.
 std::uint32_t epoch_at(Time time) { return static_cast<std::uint32_t>(time.count() >> epoch_shift); }
 
 Sequence hashed(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint32_t epoch) {
-    const std::array<std::uint32_t, 4> words{
-        flow.remote_address, std::uint32_t{flow.local_port} << 16U | flow.remote_port, peer_initial, epoch};
+    const auto [address, ports] = words_of(flow);
+    const std::array<std::uint32_t, 4> words{address, ports, peer_initial, epoch};
     return keyed_hash(tcp.context.config.seed, words) & ~size_bits;
 }
 
@@ -59,6 +59,11 @@ Sequence initial_sequence(const TcpContext& tcp, const Flow& flow, Sequence peer
     std::uint32_t size = size_bits;
     while (size != 0 && cookie_sizes[size] > peer_mss) --size;
     return hashed(tcp, flow, peer_initial, epoch_at(tcp.context.now)) | size;
+}
+
+void expect_cookies(TcpContext& tcp) {
+    constexpr Time cookie_lifetime = 60s;
+    tcp.cookies_until = tcp.context.now + cookie_lifetime;
 }
 
 std::optional<std::uint16_t> check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,

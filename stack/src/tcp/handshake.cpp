@@ -7,7 +7,6 @@ constexpr std::uint16_t default_mss = 536;
 constexpr std::uint16_t smallest_mss = 28;  // What the smallest MTU leaves.
 constexpr std::uint16_t first_local_port = 49152;
 constexpr std::uint16_t local_ports = 16384;
-constexpr Time cookie_lifetime = 60s;
 
 std::uint16_t peer_mss_of(const TcpHeader& syn) {
     return syn.mss == 0 ? default_mss : std::max(syn.mss, smallest_mss);
@@ -29,12 +28,12 @@ void accept_syn(Tcb& tcb, Sequence peer_initial, std::uint16_t peer_mss) {
 }
 
 void send_cookie(TcpContext& tcp, const Incoming& syn, Sequence initial) {
-    tcp.cookies_until = tcp.context.now + cookie_lifetime;
+    expect_cookies(tcp);
     send_segment(tcp, syn.flow,
                  {.sequence = initial,
                   .acknowledgment = syn.header.sequence + 1,
                   .flags = flag::syn | flag::ack,
-                  .window = opening_window(tcp),
+                  .window = TcpPolicy::opening_window(tcp),
                   .mss = tcp.mss},
                  {});
 }
@@ -42,8 +41,8 @@ void send_cookie(TcpContext& tcp, const Incoming& syn, Sequence initial) {
 Verdict answer_syn(TcpContext& tcp, const Incoming& syn, TcpHandler& listener) {
     const std::uint16_t peer_mss = peer_mss_of(syn.header);
     const Sequence initial = initial_sequence(tcp, syn.flow, syn.header.sequence, peer_mss);
-    if (tcp.table.full() && !recycle_time_wait(tcp) && tcp.context.is_fair()) {
-        if (tcp.half_open != 0) {  // One of them will make way if this peer turns out to be real.
+    if (tcp.table.full() && !recycle_time_wait(tcp)) {
+        if (TcpPolicy::answers_with_cookie(tcp)) {
             send_cookie(tcp, syn, initial);
             return Verdict::handled;
         }
@@ -65,12 +64,12 @@ Verdict redeem_cookie(TcpContext& tcp, Incoming& segment, TcpHandler& listener) 
         if (segment.data.empty()) answer_with_reset(tcp, segment);
         return Verdict::tcp_no_connection;
     }
-    make_way(tcp);
+    free_table_entry(tcp);
     Tcb* tcb = open(tcp, segment.flow, listener, initial);
     if (tcb == nullptr) return Verdict::no_memory;
     accept_syn(*tcb, peer_initial, *peer_mss);
     tcb->snd.nxt = tcb->snd.max = initial + 1;
-    tcb->rcv.max_offered = opening_window(tcp);
+    tcb->rcv.max_offered = TcpPolicy::opening_window(tcp);
     tcb->rcv.edge += tcb->rcv.max_offered;
     return process(*tcb, segment);
 }
@@ -79,18 +78,14 @@ Verdict redeem_cookie(TcpContext& tcp, Incoming& segment, TcpHandler& listener) 
 
 Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler) {
     const Context& context = tcp.context;
-    const bool reachable = context.is_on_link(to.address) || context.config.gateway.is_unicast();
-    if (!reachable || !to.address.is_unicast() || context.is_broadcast(to.address) || to.port == 0) {
-        return Error::no_route;
-    }
-    Flow flow{to.address.value, to.port, 0, wire::protocol::tcp};
-    const std::array<std::uint32_t, 2> peer{to.address.value, to.port};
-    const std::uint32_t start = keyed_hash(context.config.seed, peer);  // RFC 6056, algorithm 3.
+    if (!tcp.ip.can_reach(to.address) || to.port == 0) return Error::no_route;
+    Flow flow = flow_of(to, 0, wire::protocol::tcp);
+    const std::uint32_t start = keyed_hash(context.config.seed, words_of(flow));  // RFC 6056, algorithm 3.
     for (unsigned tries = 0; flow.local_port == 0 || tcp.table.find(flow) != nullptr; ++tries) {
         if (tries == local_ports) return Error::port_in_use;
         flow.local_port = u16(first_local_port + (start + tcp.opened++) % local_ports);
     }
-    make_way(tcp);
+    free_table_entry(tcp);
     // The clock term of RFC 6528 keeps a reused port's numbers ahead of its last connection's.
     const Sequence clock = tcp.config.initial_sequence.function != nullptr
                                ? 0
@@ -151,7 +146,7 @@ void establish(Tcb& tcb, const TcpHeader& header) {
     tcb.timers.retries = 0;
     set_state(tcb, State::established);
     note_heard(tcb);
-    mark_active(tcb);
+    TcpPolicy::mark_active(tcb);
     tcb.known_to_handler = true;
     tcb.handler->on_connected(tcb);
 }

@@ -95,21 +95,24 @@ Verdict process(Tcb& tcb, Incoming& segment) {
 }
 
 Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival) {
-    if (arrival.ip.destination != tcp.context.config.address) return Verdict::not_for_us;
+    if (arrival.is_broadcast) return Verdict::not_for_us;
     std::array<std::byte, TcpHeader::max_size> scratch;
     Incoming incoming{{}, {}, std::move(segment)};
     Packet& data = incoming.data;
     const TcpHeader& header = incoming.header;
-    if (!incoming.header.read(peek(data, scratch)) || !arrival.ip.source.is_unicast()) {
+    if (!incoming.header.read(peek(data, scratch)) || !arrival.source.is_unicast()) {
         return Verdict::malformed;
     }
-    if (!arrival.checksum_verified && arrival.ip.pseudo_header(data.size()).add(data).value() != 0) {
+    if (!arrival.checksum_verified &&
+        pseudo_header(arrival.source, {arrival.destination, wire::protocol::tcp}, data.size())
+                .add(data)
+                .value() != 0) {
         return Verdict::bad_checksum;
     }
-    (void)data.drop_front(header.size);
+    drop_header(data, header.size);
     if (data.empty()) data = {};
-    incoming.flow = {arrival.ip.source.value, header.source_port, header.destination_port,
-                     wire::protocol::tcp};
+    incoming.flow =
+        flow_of({arrival.source, header.source_port}, header.destination_port, wire::protocol::tcp);
 
     Tcb* tcb = tcp.table.find(incoming.flow);
     if (tcb != nullptr && reopens(*tcb, header)) {

@@ -4,7 +4,6 @@ namespace pbufkit::detail::tcp {
 namespace {
 
 constexpr Time time_wait_duration = 120s;
-constexpr Time keepalive_idle = 60s;
 constexpr Time keepalive_interval = 5s;
 constexpr std::uint8_t max_probes = 8;       // With 5% loss each way, one live peer in 10^8 misses them all.
 constexpr std::uint8_t max_syn_retries = 7;  // Three minutes, as RFC 9293 asks.
@@ -98,9 +97,7 @@ void note_heard(Tcb& tcb) {
     timers.heard = now(tcb);
     timers.probes = 0;
     timers.urgent_probes = false;
-    if (is_fair(tcb) && is_open(tcb)) {
-        timers.lifetime = timers.keeps_alive ? now(tcb) + keepalive_idle : never;
-    }
+    if (is_open(tcb)) timers.lifetime = TcpPolicy::first_keepalive(tcb);
 }
 
 void start_probing(Tcb& tcb) {
@@ -110,7 +107,7 @@ void start_probing(Tcb& tcb) {
 }
 
 void retry_soon(Tcb& tcb) {
-    tcb.timers.retry = std::min<Time>(tcb.timers.retry, now(tcb) + (is_fair(tcb) ? 10ms : 250ms));
+    tcb.timers.retry = std::min<Time>(tcb.timers.retry, now(tcb) + TcpPolicy::retry_delay(tcb.tcp));
 }
 
 void offer_room(Tcb& tcb) {

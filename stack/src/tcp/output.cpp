@@ -11,9 +11,9 @@ bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet&& data) {
     const TcpHeader header{.sequence = sequence,
                            .acknowledgment = acknowledges ? rcv.nxt : 0,
                            .flags = u8(flags | (acknowledges ? flag::ack : 0U)),
-                           .window = is_syn && rcv.max_offered == 0 ? opening_window(tcb.tcp)
+                           .window = is_syn && rcv.max_offered == 0 ? TcpPolicy::opening_window(tcb.tcp)
                                      : is_syn                       ? rcv.max_offered
-                                                                    : window_to_offer(tcb),
+                                                                    : TcpPolicy::window_to_offer(tcb),
                            .mss = is_syn ? tcb.tcp.mss : std::uint16_t{0}};
     if (!send_segment(tcb.tcp, tcb.flow, header, std::move(data))) {
         retry_soon(tcb);
@@ -71,8 +71,8 @@ std::optional<std::uint32_t> next_length(const Tcb& tcb) {
         std::min({pending, ahead(snd.nxt, snd.una + window), std::uint32_t{snd.mss}});
     const bool idle = snd.nxt == snd.una;
     if (length == 0) return std::nullopt;
-    // A lone segment would wait out the peer's delayed ACK while the writer waits for its memory. Two do not.
-    if (is_fair(tcb) && snd.blocked && snd.max == snd.una && length == pending) return length - length / 2;
+    if (TcpPolicy::splits_lone_segment(tcb) && snd.max == snd.una && length == pending)
+        return length - length / 2;
     const bool cannot_grow = length == pending && (snd.no_delay || snd.blocked || snd.closed);
     const bool worth_it =
         length == snd.mss || idle || cannot_grow || before(snd.nxt, snd.max) || length >= snd.max_wnd / 2U;
@@ -96,7 +96,7 @@ bool has_window_news(const Tcb& tcb) {
     if (!is_open(tcb) || tcb.rcv.closed) return false;
     const std::uint32_t promised = ahead(tcb.rcv.nxt, tcb.rcv.edge);
     if (promised > tcb.tcp.config.window / 2U) return false;
-    const std::uint32_t offer = window_to_offer(tcb);
+    const std::uint32_t offer = TcpPolicy::window_to_offer(tcb);
     return offer > promised && (offer >= 2 * promised || promised < peer_send_unit(tcb));
 }
 
@@ -106,14 +106,14 @@ bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& 
     Packet segment = std::move(data);
     header.source_port = flow.local_port;
     header.destination_port = flow.remote_port;
-    std::byte* bytes = tcp.context.prepend_header(segment, header.written_size(), headroom::ip);
+    std::byte* bytes = tcp.context.prepend_header(segment, header.written_size(), Ip::headroom);
     if (bytes == nullptr) return false;
     header.write(bytes);
-    const Route route{{flow.remote_address}, wire::protocol::tcp};
+    const Route route{remote_end(flow).address, wire::protocol::tcp};
     wire::put16(bytes + TcpHeader::checksum_offset,
-                pseudo_header(tcp.context, route, segment.size()).add(segment).value());
+                tcp.ip.pseudo_header(route, segment.size()).add(segment).value());
     segment.hold(Holder::stack, flow);
-    (void)tcp.arp.send(std::move(segment), route);  // From here on a failure is a loss like any other.
+    tcp.ip.send_or_lose(std::move(segment), route);
     return true;
 }
 

@@ -10,9 +10,9 @@ void recharge(Tcb& tcb) {
     Receiver& rcv = tcb.rcv;
     if (rcv.unread.empty()) rcv.unread = {};
     TcpContext& tcp = tcb.tcp;
-    const Charge charge = tcp.context.price(rcv.unread);
-    tcp.context.budget.refund(rcv.charge);
-    (void)tcp.context.budget.try_charge(charge);
+    const Charge charge = tcp.context.policy.price(rcv.unread);
+    tcp.context.policy.refund(rcv.charge);
+    tcp.context.policy.charge(charge);
     tcp.unread_buffers += charge.buffers - rcv.charge.buffers;
     rcv.charge = charge;
 }
@@ -23,17 +23,18 @@ std::size_t keep_unread(Tcb& tcb, Packet&& fresh) {
     Context& context = tcb.tcp.context;
     const std::size_t offered = fresh.size();
     if (offered <= unread.tailroom()) {  // Packed, a run of small segments pins one buffer, not one each.
-        (void)fresh.copy_out(0, *unread.extend(offered));
+        PBUFKIT_VERIFY(fresh.copy_out(0, *unread.extend(offered)), "the room is as large as the packet");
         return 0;
     }
     while (!fresh.empty()) {
         const Charge charge = fresh.charge();
-        if (may_keep_unread(tcb, charge) && context.make_room(charge, Holder::tcp_unread)) break;
-        if (fresh.size() == offered) context.report(charge, Shortage::over_budget);
-        (void)fresh.truncate(fresh.size() - std::min(fresh.size(), context.store.buffer_size()));
+        if (TcpPolicy::may_keep_unread(tcb, charge) && context.policy.make_room(charge, Holder::tcp_unread))
+            break;
+        if (fresh.size() == offered) context.policy.report_over_budget(charge);
+        keep_first(fresh, fresh.size() - std::min(fresh.size(), context.store.buffer_size()));
     }
     const std::size_t refused = offered - fresh.size();
-    if (!fresh.empty()) (void)unread.append(std::move(fresh));
+    if (!fresh.empty()) join(unread, std::move(fresh));
     recharge(tcb);
     return refused;
 }
@@ -45,13 +46,13 @@ Verdict deliver(Tcb& tcb, Packet&& data) {
     const std::size_t size = data.size();
     if (rcv.unread.empty() && tcb.snd.queued == 0) tcb.timers.progress = now(tcb);
     data.hold(Holder::tcp_unread, tcb.flow);
-    (void)rcv.unread.append(std::move(data));
+    join(rcv.unread, std::move(data));
     rcv.nxt += u32(size);
-    mark_active(tcb);
+    TcpPolicy::mark_active(tcb);
     rcv.delivering = true;
     tcb.handler->on_readable(tcb);
     rcv.delivering = false;
-    if (!is_fair(tcb) || rcv.unread.empty()) {
+    if (!TcpPolicy::packs_unread(tcb.tcp) || rcv.unread.empty()) {
         recharge(tcb);
         return Verdict::handled;
     }
@@ -63,13 +64,13 @@ Verdict deliver(Tcb& tcb, Packet&& data) {
     rcv.nxt -= u32(refused);
     rcv.ack_now = true;
     const bool holds_nothing = rcv.unread.empty() && tcb.snd.queued == 0 && !tcb.snd.blocked;
-    relieve(tcb, holds_nothing && refused == size ? Need::any_receive_room : Need::more);
+    find_memory(tcb, holds_nothing && refused == size ? Need::any_receive_room : Need::more);
     return Verdict::no_memory;
 }
 
 Packet take_out_of_order(Tcb& tcb, Piece*& link) {
     tcb.tcp.out_of_order_buffers -= link->charge.buffers;
-    return take_piece(link, tcb.tcp.pieces, tcb.tcp.context.budget);
+    return take_piece(link, tcb.tcp.pieces, tcb.tcp.context.policy);
 }
 
 /// Pieces never overlap: the new one is cut to the gap in which it starts.
@@ -79,21 +80,20 @@ Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
     for (; *link != nullptr && !after((*link)->position, position); link = &(*link)->next) {
         const std::uint32_t known = ahead(position, (*link)->end());
         if (known >= data.size()) return Verdict::handled;
-        (void)data.drop_front(known);
+        PBUFKIT_VERIFY(data.drop_front(known), "less is known than came");
         position += known;
     }
-    if (*link != nullptr) {
-        (void)data.truncate(std::min<std::size_t>(data.size(), (*link)->position - position));
-    }
+    if (*link != nullptr) keep_first(data, (*link)->position - position);
 
-    const Charge charge = tcp.context.price(data);
-    if (!may_keep_out_of_order(tcb, charge) || !tcp.context.make_room(charge, Holder::tcp_out_of_order)) {
-        tcp.context.report(charge, Shortage::over_budget);
+    const Charge charge = tcp.context.policy.price(data);
+    if (!TcpPolicy::may_keep_out_of_order(tcb, charge) ||
+        !tcp.context.policy.make_room(charge, Holder::tcp_out_of_order)) {
+        tcp.context.policy.report_over_budget(charge);
         return Verdict::no_memory;
     }
     Piece* piece = tcp.pieces.make(Holder::tcp_out_of_order);
     if (piece == nullptr) return Verdict::no_memory;
-    (void)tcp.context.budget.try_charge(charge);
+    tcp.context.policy.charge(charge);
     tcp.out_of_order_buffers += charge.buffers;
     data.hold(Holder::tcp_out_of_order, tcb.flow);
     *piece = {std::move(data), *link, position, charge};
@@ -107,7 +107,7 @@ void close_gap(Tcb& tcb, Packet& data) {
     while (first != nullptr && !after(first->position, tcb.rcv.nxt + u32(data.size()))) {
         const std::uint32_t known = tcb.rcv.nxt + u32(data.size()) - first->position;
         Packet piece = take_out_of_order(tcb, first);
-        if (known < piece.size() && piece.drop_front(known)) (void)data.append(std::move(piece));
+        if (known < piece.size() && piece.drop_front(known)) join(data, std::move(piece));
     }
 }
 
@@ -116,12 +116,12 @@ Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
     const std::size_t size = data.size();
     const std::uint32_t old = ahead(position, rcv.nxt);
     const Sequence limit = rcv.fin_seen ? rcv.fin : rcv.nxt + tcb.tcp.config.window - u32(rcv.unread.size());
-    (void)data.truncate(std::min<std::size_t>(size, ahead(position, limit)));
+    keep_first(data, ahead(position, limit));
     if (old >= data.size()) {
         rcv.ack_now = true;
         return old >= size ? Verdict::handled : Verdict::tcp_out_of_window;
     }
-    (void)data.drop_front(old);
+    PBUFKIT_VERIFY(data.drop_front(old), "less is old than came");
 
     // RFC 5681: at once for anything unusual, and otherwise for every second segment.
     const bool in_order = position + old == rcv.nxt;
@@ -167,7 +167,7 @@ Verdict receive(Tcb& tcb, Incoming& segment) {
 void consume(Tcb& tcb, std::size_t count) {
     Receiver& rcv = tcb.rcv;
     if (count == 0) return;
-    (void)rcv.unread.drop_front(std::min(count, rcv.unread.size()));
+    PBUFKIT_VERIFY(rcv.unread.drop_front(std::min(count, rcv.unread.size())), "no more goes than is there");
     tcb.timers.progress = now(tcb);
     if (!rcv.delivering) recharge(tcb);
 }
@@ -178,21 +178,25 @@ void clear_receive_queues(Tcb& tcb) {
     recharge(tcb);
 }
 
+}  // namespace pbufkit::detail::tcp
+
+namespace pbufkit::detail {
+
 /// Takes the piece that is furthest from use, from the connection that has waited longest.
-bool evict_out_of_order(TcpContext& tcp) {
-    if (tcp.out_of_order_buffers == 0) return false;
+bool TcpContext::evict_one() {
+    if (out_of_order_buffers == 0) return false;
     Tcb* victim = nullptr;
-    for (Tcb* tcb : tcp.table.all()) {
+    for (Tcb* tcb : table.all()) {
         if (tcb->rcv.out_of_order == nullptr) continue;
         if (victim == nullptr || tcb->timers.progress < victim->timers.progress) victim = tcb;
     }
     if (victim == nullptr) return false;
     Piece** last = &victim->rcv.out_of_order;
     while ((*last)->next != nullptr) last = &(*last)->next;
-    tcp.context.report(Resource::pbuf_pool, Shortage::evicted);
-    tcp.context.count(Eviction::out_of_order_pressure);
-    take_out_of_order(*victim, *last);
+    context.policy.report(Resource::pbuf_pool, Shortage::evicted);
+    context.count(Eviction::out_of_order_pressure);
+    tcp::take_out_of_order(*victim, *last);
     return true;
 }
 
-}  // namespace pbufkit::detail::tcp
+}  // namespace pbufkit::detail

@@ -5,44 +5,33 @@ namespace {
 
 constexpr std::size_t smallest_block = 24;
 
-/// How large a block to ask for, when `length` bytes are to go into it now.
-std::size_t wished_capacity(const Tcb& tcb, std::size_t length) {
-    const Sender& snd = tcb.snd;
-    // Spare room doubles with the queue, so small writes are packed and at most half of the memory is idle.
-    if (is_fair(tcb)) {
-        return std::max(length,
-                        std::min<std::size_t>(std::max<std::size_t>(snd.queued, guaranteed_bytes), snd.mss));
-    }
-    return snd.queued != 0 && !snd.no_delay ? snd.mss : length;  // lwIP's TCP_OVERSIZE.
-}
-
 /// An empty packet whose tailroom is the block. When the heap is fragmented, a smaller one may still fit.
 Packet allocate_block(Tcb& tcb, std::size_t capacity) {
     Context& context = tcb.tcp.context;
     for (;; capacity /= 2) {
         Result<Packet> block = context.store.allocate_heap(capacity, headroom::raw, Holder::tcp_unsent);
-        if (block && context.budget.allows(context.price(*block))) {
-            (void)block->truncate(0);
+        if (block && context.policy.budget().allows(context.policy.price(*block))) {
+            keep_first(*block, 0);
             return std::move(*block);
         }
-        if (block) context.report(Resource::heap, Shortage::over_budget);
-        if (!is_fair(tcb) || capacity < 2 * smallest_block) return {};
+        if (block) context.policy.report(Resource::heap, Shortage::over_budget);
+        if (!TcpPolicy::tries_smaller_blocks(tcb.tcp) || capacity < 2 * smallest_block) return {};
     }
 }
 
 bool add_block(Tcb& tcb, std::size_t length) {
     TcpContext& tcp = tcb.tcp;
     Sender& snd = tcb.snd;
-    const std::size_t allowed = send_block_allowance(tcb);
-    if (allowed == 0 && snd.queued == 0) tcp.context.report(Resource::heap, Shortage::over_budget);
+    const std::size_t allowed = TcpPolicy::send_block_allowance(tcb);
+    if (allowed == 0 && snd.queued == 0) tcp.context.policy.report(Resource::heap, Shortage::over_budget);
     // Rather than dribble, wait for the next ACK to free more.
     if (allowed == 0 || allowed < std::min<std::size_t>(length, snd.queued / 4)) return false;
     if (!tcp.pieces.require(1)) return false;
-    Packet block = allocate_block(tcb, std::min(wished_capacity(tcb, length), allowed));
+    Packet block = allocate_block(tcb, std::min(TcpPolicy::wished_capacity(tcb, length), allowed));
     if (block.tailroom() == 0) return false;
 
-    const Charge charge = tcp.context.price(block);
-    (void)tcp.context.budget.try_charge(charge);
+    const Charge charge = tcp.context.policy.price(block);
+    tcp.context.policy.charge(charge);
     snd.heap_bytes += charge.heap_bytes;
     block.hold(Holder::tcp_unsent, tcb.flow);
     auto* piece = new (tcp.pieces.take(Holder::tcp_unsent)) Piece{std::move(block), nullptr, snd.end, charge};
@@ -52,20 +41,13 @@ bool add_block(Tcb& tcb, std::size_t length) {
     return true;
 }
 
-/// Under the fair policy bytes that the peer has no window for are not taken, so a peer that stops reading
-/// pins next to no heap.
-std::size_t queue_limit(const Tcb& tcb) {
-    const std::size_t limit = tcb.tcp.config.send_buffer;
-    return is_fair(tcb) ? std::min(limit, std::max<std::size_t>(tcb.snd.wnd, guaranteed_bytes)) : limit;
-}
-
 }  // namespace
 
 std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill) {
     Sender& snd = tcb.snd;
     if (snd.queued == 0 && tcb.rcv.unread.empty()) tcb.timers.progress = now(tcb);
-    mark_active(tcb);
-    const std::size_t limit = queue_limit(tcb);
+    TcpPolicy::mark_active(tcb);
+    const std::size_t limit = TcpPolicy::queue_limit(tcb);
     const std::size_t wanted = std::min(size, limit - std::min<std::size_t>(limit, snd.queued));
     std::size_t taken = 0;
     while (taken < wanted) {
@@ -80,10 +62,11 @@ std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill) {
     snd.blocked = taken < size;
     const bool was_starved = std::exchange(snd.starved, taken < wanted && snd.queued == 0);
     if (snd.starved) {
-        retry_soon(tcb);                                     // No ACK will come to prompt another try.
-        if (was_starved) relieve(tcb, Need::any_send_room);  // One failure may be chance, and costs nobody.
+        retry_soon(tcb);  // No ACK will come to prompt another try.
+        if (was_starved)
+            find_memory(tcb, Need::any_send_room);  // One failure may be chance, and costs nobody.
     } else if (taken < wanted && snd.queued < snd.mss) {
-        relieve(tcb, Need::more);
+        find_memory(tcb, Need::more);
     }
     return taken;
 }
@@ -95,12 +78,12 @@ void dequeue(Tcb& tcb, std::uint32_t count) {
         Piece& piece = *snd.first;
         const std::uint32_t part = std::min(count, u32(piece.data.size()));
         snd.last_acked = piece.data.front()[part - 1];
-        (void)piece.data.pull(part);
+        PBUFKIT_VERIFY(piece.data.pull(part), "a piece of the send queue is one segment");
         piece.position += part;
         count -= part;
         if (!piece.data.empty()) break;
         snd.heap_bytes -= piece.charge.heap_bytes;
-        take_piece(snd.first, tcb.tcp.pieces, tcb.tcp.context.budget);
+        take_piece(snd.first, tcb.tcp.pieces, tcb.tcp.context.policy);
     }
     if (snd.first == nullptr) snd.last = nullptr;
 }
@@ -116,7 +99,7 @@ Result<Packet> slice_queue(Tcb& tcb, Sequence from, std::uint32_t length) {
         if (!slice) break;  // A short segment will do.
         piece->data.hold(Holder::tcp_unacked);
         tcb.tcp.pieces.hold(piece, Holder::tcp_unacked, {});
-        (void)data.append(std::move(*slice));
+        join(data, std::move(*slice));
         from += part;
         length -= part;
     }

@@ -2,15 +2,16 @@
 
 namespace pbufkit::detail {
 
-TcpContext::TcpContext(Context& shared, Arp& neighbours, Carver& storage)
+TcpContext::TcpContext(Context& shared, Ip network, Carver& storage)
     : context(shared),
       config(shared.config.tcp),
-      arp(neighbours),
+      ip(network),
       table(storage, config.connections, shared.store.observer(), tcp::keyed_hash(shared.config.seed, {})),
       pieces(storage, config.segments, Resource::tcp_seg, shared.store.observer()),
       listeners(storage, config.listeners),
-      mss(u16(std::clamp<std::size_t>(
-          config.mss, 1, shared.config.mtu - wire::Ipv4Header::min_size - wire::TcpHeader::min_size))) {}
+      mss(u16(std::clamp<std::size_t>(config.mss, 1, ip.largest_payload() - wire::TcpHeader::min_size))) {
+    context.policy.add_evictable(Holder::tcp_out_of_order, *this);
+}
 
 TcpTable::TcpTable(Carver& storage, std::size_t count, Observer* observer, std::uint32_t seed)
     : pool_(storage, count, Resource::tcp_pcb, observer),
@@ -20,8 +21,8 @@ TcpTable::TcpTable(Carver& storage, std::size_t count, Observer* observer, std::
 
 Tcb*& TcpTable::bucket(const Flow& flow) const {
     constexpr std::uint32_t golden_ratio = 0x9E3779B1;
-    const std::uint32_t ports = std::uint32_t{flow.local_port} << 16U | flow.remote_port;
-    const std::uint32_t mixed = ((flow.remote_address ^ seed_) * golden_ratio + ports) * golden_ratio;
+    const auto [address, ports] = words_of(flow);
+    const std::uint32_t mixed = ((address ^ seed_) * golden_ratio + ports) * golden_ratio;
     return buckets_[static_cast<std::size_t>(std::uint64_t{mixed} * buckets_.size() >> 32U)];
 }
 

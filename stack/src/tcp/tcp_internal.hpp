@@ -1,7 +1,7 @@
 // How TCP's files call one another. Each section is one file.
 #pragma once
 
-#include "pbufkit/stack/detail/tcp/tcp_context.hpp"
+#include "policy/tcp_policy.hpp"
 
 namespace pbufkit::detail::tcp {
 
@@ -18,12 +18,6 @@ struct Incoming {
     Packet data;
 };
 
-inline const Time& now(const Tcb& tcb) { return tcb.tcp.context.now; }
-inline bool is_fair(const Tcb& tcb) { return tcb.tcp.context.is_fair(); }
-inline bool is_open(const Tcb& tcb) {
-    return tcb.state >= State::established && tcb.state < State::time_wait;
-}
-
 // ---- input.cpp: segments for a connection that exists
 PBUFKIT_SIDE_PATH Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival);
 Verdict process(Tcb& tcb, Incoming& segment);
@@ -37,6 +31,8 @@ void establish(Tcb& tcb, const TcpHeader& header);
 // ---- cookie.cpp: initial sequence numbers
 Sequence initial_sequence(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
                           std::uint16_t peer_mss);
+/// Cookies are checked only for a while after this, so that guessing one is no way in at other times.
+void expect_cookies(TcpContext& tcp);
 /// The peer's segment size, if `ours` is a number that this stack chose lately for that SYN.
 std::optional<std::uint16_t> check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
                                           Sequence ours);
@@ -52,7 +48,6 @@ Time retransmission_timeout(const Tcb& tcb);
 Verdict receive(Tcb& tcb, Incoming& segment);
 void consume(Tcb& tcb, std::size_t count);
 void clear_receive_queues(Tcb& tcb);
-bool evict_out_of_order(TcpContext& tcp);
 
 // ---- send_queue.cpp: bytes from the write until their acknowledgment
 using Fill = FunctionRef<void(std::span<std::byte> room)>;
@@ -67,25 +62,12 @@ void send_reset(Tcb& tcb);
 void answer_with_reset(TcpContext& tcp, const Incoming& segment);
 bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& data);
 
-// ---- rations.cpp: how much of the memory one connection may have
-std::uint16_t opening_window(const TcpContext& tcp);
-std::uint16_t window_to_offer(const Tcb& tcb);
-/// A peer with full segments to send waits, rather than send into a window smaller than this.
-std::uint32_t peer_send_unit(const Tcb& tcb);
-/// The capacity that the next block of the send queue may have; 0 if there may be none.
-std::size_t send_block_allowance(const Tcb& tcb);
-bool may_keep_unread(const Tcb& tcb, const Charge& charge);
-bool may_keep_out_of_order(const Tcb& tcb, const Charge& charge);
-void mark_active(Tcb& tcb);
-/// What every connection can queue, whatever the others hold.
-inline constexpr std::size_t guaranteed_bytes = 96;
+// ---- eviction.cpp: getting memory and table entries back from the peers that the policy names
 
-// ---- relief.cpp: getting memory and table entries back from peers that do not use them
-enum class Need : std::uint8_t { more, any_send_room, any_receive_room };
-void relieve(Tcb& needy, Need need);
+void find_memory(Tcb& needy, Need need);
 bool recycle_time_wait(TcpContext& tcp);
 /// Frees a table entry for a peer that has proved itself, if that can be done at once.
-void make_way(TcpContext& tcp);
+void free_table_entry(TcpContext& tcp);
 void probe_longest_silent(TcpContext& tcp);
 
 // ---- lifecycle.cpp: states, timers and the end

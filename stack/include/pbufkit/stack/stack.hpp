@@ -2,7 +2,6 @@
 #pragma once
 
 #include "pbufkit/stack/config.hpp"
-#include "pbufkit/stack/detail/ipv4/reassembly.hpp"
 #include "pbufkit/stack/link.hpp"
 #include "pbufkit/stack/tcp.hpp"
 #include "pbufkit/stack/udp.hpp"
@@ -14,7 +13,7 @@ public:
     using Config = StackConfig;
 
     static constexpr std::size_t storage_size(const Config& config) {
-        return detail::Arp::storage_size(config.arp) + detail::Reassembly::storage_size(config.reassembly) +
+        return detail::Ipv4::storage_size(config) +
                detail::PortTable<UdpHandler>::storage_size(config.udp_bindings) +
                detail::TcpContext::storage_size(config.tcp);
     }
@@ -40,13 +39,12 @@ public:
     }
     /// When `advance` next has work, or `never`.
     [[nodiscard]] Time next_deadline() const {
-        return std::min(std::min(arp_.next_deadline(), reassembly_.next_deadline()),
-                        tcp_.tcp_context_.table.next_deadline());
+        return std::min(ipv4_.next_deadline(), tcp_.tcp_context_.table.next_deadline());
     }
 
     /// For the driver, when the pool is too low for a frame: under `Policy::fair`, throws away what peers can
     /// send again until `buffers` are free. Says whether they are.
-    PBUFKIT_SIDE_PATH bool reclaim(std::size_t buffers);
+    bool reclaim(std::size_t buffers) { return context_.policy.reclaim(buffers); }
 
     /// Resets every connection and empties every queue.
     void shut_down();
@@ -57,7 +55,7 @@ public:
     [[nodiscard]] Time now() const { return context_.now; }
 
     /// Give this to any `PacketQueue` in which you keep received packets, so it cannot make the stack deaf.
-    Budget& budget() { return context_.budget; }
+    Budget& budget() { return context_.policy.budget(); }
     /// Evicts what peers can send again until `budget()` has room for `packet`. If not, that is a failure.
     Status make_room_for(const Packet& packet);
 
@@ -69,19 +67,15 @@ public:
     }
 
 private:
-    friend struct detail::Context;
-
     Stack(Store& store, Link& link, detail::Carver&& storage, const Config& config);
 
-    Verdict input_ethernet(Packet& frame, Verified verified);
-    Verdict input_ipv4(Packet& packet, const wire::EthernetHeader& frame, Verified verified);
-    Verdict deliver(Packet& payload, const detail::Arrival& arrival);
+    Verdict handle(Packet& frame, Verified verified);
+    Verdict deliver(Packet& payload, const detail::Ipv4Arrival& arrival);
     PBUFKIT_SIDE_PATH void run_timers();
-    bool evict_for(Holder claimant);
 
     detail::Context context_;
-    detail::Arp arp_;
-    detail::Reassembly reassembly_;
+    detail::Ethernet ethernet_;
+    detail::Ipv4 ipv4_;
     Udp udp_;
     Tcp tcp_;
     std::array<std::size_t, detail::verdict_count> verdicts_{};

@@ -18,8 +18,8 @@ public:
 private:
     friend class Stack;
 
-    Tcp(detail::Context& context, detail::Arp& arp, detail::Carver& storage)
-        : tcp_context_(context, arp, storage) {}
+    Tcp(detail::Context& context, detail::Ip ip, detail::Carver& storage)
+        : tcp_context_(context, ip, storage) {}
 
     detail::TcpContext tcp_context_;
 };

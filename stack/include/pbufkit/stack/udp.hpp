@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "pbufkit/stack/detail/link/neighbour_cache.hpp"
+#include "pbufkit/stack/detail/ip.hpp"
 #include "pbufkit/stack/detail/port_table.hpp"
 
 namespace pbufkit {
@@ -43,13 +43,14 @@ public:
 private:
     friend class Stack;
 
-    Udp(detail::Context& context, detail::Arp& arp, detail::Carver& storage)
-        : context_(context), arp_(arp), ports_(storage, context.config.udp_bindings) {}
+    Udp(detail::Context& context, detail::Ip ip, detail::Carver& storage)
+        : context_(context), ip_(ip), ports_(storage, context.config.udp_bindings) {}
 
-    Verdict input(Packet&& datagram, const detail::Arrival& arrival);
+    /// The datagram stays with the caller unless a handler takes it.
+    Verdict input(Packet& datagram, const detail::Arrival& arrival);
 
     detail::Context& context_;
-    detail::Arp& arp_;
+    detail::Ip ip_;
     detail::PortTable<UdpHandler> ports_;
 };
 

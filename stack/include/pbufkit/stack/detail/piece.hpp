@@ -4,7 +4,7 @@
 
 #include "pbufkit/detail/carver.hpp"
 #include "pbufkit/detail/observed_pool.hpp"
-#include "pbufkit/pbuf/packet.hpp"
+#include "pbufkit/stack/detail/policy/memory_policy.hpp"
 
 namespace pbufkit::detail {
 
@@ -45,6 +45,6 @@ struct Piece {
 };
 
 /// Unlinks and frees the piece that `link` points to, refunds it, and gives its data.
-Packet take_piece(Piece*& link, ObjectPool<Piece>& pool, Budget& budget);
+Packet take_piece(Piece*& link, ObjectPool<Piece>& pool, MemoryPolicy& policy);
 
 }  // namespace pbufkit::detail

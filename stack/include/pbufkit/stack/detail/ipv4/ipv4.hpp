@@ -1,26 +1,82 @@
 #pragma once
 
-#include "pbufkit/stack/detail/context.hpp"
+#include "pbufkit/stack/detail/ipv4/reassembly.hpp"
+#include "pbufkit/stack/detail/link/neighbour_cache.hpp"
 
 namespace pbufkit::detail {
 
-/// How a neighbour is reached.
-struct LinkAddress {
-    MacAddress mac;
-    wire::VlanTags vlan;
+/// RFC 791, with ARP as its way to find neighbours.
+class Ipv4 final : NeighbourCache::Resolver, Pinned {
+public:
+    static constexpr std::size_t storage_size(const StackConfig& config) {
+        return NeighbourCache::storage_size(config.arp) + Reassembly::storage_size(config.reassembly);
+    }
+
+    Ipv4(Context& context, Ethernet& ethernet, Carver& storage);
+
+    // ---- input.cpp
+
+    /// Checks a packet and takes its header off. If the verdict is `handled` and `arrival` is no fragment,
+    /// `packet` is a whole datagram's payload, for the protocol that `arrival` names.
+    Verdict input(Packet& packet, const wire::EthernetHeader& frame, Verified verified, Ipv4Arrival& arrival);
+    /// What the transports are told of it.
+    [[nodiscard]] Arrival summarise(const Ipv4Arrival& arrival) const {
+        const wire::Ipv4Header& ip = arrival.ip;
+        return {ip.source, ip.destination, ip.destination != address(), arrival.checksum_verified};
+    }
+
+    void advance();
+    [[nodiscard]] Time next_deadline() const {
+        return std::min(neighbours_.next_deadline(), reassembly_.next_deadline());
+    }
+    /// Empties every queue, and forgets the neighbours.
+    void clear();
+
+    // ---- routing.cpp
+
+    /// Whatever is left of the payload afterwards is of no use.
+    Status send(Packet&& payload, Route route);
+    /// Whether it is one other station, on the link or behind a gateway.
+    [[nodiscard]] bool can_reach(Ipv4Address peer) const;
+
+    [[nodiscard]] Ipv4Address address() const { return context_.config.address; }
+    [[nodiscard]] bool is_on_link(Ipv4Address other) const {
+        return ((other.value ^ address().value) & netmask_) == 0;
+    }
+    [[nodiscard]] bool is_broadcast(Ipv4Address other) const {
+        const bool subnet_has_one = context_.config.prefix_length < 31;  // RFC 3021
+        return other.value == UINT32_MAX ||
+               (subnet_has_one && other.value == (address().value | ~netmask_) && other != address());
+    }
+
+    // ---- arp.cpp
+
+    PBUFKIT_SIDE_PATH Verdict input_arp(const Packet& message, const wire::EthernetHeader& frame);
+
+    [[nodiscard]] Context& context() const { return context_; }
+
+private:
+    void note_sender(Ipv4Address sender, const wire::EthernetHeader& frame);
+    PBUFKIT_SIDE_PATH Status route_then_send(Packet&& payload, Route route);
+
+    void send_arp(std::uint16_t operation, Ipv4Address target, const LinkAddress& to);
+    void solicit(IpAddress neighbour, const LinkAddress& to) override;
+
+    // ---- output.cpp
+
+    /// Adds the headers and hands the datagram to the driver, in fragments if it must.
+    Status transmit(Packet& payload, Route route, const LinkAddress& next_hop);
+    Status transmit_one(Packet& packet, wire::Ipv4Header& ip, const LinkAddress& next_hop);
+    PBUFKIT_SIDE_PATH Status transmit_fragments(Packet& rest, wire::Ipv4Header& ip,
+                                                const LinkAddress& next_hop);
+    void send_resolved(Packet&& payload, Route route, const LinkAddress& next_hop) override;
+
+    Context& context_;
+    Ethernet& ethernet_;
+    NeighbourCache neighbours_;
+    Reassembly reassembly_;
+    std::uint32_t netmask_;
+    std::uint16_t next_identification_ = 1;
 };
-
-struct Route {
-    Ipv4Address destination;
-    std::uint8_t protocol = 0;
-};
-
-/// Adds the IPv4 and Ethernet headers and hands the datagram to the driver, in fragments if it must.
-Status transmit_datagram(Context& context, Packet&& packet, Route route, const LinkAddress& next_hop);
-
-/// The start of the TCP or UDP checksum of a datagram from this stack.
-inline Checksum pseudo_header(const Context& context, Route route, std::size_t length) {
-    return wire::Ipv4Header{context.config.address, route.destination, route.protocol}.pseudo_header(length);
-}
 
 }  // namespace pbufkit::detail

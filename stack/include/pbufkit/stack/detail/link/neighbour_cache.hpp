@@ -1,38 +1,59 @@
 #pragma once
 
-#include "pbufkit/stack/detail/ipv4/ipv4.hpp"
+#include "pbufkit/detail/carver.hpp"
+#include "pbufkit/stack/detail/ip_address.hpp"
+#include "pbufkit/stack/detail/link/ethernet.hpp"
 
 namespace pbufkit::detail {
 
-/// The neighbour cache, and the datagrams that wait for it. Every datagram leaves through `send`.
-class Arp : Pinned {
+/// The neighbours' hardware addresses, and the datagrams that wait for one. It knows nothing of routes, nor
+/// of the messages with which a network layer asks.
+class NeighbourCache final : Evictable, Pinned {
 public:
+    /// The network layer that uses the cache.
+    class Resolver {
+    public:
+        virtual void solicit(IpAddress neighbour, const LinkAddress& to) = 0;
+        /// Sends a datagram that has waited.
+        virtual void send_resolved(Packet&& payload, Route route, const LinkAddress& next_hop) = 0;
+
+    protected:
+        ~Resolver() = default;
+    };
+
     static constexpr std::size_t storage_size(const ArpConfig& config) {
         return Carver::array_size<Entry>(config.entries) + Carver::array_size<Waiter>(config.waiting_packets);
     }
 
-    Arp(Context& context, Carver& storage);
+    NeighbourCache(Context& context, const Ethernet& ethernet, Resolver& resolver, Carver& storage);
 
-    PBUFKIT_SIDE_PATH Verdict input(const Packet& message, const wire::EthernetHeader& frame);
-    /// Notes where an IPv4 frame came from.
-    void heard(Ipv4Address sender, const wire::EthernetHeader& frame) {
-        last_vlan_ = frame.vlan;
-        const bool cannot_ask = context_.config.arp.learn_from_frames || !context_.is_on_link(sender);
-        if (cannot_ask && sender.is_unicast()) learn(sender, {frame.source, frame.vlan});
+    /// The neighbour that was looked up last, if it is this one and nothing needs doing about it.
+    [[nodiscard]] const LinkAddress* find_recent(IpAddress address) const {
+        const Entry* entry = last_found_;
+        const bool is_ready = entry != nullptr && entry->address == address && entry->resolved &&
+                              context_.now - entry->updated < refresh_after;
+        return is_ready ? &entry->link : nullptr;
     }
+    /// Asks for the address if that is due. Fails as `would_block` while the answer is awaited.
+    Result<const LinkAddress*> resolve(IpAddress address);
+    /// Keeps a datagram until `next_hop` answers.
+    Status wait(Packet&& payload, Route route, IpAddress next_hop);
 
-    /// Whatever is left of the payload afterwards is of no use.
-    Status send(Packet&& payload, Route route);
+    [[nodiscard]] bool has(IpAddress address) { return find(address) != nullptr; }
+    [[nodiscard]] bool has_fresh(IpAddress address) { return find_fresh(address) != nullptr; }
+    PBUFKIT_SIDE_PATH void learn(IpAddress address, const LinkAddress& link);
 
     void advance();
     [[nodiscard]] Time next_deadline() const { return next_retry_; }
-    /// Throws away the datagram that has waited longest, if there is one.
-    bool evict_oldest();
     void clear();
 
 private:
+    static constexpr Time entry_lifetime = 300s;  // lwIP's ARP_MAXAGE.
+    /// An entry in use is renewed before it expires, so traffic never waits.
+    static constexpr Time refresh_after = entry_lifetime - 30s;
+
     struct Entry {
-        Ipv4Address address;  // 0 while vacant.
+        IpAddress address;  // 0 while vacant.
         LinkAddress link;
         bool resolved = false;
         std::uint8_t requests = 0;  // Since the last answer.
@@ -42,29 +63,28 @@ private:
     struct Waiter {
         Packet payload;
         Route route;
-        Ipv4Address next_hop;
+        IpAddress next_hop;
         Charge charge;
     };
 
-    Entry* find(Ipv4Address address);
+    Entry* find(IpAddress address);
     /// Forgets an entry that has expired.
-    Entry* find_fresh(Ipv4Address address);
-    Entry* replace_entry(Ipv4Address address);
-    PBUFKIT_SIDE_PATH void learn(Ipv4Address address, const LinkAddress& link);
+    Entry* find_fresh(IpAddress address);
+    Entry* replace_entry(IpAddress address);
     void request(Entry& entry);
-    void send_message(std::uint16_t operation, Ipv4Address target, const LinkAddress& to);
-    PBUFKIT_SIDE_PATH Status resolve_then_send(Packet&& payload, Route route);
-    Status wait(Packet&& payload, Route route, Ipv4Address next_hop);
     void remove_waiter(std::size_t index);
-    std::size_t release_waiters(Ipv4Address next_hop, const LinkAddress* link);
+    std::size_t release_waiters(IpAddress next_hop, const LinkAddress* link);
+    /// Throws away the datagram that has waited longest.
+    bool evict_one() override;
 
     Context& context_;
+    const Ethernet& ethernet_;
+    Resolver& resolver_;
     std::span<Entry> entries_;
     std::span<Waiter> waiters_;  // Oldest first.
     std::size_t waiting_ = 0;
     std::uint32_t waiting_heap_bytes_ = 0;
     Entry* last_found_ = nullptr;
-    wire::VlanTags last_vlan_;  // Requests go to the VLAN that spoke last.
     Time next_retry_ = never;
 };
 

@@ -114,4 +114,16 @@ struct Tcb final : TcpConnection {
     TcpTimers timers;
 };
 
+inline bool is_open(const Tcb& tcb) {
+    return tcb.state >= State::established && tcb.state < State::time_wait;
+}
+
+/// A peer with full segments to send waits, rather than send into a window smaller than this. Senders avoid
+/// silly windows by waiting for a full segment or half the largest window they have seen (RFC 9293). Linux
+/// waits for the whole of it, up to 536 bytes.
+inline std::uint32_t peer_send_unit(const Tcb& tcb) {
+    const std::uint32_t largest = tcb.rcv.max_offered;
+    return std::min<std::uint32_t>(tcb.snd.mss, largest > 536 ? largest / 2 : largest);
+}
+
 }  // namespace pbufkit::detail

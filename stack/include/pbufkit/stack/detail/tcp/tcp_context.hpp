@@ -1,23 +1,26 @@
 #pragma once
 
-#include "pbufkit/stack/detail/link/neighbour_cache.hpp"
+#include "pbufkit/stack/detail/ip.hpp"
 #include "pbufkit/stack/detail/port_table.hpp"
 #include "pbufkit/stack/detail/tcp/table.hpp"
 
 namespace pbufkit::detail {
 
 /// What the connections of one stack share.
-struct TcpContext {
+struct TcpContext final : Evictable {
     static constexpr std::size_t storage_size(const TcpConfig& config) {
         return TcpTable::storage_size(config.connections) + ObjectPool<Piece>::storage_size(config.segments) +
                PortTable<TcpHandler>::storage_size(config.listeners);
     }
 
-    TcpContext(Context& shared, Arp& neighbours, Carver& storage);
+    TcpContext(Context& shared, Ip network, Carver& storage);
+
+    /// Throws away out-of-order data.
+    bool evict_one() override;
 
     Context& context;
     const TcpConfig& config;
-    Arp& arp;
+    Ip ip;
     TcpTable table;
     ObjectPool<Piece> pieces;
     PortTable<TcpHandler> listeners;
@@ -28,7 +31,9 @@ struct TcpContext {
     std::uint32_t unread_buffers = 0;
     std::uint32_t out_of_order_buffers = 0;
     Time cookies_until = Time::min();
-    Time next_relief = Time::min();
+    Time next_eviction = Time::min();
 };
+
+inline const Time& now(const Tcb& tcb) { return tcb.tcp.context.now; }
 
 }  // namespace pbufkit::detail

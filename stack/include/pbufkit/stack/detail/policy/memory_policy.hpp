@@ -1,0 +1,68 @@
+// Who may keep how much, and what is evicted. The protocols ask; none tests which policy is on.
+#pragma once
+
+#include "pbufkit/pbuf/store.hpp"
+#include "pbufkit/stack/config.hpp"
+
+namespace pbufkit::detail {
+
+/// A queue of packets that their senders can send again.
+class Evictable {
+public:
+    /// Throws away what is least likely to be missed. Says whether there was anything.
+    virtual bool evict_one() = 0;
+
+protected:
+    ~Evictable() = default;
+};
+
+/// What all queues share. TCP's part of the policy is in `policy/tcp_policy.hpp`.
+class MemoryPolicy : Pinned {
+public:
+    MemoryPolicy(Store& store, const StackConfig& config);
+
+    /// `holder` is `reassembly`, `arp_queue` or `tcp_out_of_order`.
+    void add_evictable(Holder holder, Evictable& queue);
+
+    /// What a queue pays for a packet: nothing, when there are no budgets.
+    [[nodiscard]] Charge price(const Packet& packet) const { return is_fair_ ? packet.charge() : Charge{}; }
+    /// Evicts until the budget allows `charge`. If it cannot, it says so, and reports nothing.
+    bool make_room(const Charge& charge, Holder claimant);
+    /// The same, but a refusal is reported.
+    bool admit(const Charge& charge, Holder claimant);
+    /// Only for what has been found room for.
+    void charge(const Charge& charge) {
+        PBUFKIT_VERIFY(budget_.try_charge(charge), "room was made before the charge");
+    }
+    void refund(const Charge& charge) { budget_.refund(charge); }
+
+    /// Evicts until the pool has that many free buffers. Says whether it has.
+    bool reclaim(std::size_t buffers);
+
+    /// A reserve that is counted in bytes cannot promise a hole. The pool's, counted in buffers, can.
+    [[nodiscard]] bool lends_pool_to_headers() const { return is_fair_; }
+    /// The heap that packets waiting for a neighbour may pin. A quarter is left, so that replies to forged
+    /// senders, who never answer, cannot stop TCP from sending.
+    [[nodiscard]] std::uint32_t neighbour_queue_limit() const { return budget_.limit().heap_bytes / 4 * 3; }
+
+    /// Tells the observer that the budget had no room for `charge`, naming the resource that was short.
+    void report_over_budget(const Charge& charge) const;
+    void report(Resource resource, Shortage shortage) const;
+
+    Budget& budget() { return budget_; }
+    [[nodiscard]] const Budget& budget() const { return budget_; }
+
+private:
+    friend struct TcpPolicy;
+
+    bool evict_for(Holder claimant);
+
+    Store& store_;
+    Budget budget_;
+    bool is_fair_;
+    Evictable* fragments_ = nullptr;
+    Evictable* waiting_for_neighbours_ = nullptr;
+    Evictable* out_of_order_ = nullptr;
+};
+
+}  // namespace pbufkit::detail

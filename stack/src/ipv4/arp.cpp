@@ -1,0 +1,35 @@
+// RFC 826.
+#include "pbufkit/stack/wire/arp.hpp"
+
+#include "pbufkit/stack/detail/ipv4/ipv4.hpp"
+
+namespace pbufkit::detail {
+
+using wire::ArpMessage;
+
+Verdict Ipv4::input_arp(const Packet& message, const wire::EthernetHeader& frame) {
+    std::array<std::byte, ArpMessage::size> scratch;
+    ArpMessage arp;
+    if (!arp.read(peek(message, scratch)) || arp.sender_mac.is_group()) return Verdict::malformed;
+    const bool for_us = arp.target == address();
+    const LinkAddress sender{arp.sender_mac, frame.vlan};
+    const bool learnt = arp.sender.is_unicast() && (for_us || neighbours_.has(arp.sender));
+    if (learnt) neighbours_.learn(arp.sender, sender);
+    if (for_us && arp.operation == ArpMessage::request) send_arp(ArpMessage::reply, arp.sender, sender);
+    return for_us || learnt ? Verdict::handled : Verdict::not_for_us;
+}
+
+void Ipv4::solicit(IpAddress neighbour, const LinkAddress& to) {
+    send_arp(ArpMessage::request, neighbour, to);
+}
+
+void Ipv4::send_arp(std::uint16_t operation, Ipv4Address target, const LinkAddress& to) {
+    Packet frame;
+    std::byte* bytes = ethernet_.push_headers(frame, ArpMessage::size, wire::ethertype::arp, to);
+    if (bytes == nullptr) return;
+    const MacAddress target_mac = operation == ArpMessage::reply ? to.mac : MacAddress{};
+    ArpMessage{operation, context_.config.mac, address(), target_mac, target}.write(bytes);
+    ethernet_.transmit(std::move(frame));
+}
+
+}  // namespace pbufkit::detail

@@ -1,0 +1,31 @@
+#include "pbufkit/stack/detail/ipv4/ipv4.hpp"
+
+namespace pbufkit::detail {
+
+bool Ipv4::can_reach(Ipv4Address peer) const {
+    return (is_on_link(peer) || context_.config.gateway.is_unicast()) && peer.is_unicast() &&
+           !is_broadcast(peer);
+}
+
+Status Ipv4::send(Packet&& payload, Route route) {
+    const LinkAddress* known = takes_short_cuts ? neighbours_.find_recent(route.destination) : nullptr;
+    if (known != nullptr) [[likely]] {
+        return transmit(payload, route, *known);
+    }
+    return route_then_send(std::move(payload), route);
+}
+
+Status Ipv4::route_then_send(Packet&& payload, Route route) {
+    if (is_broadcast(route.destination)) return transmit(payload, route, ethernet_.broadcast());
+    if (!route.destination.is_unicast()) return Error::no_route;
+    const bool is_direct = is_on_link(route.destination) || neighbours_.has_fresh(route.destination);
+    const Ipv4Address next_hop = is_direct ? route.destination : context_.config.gateway;
+    if (!next_hop.is_unicast()) return Error::no_route;
+
+    const Result<const LinkAddress*> link = neighbours_.resolve(next_hop);
+    if (link) return transmit(payload, route, **link);
+    return link.error() == Error::would_block ? neighbours_.wait(std::move(payload), route, next_hop)
+                                              : link.error();
+}
+
+}  // namespace pbufkit::detail

@@ -1,0 +1,84 @@
+#include "pbufkit/stack/detail/policy/memory_policy.hpp"
+
+#include "pbufkit/stack/wire/ethernet.hpp"
+
+namespace pbufkit::detail {
+namespace {
+
+/// All queues together may pin this much. The rest is for frames on their way in and headers on their way
+/// out.
+Charge fair_limit(const Store& store, const StackConfig& config) {
+    const std::size_t frame = divide_up(config.mtu + wire::EthernetHeader::max_size, store.buffer_size());
+    const std::size_t buffers = config.driver_buffers != 0 ? config.driver_buffers : store.pool().available();
+    const std::size_t kept_buffers = std::min(buffers, std::max(frame + 1, buffers / 8));
+    const std::size_t heap = store.heap().capacity();
+    const std::size_t kept_heap = std::min(heap / 2, std::max<std::size_t>(256, heap / 8));
+    return {u32(buffers - kept_buffers), u32(heap - kept_heap), u32(store.descriptor_pool().available() / 2)};
+}
+
+}  // namespace
+
+MemoryPolicy::MemoryPolicy(Store& store, const StackConfig& config)
+    : store_(store),
+      budget_(config.policy == Policy::fair ? fair_limit(store, config) : Charge::unlimited()),
+      is_fair_(config.policy == Policy::fair) {}
+
+void MemoryPolicy::add_evictable(Holder holder, Evictable& queue) {
+    if (holder == Holder::reassembly) fragments_ = &queue;
+    if (holder == Holder::arp_queue) waiting_for_neighbours_ = &queue;
+    if (holder == Holder::tcp_out_of_order) out_of_order_ = &queue;
+}
+
+/// Each kind of queue sheds its own oldest entry before another's. Out-of-order data, which a peer is sure to
+/// send again, never displaces more of its kind.
+bool MemoryPolicy::evict_for(Holder claimant) {
+    Evictable& fragments = *fragments_;
+    Evictable& waiting = *waiting_for_neighbours_;
+    Evictable& out_of_order = *out_of_order_;
+    switch (claimant) {
+        case Holder::tcp_out_of_order: return fragments.evict_one() || waiting.evict_one();
+        case Holder::reassembly:
+            return fragments.evict_one() || out_of_order.evict_one() || waiting.evict_one();
+        case Holder::arp_queue:
+            return waiting.evict_one() || fragments.evict_one() || out_of_order.evict_one();
+        default: return out_of_order.evict_one() || waiting.evict_one() || fragments.evict_one();
+    }
+}
+
+bool MemoryPolicy::make_room(const Charge& charge, Holder claimant) {
+    // Evicting in vain would only add to the losses. What can be evicted pins pool buffers, as a rule.
+    if (!budget_.allows({0, charge.heap_bytes, charge.descriptors})) return false;
+    if (charge.buffers > budget_.limit().buffers) return false;
+    while (!budget_.allows(charge)) {
+        if (!evict_for(claimant)) return false;
+    }
+    return true;
+}
+
+bool MemoryPolicy::admit(const Charge& charge, Holder claimant) {
+    if (make_room(charge, claimant)) return true;
+    report_over_budget(charge);
+    return false;
+}
+
+bool MemoryPolicy::reclaim(std::size_t buffers) {
+    const Pool& pool = store_.pool();
+    while (pool.available() < buffers) {
+        if (!is_fair_ || buffers > pool.stats().capacity || !evict_for(Holder::rx_queue)) return false;
+    }
+    return true;
+}
+
+void MemoryPolicy::report(Resource resource, Shortage shortage) const {
+    if (Observer* observer = store_.observer()) observer->on_shortage(resource, shortage);
+}
+
+void MemoryPolicy::report_over_budget(const Charge& charge) const {
+    const Charge left = budget_.left();
+    Resource resource = charge.buffers != 0 ? Resource::pbuf_pool : Resource::heap;
+    if (charge.heap_bytes > left.heap_bytes) resource = Resource::heap;
+    if (charge.descriptors > left.descriptors) resource = Resource::descriptors;
+    report(resource, Shortage::over_budget);
+}
+
+}  // namespace pbufkit::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "pbufkit/stack/detail/tcp/tcp_context.hpp"
+
+namespace pbufkit::detail {
+
+/// What a connection lacks.
+enum class Need : std::uint8_t { more, any_send_room, any_receive_room };
+
+/// The questions that TCP asks of the memory policy. It decides, and TCP acts.
+struct TcpPolicy {
+    /// What every connection can queue, whatever the others hold.
+    static constexpr std::size_t guaranteed_bytes = 96;
+
+    // ---- shares.cpp: how much of the memory one connection may have
+
+    static std::uint16_t opening_window(const TcpContext& tcp);
+    static std::uint16_t window_to_offer(const Tcb& tcb);
+    /// The most bytes that its send queue may have.
+    static std::size_t queue_limit(const Tcb& tcb);
+    /// The capacity that the next block of the send queue may have; 0 if there may be none.
+    static std::size_t send_block_allowance(const Tcb& tcb);
+    /// How large a block to ask for, when `length` bytes are to go into it now.
+    static std::size_t wished_capacity(const Tcb& tcb, std::size_t length);
+    static bool may_keep_unread(const Tcb& tcb, const Charge& charge);
+    static bool may_keep_out_of_order(const Tcb& tcb, const Charge& charge);
+    static void mark_active(Tcb& tcb);
+
+    /// When the heap has no hole for a block of the send queue, a smaller one may still fit.
+    static bool tries_smaller_blocks(const TcpContext& tcp) { return is_fair(tcp); }
+    /// Whether unread bytes are packed together and paid for, or stay in the buffers in which they came.
+    static bool packs_unread(const TcpContext& tcp) { return is_fair(tcp); }
+    /// A lone segment would wait out the peer's delayed ACK while the writer waits for its memory. Two do
+    /// not.
+    static bool splits_lone_segment(const Tcb& tcb) { return is_fair(tcb.tcp) && tcb.snd.blocked; }
+    /// How soon to try again after memory was short. lwIP waits for its fast timer.
+    static Time retry_delay(const TcpContext& tcp) { return is_fair(tcp) ? 10ms : 250ms; }
+
+    // ---- victims.cpp: who has to make way. Each gives null if nobody does.
+
+    /// Whether it is time for another search. Each visits every connection, so they are limited in rate.
+    static bool begin_search(TcpContext& tcp);
+    /// One that holds memory, has had to resend, and is not being probed yet.
+    static Tcb* unresponsive(const Tcb& needy);
+    static Tcb* stalled(const Tcb& needy, Need need);
+    static Tcb* in_time_wait(const TcpContext& tcp);
+    static Tcb* half_open(const TcpContext& tcp);
+    /// One to probe or, if it has ended and stays only for bytes that nobody reads, to evict.
+    static Tcb* longest_silent(const TcpContext& tcp);
+    /// Whether a SYN that finds the table full gets a cookie. A half-open connection will make way for it if
+    /// its sender turns out to be real.
+    static bool answers_with_cookie(const TcpContext& tcp) { return is_fair(tcp) && tcp.half_open != 0; }
+    /// When a peer that stays silent from now on is first probed.
+    static Time first_keepalive(const Tcb& tcb);
+
+private:
+    static bool is_fair(const TcpContext& tcp) { return tcp.context.policy.is_fair_; }
+};
+
+}  // namespace pbufkit::detail

@@ -1,0 +1,76 @@
+#include "policy/tcp_policy.hpp"
+
+namespace pbufkit::detail {
+namespace {
+
+constexpr Time search_interval = 50ms;
+constexpr Time suspicious_silence = 200ms;
+constexpr Time stalled_by_choice = 500ms;
+constexpr Time stalled_by_loss = 5s;
+constexpr Time keepalive_idle = 60s;
+
+/// The matching connection that has the earliest `moment`.
+Tcb* oldest(const TcpContext& tcp, Time TcpTimers::*moment, FunctionRef<bool(const Tcb&)> matches) {
+    Tcb* found = nullptr;
+    for (Tcb* tcb : tcp.table.all()) {
+        if (tcb->busy || !matches(*tcb)) continue;
+        if (found == nullptr || tcb->timers.*moment < found->timers.*moment) found = tcb;
+    }
+    return found;
+}
+
+bool is_silent(const Tcb& tcb) {
+    return is_open(tcb) && !tcb.timers.urgent_probes && now(tcb) - tcb.timers.heard >= suspicious_silence;
+}
+
+/// Somebody does not read, or losses have gone on for far longer than chance explains.
+bool is_stalled(const Tcb& tcb) {
+    const bool by_choice = tcb.snd.wnd == 0 || tcb.snd.queued == 0;
+    return now(tcb) - tcb.timers.progress >= (by_choice ? stalled_by_choice : stalled_by_loss);
+}
+
+}  // namespace
+
+bool TcpPolicy::begin_search(TcpContext& tcp) {
+    if (!is_fair(tcp) || tcp.context.now < tcp.next_eviction) return false;
+    tcp.next_eviction = tcp.context.now + search_interval;
+    return true;
+}
+
+Tcb* TcpPolicy::unresponsive(const Tcb& needy) {
+    return oldest(needy.tcp, &TcpTimers::heard, [&](const Tcb& tcb) {
+        return &tcb != &needy && tcb.timers.retries != 0 && is_silent(tcb);
+    });
+}
+
+/// A peer that lives is reset only as the last resort, when its stalled queue leaves another connection with
+/// nothing at all (RFC 6429).
+Tcb* TcpPolicy::stalled(const Tcb& needy, Need need) {
+    if (need == Need::more) return nullptr;
+    return oldest(needy.tcp, &TcpTimers::progress, [&](const Tcb& tcb) {
+        const bool holds = need == Need::any_send_room ? tcb.snd.queued != 0 : !tcb.rcv.unread.empty();
+        return &tcb != &needy && holds && is_stalled(tcb);
+    });
+}
+
+Tcb* TcpPolicy::in_time_wait(const TcpContext& tcp) {
+    return oldest(tcp, &TcpTimers::heard,
+                  [](const Tcb& tcb) { return tcb.state == State::time_wait && tcb.handler == nullptr; });
+}
+
+Tcb* TcpPolicy::half_open(const TcpContext& tcp) {
+    if (!is_fair(tcp)) return nullptr;
+    return oldest(tcp, &TcpTimers::heard, [](const Tcb& tcb) { return !tcb.known_to_handler; });
+}
+
+Tcb* TcpPolicy::longest_silent(const TcpContext& tcp) {
+    return oldest(tcp, &TcpTimers::heard, [](const Tcb& tcb) {
+        return tcb.state >= State::time_wait ? !tcb.rcv.unread.empty() && is_stalled(tcb) : is_silent(tcb);
+    });
+}
+
+Time TcpPolicy::first_keepalive(const Tcb& tcb) {
+    return is_fair(tcb.tcp) && tcb.timers.keeps_alive ? now(tcb) + keepalive_idle : never;
+}
+
+}  // namespace pbufkit::detail
