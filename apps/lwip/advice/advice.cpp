@@ -8,12 +8,19 @@
 namespace pbufkit::app::lwip {
 namespace {
 
-/// Holes have been seen to put lwIP's highest address 17% above its `max`. The estimate gets nearly twice
-/// that, and one full packet for what the capture did not show. The cautious reading has taken such packets
-/// already.
+/// Holes have been seen to put lwIP's highest address 17% above its `max`. This is nearly twice that.
+constexpr std::size_t percent_for_holes = 30;
+/// For traffic that the capture did not show: a 1514-byte frame with its pbuf and block header, rounded up.
+constexpr std::size_t full_packet = 1664;
+/// The cautious bound has such packets in it already, so it gets only the holes that were seen, and one ACK.
+constexpr std::size_t cautious_percent_for_holes = 20;
+constexpr std::size_t empty_packet = 128;
+constexpr std::size_t heap_step = 256;
+
 std::size_t heap_for(std::size_t estimate, std::size_t cautious) {
-    return detail::align_up(std::max(estimate + estimate * 3 / 10 + 1664, cautious + cautious / 5 + 128),
-                            256);
+    return detail::align_up(std::max(estimate + estimate * percent_for_holes / 100 + full_packet,
+                                     cautious + cautious * cautious_percent_for_holes / 100 + empty_packet),
+                            heap_step);
 }
 
 class Advisor {
@@ -94,7 +101,7 @@ private:
     }
 
     /// Pool elements other than buffers are cheap, so they follow the ceiling. The heap follows the cautious
-    /// reading, because its ceiling can be many times what any application does.
+    /// bound, because its ceiling can be many times what any application does.
     [[nodiscard]] std::size_t recommend(Resource resource) const {
         switch (resource) {
             case Resource::heap:

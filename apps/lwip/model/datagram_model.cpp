@@ -8,8 +8,8 @@ constexpr std::size_t arp_frame_size = 42;
 constexpr std::size_t headers_on_wire = 34;
 constexpr std::uint8_t echo_reply = 0;
 
-constexpr std::uint8_t within_limits = reading::floor | reading::estimate;
-constexpr std::uint8_t without_limits = reading::cautious | reading::ceiling;
+constexpr Bounds within_limits = bound::floor | bound::estimate;
+constexpr Bounds without_limits = bound::cautious | bound::ceiling;
 
 }  // namespace
 
@@ -19,7 +19,7 @@ DatagramModel::DatagramModel(Script& script, const Target& target)
       limited_(script, target, within_limits, true),
       unlimited_(script, target, without_limits, false) {
     // lwIP announces its address when the link comes up.
-    script_.send(script_.add_step({}), reading::all,
+    script_.send(script_.add_step({}), bound::all,
                  target_.ram_pbuf(target_.link_room, wire::ArpMessage::size), 0);
 }
 
@@ -68,9 +68,9 @@ void DatagramModel::send_datagram(const netif::Headers& headers, std::size_t len
         is_udp || is_echo_reply ? take_request(sending_flow_, length) : std::nullopt;
     const StepId step = request ? request->step : script_.add_step(sending_flow_);
     const std::uint8_t from_heap = is_echo_reply ? 0
-                                   : request     ? reading::ceiling
-                                   : is_udp      ? reading::all & ~reading::floor
-                                                 : reading::all;
+                                   : request     ? bound::ceiling
+                                   : is_udp      ? bound::all & ~bound::floor
+                                                 : bound::all;
     const BlockName block = script_.new_block();
     const std::size_t size =
         is_udp ? target_.ram_pbuf(target_.transport_room, length - std::min(length, wire::UdpHeader::size))
@@ -81,17 +81,17 @@ void DatagramModel::send_datagram(const netif::Headers& headers, std::size_t len
     const std::size_t fragment_pbuf = target_.ram_pbuf(
         target_.link_room, wire::Ipv4Header::min_size + (target_.single_pbuf ? fragment : 0));
     for (std::size_t i = 0; sending_fragments_ > 1 && i < sending_fragments_; ++i) {
-        script_.send(step, reading::all, fragment_pbuf, headers_on_wire + fragment);
+        script_.send(step, bound::all, fragment_pbuf, headers_on_wire + fragment);
     }
-    script_.transmit(step, reading::all, block, sending_fragments_ > 1 ? 0 : headers_on_wire + length);
+    script_.transmit(step, bound::all, block, sending_fragments_ > 1 ? 0 : headers_on_wire + length);
     if (!request) return;
-    for (const BlockName buffer : request->datagram.buffers) script_.transmit(step, reading::all, buffer, 0);
+    for (const BlockName buffer : request->datagram.buffers) script_.transmit(step, bound::all, buffer, 0);
 }
 
 void DatagramModel::on_sent(const netif::Frame& frame, const netif::Headers& headers) {
     if (headers.arp(frame)) {
         const std::size_t size = target_.ram_pbuf(target_.link_room, wire::ArpMessage::size);
-        return script_.send(script_.add_step({}), reading::all, size, arp_frame_size);
+        return script_.send(script_.add_step({}), bound::all, size, arp_frame_size);
     }
     if (!headers.ip) return;
     if (headers.ip->fragment_offset == 0) {

@@ -23,13 +23,12 @@ public:
           }),
           datagrams_(script_, target),
           tcp_(script_, target) {
-        for (const std::uint8_t each :
-             {reading::floor, reading::estimate, reading::cautious, reading::ceiling}) {
+        for (const Bounds each : {bound::floor, bound::estimate, bound::cautious, bound::ceiling}) {
             // The floor owes nothing to an assumed speed.
             const DeviceConfig device =
-                each == reading::floor ? DeviceConfig{.rx_ring = settings.rx_ring} : settings.device();
+                each == bound::floor ? DeviceConfig{.rx_ring = settings.rx_ring} : settings.device();
             runners_.emplace_back(each, options, target, device,
-                                  each == reading::estimate ? &recorder_ : nullptr);
+                                  each == bound::estimate ? &recorder_ : nullptr);
         }
     }
 

@@ -39,8 +39,8 @@ struct Peaks {
     ByResource<std::size_t> one_connection;  ///< The most that any one held.
 };
 
-/// lwIP's heap and pools in one reading. Nothing fails here, since the capture shows what went on; going past
-/// the configured capacity is reported as a shortage.
+/// lwIP's heap and pools under one bound. Nothing fails here, since the capture shows what went on; going
+/// past the configured capacity is reported as a shortage.
 class ModelMemory {
 public:
     /// `recorder` may be null.

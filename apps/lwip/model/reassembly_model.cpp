@@ -3,8 +3,8 @@
 namespace pbufkit::app::lwip {
 
 ReassemblyModel::Whole ReassemblyModel::remove(StepId step, Position datagram) {
-    script_.release(step, readings_, datagram->record);
-    for (const BlockName token : datagram->tokens) script_.release(step, readings_, token);
+    script_.release(step, bounds_, datagram->record);
+    for (const BlockName token : datagram->tokens) script_.release(step, bounds_, token);
     buffers_ -= datagram->tokens.size();
     Whole whole = std::move(datagram->whole);
     by_key_.erase(datagram->key);
@@ -13,7 +13,7 @@ ReassemblyModel::Whole ReassemblyModel::remove(StepId step, Position datagram) {
 }
 
 void ReassemblyModel::discard(StepId step, Position datagram) {
-    for (const BlockName buffer : remove(step, datagram).buffers) script_.release(step, readings_, buffer);
+    for (const BlockName buffer : remove(step, datagram).buffers) script_.release(step, bounds_, buffer);
 }
 
 bool ReassemblyModel::make_room(StepId step, const Key& key, std::size_t buffers) {
@@ -39,17 +39,16 @@ std::optional<ReassemblyModel::Whole> ReassemblyModel::add(StepId step, const ne
     if (!by_key_.contains(key)) {
         by_key_[key] = oldest_first_.insert(
             oldest_first_.end(), {key, script_.now() + target_.reassembly_age, script_.new_block()});
-        script_.allocate(step, readings_, oldest_first_.back().record, Resource::reassdata,
-                         Holder::reassembly);
+        script_.allocate(step, bounds_, oldest_first_.back().record, Resource::reassdata, Holder::reassembly);
     }
     const Position datagram = by_key_[key];
     if (!datagram->offsets.insert(ip.fragment_offset).second) return std::nullopt;
 
-    script_[step].keeps_buffers |= readings_;
+    script_[step].keeps_buffers |= bounds_;
     for (std::uint32_t i = 0; i < script_[step].buffers; ++i) {
-        script_.hold(step, readings_, datagram->whole.buffers.emplace_back(script_[step].first_buffer + i),
+        script_.hold(step, bounds_, datagram->whole.buffers.emplace_back(script_[step].first_buffer + i),
                      Holder::reassembly);
-        script_.allocate(step, readings_, datagram->tokens.emplace_back(script_.new_block()),
+        script_.allocate(step, bounds_, datagram->tokens.emplace_back(script_.new_block()),
                          Resource::fragments, Holder::reassembly);
         ++buffers_;
     }

@@ -7,12 +7,12 @@
 
 namespace pbufkit::app::lwip {
 
-/// lwIP's reassembly, in some of the readings.
+/// lwIP's reassembly, under some of the bounds.
 class ReassemblyModel {
 public:
     /// With `obeys_limits` it evicts as the options demand. Without, it shows what they would have to allow.
-    ReassemblyModel(Script& script, const Target& target, std::uint8_t readings, bool obeys_limits)
-        : script_(script), target_(target), readings_(readings), obeys_limits_(obeys_limits) {}
+    ReassemblyModel(Script& script, const Target& target, Bounds bounds, bool obeys_limits)
+        : script_(script), target_(target), bounds_(bounds), obeys_limits_(obeys_limits) {}
 
     struct Whole {
         std::size_t length = 0;
@@ -44,7 +44,7 @@ private:
 
     Script& script_;
     const Target& target_;
-    std::uint8_t readings_;
+    Bounds bounds_;
     bool obeys_limits_;
     std::list<Datagram> oldest_first_;
     std::map<Key, Position> by_key_;

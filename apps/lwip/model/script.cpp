@@ -16,32 +16,32 @@ StepId Script::add_step(const Flow& flow, std::size_t buffers) {
     return first_ + steps_.size() - 1;
 }
 
-void Script::allocate(StepId step, std::uint8_t readings, BlockName block, Resource resource, Holder holder,
+void Script::allocate(StepId step, Bounds bounds, BlockName block, Resource resource, Holder holder,
                       std::size_t size) {
     (*this)[step].actions.push_back(
-        {Action::Kind::allocate, readings, resource, holder, detail::u32(size), block});
+        {Action::Kind::allocate, bounds, resource, holder, detail::u32(size), block});
 }
 
-void Script::hold(StepId step, std::uint8_t readings, BlockName block, Holder holder) {
+void Script::hold(StepId step, Bounds bounds, BlockName block, Holder holder) {
     (*this)[step].actions.push_back(
-        {.kind = Action::Kind::hold, .readings = readings, .holder = holder, .block = block});
+        {.kind = Action::Kind::hold, .bounds = bounds, .holder = holder, .block = block});
 }
 
-void Script::release(StepId step, std::uint8_t readings, BlockName block) {
-    (*this)[step].actions.push_back({.readings = readings, .block = block});
+void Script::release(StepId step, Bounds bounds, BlockName block) {
+    (*this)[step].actions.push_back({.bounds = bounds, .block = block});
 }
 
-void Script::transmit(StepId step, std::uint8_t readings, BlockName block, std::size_t frame_length) {
+void Script::transmit(StepId step, Bounds bounds, BlockName block, std::size_t frame_length) {
     (*this)[step].actions.push_back({.kind = Action::Kind::transmit,
-                                     .readings = readings,
+                                     .bounds = bounds,
                                      .size = detail::u32(frame_length),
                                      .block = block});
 }
 
-void Script::send(StepId step, std::uint8_t readings, std::size_t size, std::size_t frame_length) {
+void Script::send(StepId step, Bounds bounds, std::size_t size, std::size_t frame_length) {
     const BlockName block = new_block();
-    allocate(step, readings, block, Resource::heap, Holder::tx_queue, size);
-    transmit(step, readings, block, frame_length);
+    allocate(step, bounds, block, Resource::heap, Holder::tx_queue, size);
+    transmit(step, bounds, block, frame_length);
 }
 
 void Script::perform_oldest() {

@@ -14,17 +14,22 @@
 
 namespace pbufkit::app::lwip {
 
-/// One capture allows several readings. Each action belongs to some of them.
-namespace reading {
-inline constexpr std::uint8_t floor = 1;     ///< Only what the wire proves.
-inline constexpr std::uint8_t estimate = 2;  ///< The likeliest.
-inline constexpr std::uint8_t cautious =
-    4;  ///< The estimate's timing, with the costlier choice where two are likely.
-inline constexpr std::uint8_t ceiling = 8;  ///< The worst that the options allow.
-inline constexpr std::uint8_t likely = estimate | cautious;
-inline constexpr std::uint8_t all = floor | likely | ceiling;
+/// A capture does not show everything that lwIP allocated, so the model is run four times, from the least
+/// that the device can have held to the most. Each action names the runs in which it takes place.
+using Bounds = std::uint8_t;
+namespace bound {
+/// Only what the wire proves.
+inline constexpr Bounds floor = 1;
+/// The likeliest course of events.
+inline constexpr Bounds estimate = 2;
+/// Like the estimate, but where two explanations fit the wire equally well, the one that takes more memory.
+inline constexpr Bounds cautious = 4;
+/// The worst that the options allow.
+inline constexpr Bounds ceiling = 8;
+inline constexpr Bounds likely = estimate | cautious;
+inline constexpr Bounds all = floor | likely | ceiling;
 inline constexpr std::size_t count = 4;
-}  // namespace reading
+}  // namespace bound
 
 using StepId = std::uint64_t;
 using BlockName = std::uint64_t;
@@ -38,7 +43,7 @@ struct Action {
     };
 
     Kind kind = Kind::release;
-    std::uint8_t readings = reading::all;
+    Bounds bounds = bound::all;
     Resource resource = Resource::heap;
     Holder holder = Holder::stack;
     std::uint32_t size = 0;
@@ -51,8 +56,8 @@ struct Step {
     Flow flow;
     BlockName first_buffer = 0;
     std::uint32_t buffers = 0;  ///< 0 for a step that a timer or the application began.
-    /// The readings in which actions release the buffers. In the others they go when the step ends.
-    std::uint8_t keeps_buffers = 0;
+    /// The bounds under which actions release the buffers. Under the others they go when the step ends.
+    Bounds keeps_buffers = 0;
     std::vector<Action> actions{};
 };
 
@@ -72,13 +77,13 @@ public:
     Step& operator[](StepId step) { return steps_[std::max(step, first_) - first_]; }
 
     BlockName new_block() { return next_block_++; }
-    void allocate(StepId step, std::uint8_t readings, BlockName block, Resource resource, Holder holder,
+    void allocate(StepId step, Bounds bounds, BlockName block, Resource resource, Holder holder,
                   std::size_t size = 0);
-    void hold(StepId step, std::uint8_t readings, BlockName block, Holder holder);
-    void release(StepId step, std::uint8_t readings, BlockName block);
-    void transmit(StepId step, std::uint8_t readings, BlockName block, std::size_t frame_length);
+    void hold(StepId step, Bounds bounds, BlockName block, Holder holder);
+    void release(StepId step, Bounds bounds, BlockName block);
+    void transmit(StepId step, Bounds bounds, BlockName block, std::size_t frame_length);
     /// A heap block that lives only until its frame has left.
-    void send(StepId step, std::uint8_t readings, std::size_t size, std::size_t frame_length);
+    void send(StepId step, Bounds bounds, std::size_t size, std::size_t frame_length);
 
     void finish();
 

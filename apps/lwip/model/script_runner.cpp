@@ -8,9 +8,9 @@ constexpr std::size_t longest_queue = 100'000;
 
 }  // namespace
 
-ScriptRunner::ScriptRunner(std::uint8_t reading, const Options& options, const Target& target,
+ScriptRunner::ScriptRunner(Bounds one_bound, const Options& options, const Target& target,
                            const DeviceConfig& device, Recorder* recorder)
-    : reading_(reading), timing_(device), recorder_(recorder), memory_(options, target, recorder) {
+    : bound_(one_bound), timing_(device), recorder_(recorder), memory_(options, target, recorder) {
     for (std::size_t i = 0; i < device.rx_ring; ++i) {
         memory_.allocate(~BlockName{i}, Resource::pbuf_pool, Holder::rx_ring, 0, {});
     }
@@ -53,9 +53,9 @@ void ScriptRunner::run_until(Time now) {
 
 void ScriptRunner::perform(const Step& step) {
     for (const Action& action : step.actions) {
-        if ((action.readings & reading_) != 0) perform(action, step);
+        if ((action.bounds & bound_) != 0) perform(action, step);
     }
-    if ((step.keeps_buffers & reading_) != 0) return;
+    if ((step.keeps_buffers & bound_) != 0) return;
     for (BlockName buffer = step.first_buffer; buffer != step.first_buffer + step.buffers; ++buffer) {
         if (!is_leaving_.contains(buffer)) memory_.release(buffer);
     }

@@ -4,12 +4,12 @@
 
 namespace pbufkit::app::lwip {
 
-/// Carries out the steps of a script in one reading, with the device model's queueing: a frame takes its
+/// Carries out the steps of a script under one bound, with the device model's queueing: a frame takes its
 /// buffers when it arrives and is handled in its turn, and a reply keeps its memory until it has left.
 class ScriptRunner {
 public:
-    ScriptRunner(std::uint8_t reading, const Options& options, const Target& target,
-                 const DeviceConfig& device, Recorder* recorder);
+    ScriptRunner(Bounds one_bound, const Options& options, const Target& target, const DeviceConfig& device,
+                 Recorder* recorder);
 
     void add(const Step& step);
     void finish() { run_until(never); }
@@ -21,7 +21,7 @@ private:
     void perform(const Step& step);
     void perform(const Action& action, const Step& step);
 
-    std::uint8_t reading_;
+    Bounds bound_;
     DeviceTiming timing_;
     Recorder* recorder_;
     ModelMemory memory_;

@@ -11,6 +11,14 @@ constexpr std::size_t moments_remembered = 256;
 constexpr Time longest_reaction = 15ms;
 /// A device that has not acknowledged a frame for this long has dropped it, and is not merely behind.
 constexpr Time longest_backlog = 100ms;
+/// lwIP's TCP_SYN_RCVD_TIMEOUT and TCP_FIN_WAIT_TIMEOUT.
+constexpr Time handshake_timeout = 20s;
+constexpr Time fin_wait_timeout = 20s;
+/// Twice TCP_MSL, after which lwIP gives up on a FIN that is not acknowledged.
+constexpr Time last_ack_timeout = 120s;
+/// TCP_MAXRTX retransmissions with their back-off come at shorter intervals than this, so the sender has
+/// given up.
+constexpr Time retransmission_silence = 10min;
 
 }  // namespace
 
@@ -44,7 +52,7 @@ void ConnectionModel::on_received(StepId step, const TcpSegment& segment) {
         moment.acked = std::max(moment.acked, acked);
         if (acked >= 0) send_.on_acknowledged(step, acked);
         if (acked >= 0 && !std::exchange(established_, true)) {
-            history_.script.hold(step, reading::all, control_block_, Holder::tcp_connection);
+            history_.script.hold(step, bound::all, control_block_, Holder::tcp_connection);
         }
     }
     if (!syn) {
@@ -65,7 +73,7 @@ void ConnectionModel::note_closing(StepId step) {
     if (!closed_first_) return close(step);
     in_time_wait_ = true;
     receive_.close(step);
-    history_.script.hold(step, reading::all, control_block_, Holder::tcp_time_wait);
+    history_.script.hold(step, bound::all, control_block_, Holder::tcp_time_wait);
 }
 
 /// Frames are captured before the device handles them, but its ACK number tells how far it had got.
@@ -95,7 +103,7 @@ void ConnectionModel::take_control_block(const Moment& moment, bool is_opening) 
     established_ = !is_opening;
     history_.passes_data_on = is_opening;  // Otherwise the two streams' positions have no common start.
     history_.script.allocate(is_opening ? std::min(moment.step, history_.moments.front().step) : 0,
-                             reading::all, control_block_, Resource::tcp_pcb,
+                             bound::all, control_block_, Resource::tcp_pcb,
                              is_opening ? Holder::tcp_half_open : Holder::tcp_connection);
 }
 
@@ -110,7 +118,7 @@ void ConnectionModel::on_sent_data(const Moment& moment, const TcpSegment& segme
             later->sent = send_.sent();
         }
     } else if (!fin) {
-        history_.script.send(moment.step, reading::all,
+        history_.script.send(moment.step, bound::all,
                              history_.target.tcp_pbuf(segment.header.size - wire::TcpHeader::min_size),
                              segment.frame_length);
     } else if (!our_fin_) {
@@ -131,7 +139,7 @@ void ConnectionModel::on_sent(const TcpSegment& segment) {
     const Moment moment = moment_of(acknowledged);
     if (segment.has(flag::rst)) {
         close(moment.step);
-        return history_.script.send(moment.step, reading::all, history_.target.tcp_pbuf(0),
+        return history_.script.send(moment.step, bound::all, history_.target.tcp_pbuf(0),
                                     segment.frame_length);
     }
     const bool syn = segment.has(flag::syn);
@@ -153,7 +161,7 @@ void ConnectionModel::close(std::optional<StepId> step) {
     if (history_.moments.empty()) return;
     send_.close(step);
     receive_.close(step);
-    if (step) history_.script.release(*step, reading::all, control_block_);
+    if (step) history_.script.release(*step, bound::all, control_block_);
 }
 
 bool ConnectionModel::is_replaced_by(const TcpSegment& syn, bool outbound) const {
@@ -161,12 +169,13 @@ bool ConnectionModel::is_replaced_by(const TcpSegment& syn, bool outbound) const
     return in_time_wait_ || (numbering.first && *numbering.first != syn.header.sequence + 1);
 }
 
+/// When lwIP's timers free the control block of a connection that has gone silent.
 Time ConnectionModel::expiry() const {
     if (in_time_wait_) return last_seen_ + history_.target.time_wait;
-    if (!established_) return last_seen_ + 20s;
+    if (!established_) return last_seen_ + handshake_timeout;
     const Position acked = history_.moments.back().acked;
-    if (our_fin_) return last_seen_ + (acked > *our_fin_ ? 20s : 120s);
-    return acked < send_.sent() ? last_seen_ + 10min : never;
+    if (our_fin_) return last_seen_ + (acked > *our_fin_ ? fin_wait_timeout : last_ack_timeout);
+    return acked < send_.sent() ? last_seen_ + retransmission_silence : never;
 }
 
 }  // namespace pbufkit::app::lwip

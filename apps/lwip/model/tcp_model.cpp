@@ -22,8 +22,8 @@ TcpModel::TcpModel(Script& script, const Target& target) : script_(script), targ
     // Making a listener borrows a control block for a moment.
     const StepId start = script_.add_step({});
     const BlockName borrowed = script_.new_block();
-    script_.allocate(start, reading::all, borrowed, Resource::tcp_pcb, Holder::application);
-    script_.release(start, reading::all, borrowed);
+    script_.allocate(start, bound::all, borrowed, Resource::tcp_pcb, Holder::application);
+    script_.release(start, bound::all, borrowed);
 }
 
 void TcpModel::remove(Entries::iterator entry) {
@@ -52,7 +52,7 @@ void TcpModel::add(const netif::Frame& frame, const netif::Headers& headers,
     }
     if (entry == entries_.end() && !syn && segment.length == 0 && ended_.find(flow) != nullptr) {
         if (!received_in) {
-            script_.send(script_.add_step(flow), reading::all, target_.tcp_pbuf(0), frame.length);
+            script_.send(script_.add_step(flow), bound::all, target_.tcp_pbuf(0), frame.length);
         }
         return;
     }

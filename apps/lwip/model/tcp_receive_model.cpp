@@ -6,7 +6,7 @@ std::vector<ReceiveModel::Buffer> ReceiveModel::take_buffers(StepId step, Positi
                                                              std::size_t headers) {
     const Target& target = history_.target;
     Step& frame = history_.script[step];
-    frame.keeps_buffers = reading::all;
+    frame.keeps_buffers = bound::all;
     std::vector<Buffer> buffers;
     for (std::uint32_t i = 0; i < frame.buffers; ++i) {
         const auto filled = static_cast<Position>((i + 1) * target.buffer_size) -
@@ -20,8 +20,8 @@ std::vector<ReceiveModel::Buffer> ReceiveModel::take_buffers(StepId step, Positi
 void ReceiveModel::deliver(StepId step, const std::vector<Buffer>& buffers) {
     for (Buffer buffer : buffers) {
         buffer.free_from = step;
-        history_.script.release(step, reading::floor, buffer.name);
-        history_.script.hold(step, reading::estimate, buffer.name, Holder::tcp_unread);
+        history_.script.release(step, bound::floor, buffer.name);
+        history_.script.hold(step, bound::estimate, buffer.name, Holder::tcp_unread);
         likely_unread_.push_back(buffer);
         perhaps_unread_.push_back(buffer);
     }
@@ -29,19 +29,18 @@ void ReceiveModel::deliver(StepId step, const std::vector<Buffer>& buffers) {
     const Position surely_read =
         received_ - std::max(largest_window_, static_cast<Position>(history_.target.window));
     for (; !likely_unread_.empty() && likely_unread_.front().end <= surely_read; likely_unread_.pop_front()) {
-        history_.script.release(likely_unread_.front().free_from, reading::likely,
-                                likely_unread_.front().name);
+        history_.script.release(likely_unread_.front().free_from, bound::likely, likely_unread_.front().name);
     }
     for (; !perhaps_unread_.empty() && perhaps_unread_.front().end <= surely_read;
          perhaps_unread_.pop_front()) {
-        history_.script.release(step, reading::ceiling, perhaps_unread_.front().name);
+        history_.script.release(step, bound::ceiling, perhaps_unread_.front().name);
     }
 }
 
 void ReceiveModel::close_gaps(StepId step) {
     while (!out_of_order_.empty() && out_of_order_.begin()->first <= received_) {
         const Early early = std::move(out_of_order_.extract(out_of_order_.begin()).mapped());
-        history_.script.release(step, reading::all, early.segment);
+        history_.script.release(step, bound::all, early.segment);
         received_ = std::max(received_, early.end);
         deliver(step, early.buffers);
     }
@@ -65,9 +64,9 @@ void ReceiveModel::on_data(StepId step, Position begin, Position end, bool fin, 
     if (is_known || !history_.target.queues_out_of_order) return;
     const Early& early =
         out_of_order_[begin] = {after, history_.script.new_block(), take_buffers(step, begin, end, headers)};
-    history_.script.allocate(step, reading::all, early.segment, Resource::tcp_seg, Holder::tcp_out_of_order);
+    history_.script.allocate(step, bound::all, early.segment, Resource::tcp_seg, Holder::tcp_out_of_order);
     for (const Buffer& buffer : early.buffers) {
-        history_.script.hold(step, reading::estimate, buffer.name, Holder::tcp_out_of_order);
+        history_.script.hold(step, bound::estimate, buffer.name, Holder::tcp_out_of_order);
     }
 }
 
@@ -78,6 +77,8 @@ void ReceiveModel::catch_up(StepId step, Position position) {
 
 /// lwIP moves the window's right edge only once a whole `stride` has been read, so the application has read
 /// at least `shown` and less than a stride more.
+/// A buffer below that was freed as early as it can have been: on arrival or, for an echo, once the send
+/// buffer had room for its bytes. One that is acknowledged and lies beyond it is proven to be held still.
 void ReceiveModel::on_window(const Moment& moment, Position acknowledged, Position window, bool carries_data,
                              Position sent) {
     largest_window_ = std::max(largest_window_, window);
@@ -95,7 +96,7 @@ void ReceiveModel::on_window(const Moment& moment, Position acknowledged, Positi
         if (buffer.end > acknowledged || buffer.end >= shown + stride || !has_room(moment, buffer)) break;
         const Moment& read = history_.first_from(buffer.free_from, moment,
                                                  [&](const Moment& then) { return has_room(then, buffer); });
-        history_.script.release(std::max(read.step, buffer.free_from), reading::likely, buffer.name);
+        history_.script.release(std::max(read.step, buffer.free_from), bound::likely, buffer.name);
     }
     for (Buffer& buffer : likely_unread_) {
         if (buffer.end > acknowledged) break;
@@ -107,7 +108,7 @@ void ReceiveModel::on_window(const Moment& moment, Position acknowledged, Positi
         !carries_data ? shown : std::min(history_.passes_data_on ? sent : acknowledged, shown + stride - 1);
     for (; !perhaps_unread_.empty() && perhaps_unread_.front().end <= std::max(shown, answered);
          perhaps_unread_.pop_front()) {
-        history_.script.release(std::max(moment.step, perhaps_unread_.front().free_from), reading::ceiling,
+        history_.script.release(std::max(moment.step, perhaps_unread_.front().free_from), bound::ceiling,
                                 perhaps_unread_.front().name);
     }
 }
@@ -116,16 +117,16 @@ void ReceiveModel::close(std::optional<StepId> step) {
     Script& script = history_.script;
     for (const Buffer& buffer : std::exchange(likely_unread_, {})) {
         if (step || !buffer.is_proven_held) {
-            script.release(buffer.is_proven_held ? *step : buffer.free_from, reading::likely, buffer.name);
+            script.release(buffer.is_proven_held ? *step : buffer.free_from, bound::likely, buffer.name);
         }
     }
     if (!step) return;
     for (const Buffer& buffer : std::exchange(perhaps_unread_, {})) {
-        script.release(*step, reading::ceiling, buffer.name);
+        script.release(*step, bound::ceiling, buffer.name);
     }
     for (const auto& [begin, early] : std::exchange(out_of_order_, {})) {
-        script.release(*step, reading::all, early.segment);
-        for (const Buffer& buffer : early.buffers) script.release(*step, reading::all, buffer.name);
+        script.release(*step, bound::all, early.segment);
+        for (const Buffer& buffer : early.buffers) script.release(*step, bound::all, buffer.name);
     }
 }
 

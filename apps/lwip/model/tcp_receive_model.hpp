@@ -5,7 +5,7 @@
 namespace pbufkit::app::lwip {
 
 /// Received frames keep their pool buffers while they wait for a gap to close, and until the application has
-/// read them. The device's window shows the reading, but only in steps.
+/// read them. The device's window shows what it has read, but only in steps.
 class ReceiveModel {
 public:
     explicit ReceiveModel(TcpHistory& history) : history_(history) {}

@@ -9,13 +9,22 @@ constexpr std::size_t appended_pbuf = 32;
 constexpr Time prompt_reaction = std::chrono::milliseconds{3};
 /// With ACKs missing from a capture, the queue is cut off here.
 constexpr Position longest_flight = Position{1} << 18;
+/// Even an application that does not copy its data may copy a header in front of it. This allows for one of
+/// HTTP.
+constexpr std::size_t copied_header = 128;
+/// A window probe: one byte behind the Ethernet, IPv4 and TCP headers.
+constexpr std::size_t probe_frame = 14 + 20 + 20 + 1;
 
 }  // namespace
 
+/// `tcp_write` cuts segments to half the largest window that the peer has offered. A window too small for two
+/// of the smallest segments (28 bytes) is taken for one that the capture has not shown yet.
 Position SendModel::segment_limit() const {
     return largest_peer_window_ < 56 ? mss_ : std::min(mss_, largest_peer_window_ / 2);
 }
 
+/// The congestion window is at least lwIP's initial one (RFC 3390; one segment after a loss), and at least
+/// what has been seen in flight since the last loss.
 Position SendModel::proven_window() const {
     const Position initial_window = has_lost_ ? mss_ : std::min(4 * mss_, std::max<Position>(2 * mss_, 4380));
     return std::max(initial_window, largest_flight_);
@@ -30,6 +39,8 @@ bool SendModel::could_have_sent(const Writer& writer, const Moment& moment, cons
            piece.end <= moment.acked + moment.congestion_window;
 }
 
+/// If lwIP was free to send at some moment and did not, the application had not written yet. So the write
+/// came after the last such moment.
 StepId SendModel::first_step_not_idle(const Writer& writer, const Moment& sending, const Piece& piece) const {
     // The piece's ACK number tells only so much: it may be the effect of any recent moment with the same one.
     const auto had_passed = [&](const Moment& moment) {
@@ -45,8 +56,10 @@ StepId SendModel::first_step_not_idle(const Writer& writer, const Moment& sendin
     return writer.not_before;
 }
 
-/// A piece that had to wait was written as soon as it could be: after the last moment at which it would have
-/// left, once the send buffer had room, and once what it answers had come.
+/// lwIP allocates at `tcp_write`, and the wire shows only when the bytes left, which may be much later. The
+/// write is put at the first moment that passes three tests: lwIP was not idle afterwards, the send buffer
+/// had room, and the request that the piece answers had come. An application that writes as early as it can
+/// holds the most memory.
 const Moment& SendModel::place_write(Writer& writer, const Moment& sending, const Piece& piece) const {
     const auto has_room = [&](const Moment& moment) { return history_.room_until(moment) > piece.begin; };
     const auto can_write = [&](const Moment& moment) {
@@ -67,6 +80,8 @@ const Moment& SendModel::place_write(Writer& writer, const Moment& sending, cons
     return write;
 }
 
+/// For the ceiling: the first moment at which TCP_SND_BUF and TCP_SND_QUEUELEN would have let the write
+/// through.
 const Moment& SendModel::earliest_write(const Moment& likely, const Piece& piece) const {
     const Position must_be_acked =
         recent_ends_.size() < history_.target.queue_length ? 0 : recent_ends_.front();
@@ -75,17 +90,20 @@ const Moment& SendModel::earliest_write(const Moment& likely, const Piece& piece
     });
 }
 
-void SendModel::allocate(StepId step, std::uint8_t readings, const Queued& segment, std::size_t capacity) {
+void SendModel::allocate(StepId step, Bounds bounds, const Queued& segment, std::size_t capacity) {
     Script& script = history_.script;
     const bool copies = history_.target.writes == Writes::copy;
-    // Even an application that does not copy its data may copy a header in front of it.
-    const std::size_t uncopied = readings == reading::ceiling ? 128 : 0;
-    script.allocate(step, readings, segment.blocks[0], Resource::heap, Holder::tcp_unsent,
+    const std::size_t uncopied = bounds == bound::ceiling ? copied_header : 0;
+    script.allocate(step, bounds, segment.blocks[0], Resource::heap, Holder::tcp_unsent,
                     history_.target.tcp_pbuf(copies ? capacity : uncopied));
-    script.allocate(step, readings, segment.blocks[1], Resource::tcp_seg, Holder::tcp_unsent);
-    if (!copies) script.allocate(step, readings, segment.blocks[2], Resource::references, Holder::tcp_unsent);
+    script.allocate(step, bounds, segment.blocks[1], Resource::tcp_seg, Holder::tcp_unsent);
+    if (!copies) script.allocate(step, bounds, segment.blocks[2], Resource::references, Holder::tcp_unsent);
 }
 
+/// A segment's block is larger than its data if `tcp_write` expected more (TCP_OVERSIZE), which it does while
+/// earlier data is unacknowledged and Nagle's algorithm is on. The floor takes the bare length; the estimate
+/// follows that rule; the cautious bound also allows for a second write joined on; the ceiling takes a full
+/// segment.
 void SendModel::add_segment(const Moment& sending, const Piece& piece) {
     Script& script = history_.script;
     const Target& target = history_.target;
@@ -105,14 +123,14 @@ void SendModel::add_segment(const Moment& sending, const Piece& piece) {
                               length + target.transport_room <= target.buffer_size &&
                               write.received == piece.end;
     const std::size_t likely = gets_spare_room ? spacious : length;
-    if (piece.was_sent) allocate(sending.step, reading::floor, segment, length);
-    allocate(write.step, reading::estimate, segment, likely);
-    allocate(early.step, reading::cautious, segment,
+    if (piece.was_sent) allocate(sending.step, bound::floor, segment, length);
+    allocate(write.step, bound::estimate, segment, likely);
+    allocate(early.step, bound::cautious, segment,
              gets_spare_room || is_one_write ? likely : spacious + appended_pbuf);
-    allocate(earliest.step, reading::ceiling, segment,
+    allocate(earliest.step, bound::ceiling, segment,
              (target.oversize == 0 ? 3 * full / 2 : full) + appended_pbuf);
     for (const BlockName block : segment.blocks) {
-        if (piece.was_sent) script.hold(sending.step, reading::estimate, block, Holder::tcp_unacked);
+        if (piece.was_sent) script.hold(sending.step, bound::estimate, block, Holder::tcp_unacked);
     }
 
     last_earliest_write_ = earliest.step;
@@ -120,6 +138,10 @@ void SendModel::add_segment(const Moment& sending, const Piece& piece) {
     if (recent_ends_.size() > target.queue_length) recent_ends_.pop_front();
 }
 
+/// Learns how the application writes. It is taken for an echo (`passes_data_on`) until it sends more than it
+/// got or keeps bytes back for no reason, and for one that `only_answers` until it sends unasked. A short
+/// segment that leaves while data is unacknowledged, with nothing forcing it, shows that Nagle's algorithm is
+/// off.
 void SendModel::note_habits(const Moment& moment, const Piece& piece, bool pushed, bool fin) {
     const bool is_short = piece.end - piece.begin < segment_limit();
     const bool had_room =
@@ -138,7 +160,7 @@ void SendModel::on_data(const Moment& moment, Position begin, Position end, bool
     const bool is_probe = end - begin == 1 && end > moment.acked + moment.peer_window;
     if (is_probe || end <= moment.acked) {
         was_probing_ |= is_probe;
-        return script.send(moment.step, reading::all, history_.target.tcp_pbuf(1), 55);
+        return script.send(moment.step, bound::all, history_.target.tcp_pbuf(1), probe_frame);
     }
     if (end <= sent_) {  // A retransmission allocates nothing.
         has_lost_ = true;
@@ -168,9 +190,9 @@ void SendModel::on_data(const Moment& moment, Position begin, Position end, bool
 void SendModel::on_control(const Moment& moment, Position end, std::size_t option_bytes) {
     Script& script = history_.script;
     const Queued& segment = queue_.emplace_back(Queued{end, {script.new_block(), script.new_block(), 0}});
-    script.allocate(moment.step, reading::all, segment.blocks[0], Resource::heap, Holder::tcp_unacked,
+    script.allocate(moment.step, bound::all, segment.blocks[0], Resource::heap, Holder::tcp_unacked,
                     history_.target.tcp_pbuf(option_bytes));
-    script.allocate(moment.step, reading::all, segment.blocks[1], Resource::tcp_seg, Holder::tcp_unacked);
+    script.allocate(moment.step, bound::all, segment.blocks[1], Resource::tcp_seg, Holder::tcp_unacked);
     if (end == 0) {
         likely_.not_before = cautious_.not_before = last_earliest_write_ =
             moment.step + 1;  // Data waits for the handshake.
@@ -178,7 +200,7 @@ void SendModel::on_control(const Moment& moment, Position end, std::size_t optio
 }
 
 void SendModel::release_oldest(StepId step) {
-    for (const BlockName block : queue_.front().blocks) history_.script.release(step, reading::all, block);
+    for (const BlockName block : queue_.front().blocks) history_.script.release(step, bound::all, block);
     queue_.pop_front();
 }
 
@@ -186,6 +208,8 @@ void SendModel::on_acknowledged(StepId step, Position position) {
     while (!queue_.empty() && queue_.front().end <= position) release_oldest(step);
 }
 
+/// A sender that ends up probing, or in the middle of a write, has a full send buffer that never showed on
+/// the wire.
 void SendModel::close(std::optional<StepId> step) {
     const Moment& last = history_.moments.back();
     const bool was_held_back = last.acked + last.peer_window < sent_ + mss_;

@@ -40,7 +40,7 @@ private:
         bool was_sent = true;
     };
 
-    /// When writes happened, in one reading.
+    /// When writes happened, under one bound.
     struct Writer {
         bool trusts_windows = true;  // Otherwise only a connection with nothing in flight counts as idle.
         StepId not_before = 0;
@@ -52,7 +52,7 @@ private:
                                              const Piece& piece) const;
     const Moment& place_write(Writer& writer, const Moment& sending, const Piece& piece) const;
     [[nodiscard]] const Moment& earliest_write(const Moment& likely, const Piece& piece) const;
-    void allocate(StepId step, std::uint8_t readings, const Queued& segment, std::size_t capacity);
+    void allocate(StepId step, Bounds bounds, const Queued& segment, std::size_t capacity);
     void add_segment(const Moment& sending, const Piece& piece);
     void note_habits(const Moment& moment, const Piece& piece, bool pushed, bool fin);
     void release_oldest(StepId step);

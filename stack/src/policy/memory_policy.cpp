@@ -5,14 +5,22 @@
 namespace pbufkit::detail {
 namespace {
 
+/// An eighth of the pool and of the heap belongs to no queue: with 16 buffers, one for the frame being
+/// handled and one for the frame that arrives meanwhile. A larger part would only lie idle, as frames pass
+/// through it in microseconds.
+constexpr std::size_t unqueued_part = 8;
+/// The least of the heap that is kept: two header blocks, for an ACK and a retransmission at the same time.
+constexpr std::size_t two_headers = 256;
+
 /// All queues together may pin this much. The rest is for frames on their way in and headers on their way
-/// out.
+/// out. Half of the descriptors are kept, since sending a queued block takes a second one for its slice.
 Charge fair_limit(const Store& store, const StackConfig& config) {
     const std::size_t frame = divide_up(config.mtu + wire::EthernetHeader::max_size, store.buffer_size());
     const std::size_t buffers = config.driver_buffers != 0 ? config.driver_buffers : store.pool().available();
-    const std::size_t kept_buffers = std::min(buffers, std::max(frame + 1, buffers / 8));
+    const std::size_t kept_buffers = std::min(buffers, std::max(frame + 1, buffers / unqueued_part));
     const std::size_t heap = store.heap().capacity();
-    const std::size_t kept_heap = std::min(heap / 2, std::max<std::size_t>(256, heap / 8));
+    const std::size_t kept_heap =
+        std::min(heap / 2, std::max<std::size_t>(two_headers, heap / unqueued_part));
     return {u32(buffers - kept_buffers), u32(heap - kept_heap), u32(store.descriptor_pool().available() / 2)};
 }
 

@@ -3,10 +3,16 @@
 namespace pbufkit::detail {
 namespace {
 
+/// A search visits every connection. At this rate it costs little even with thousands, and a peer that waits
+/// for its result has it before its next retransmission.
 constexpr Time search_interval = 50ms;
+/// The least retransmission timeout. A peer that is in the middle of an exchange is not silent for longer.
 constexpr Time suspicious_silence = 200ms;
+/// Half of the second after which a waiting client repeats itself, so that its first repeat finds room.
 constexpr Time stalled_by_choice = 500ms;
+/// Four timeouts in a row, from 200 ms up, take 3 s. At 5% loss each way that befalls one segment in 10,000.
 constexpr Time stalled_by_loss = 5s;
+/// RFC 1122's two hours would let a few peers that vanish fill a table of eight for that long.
 constexpr Time keepalive_idle = 60s;
 
 /// The matching connection that has the earliest `moment`.
