@@ -52,6 +52,9 @@ endif
 if is_firmware and not meson.is_subproject()
   subdir('apps/firmware')
 endif
+if get_option('tests') == 'unit'
+  subdir('apps/examples')
+endif
 if get_option('tests') != 'none'
   subdir('tests')
 endif

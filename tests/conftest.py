@@ -32,6 +32,13 @@ def pbufkit(pytestconfig):
 
 
 @pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    programs.run("meson", "install", "-C", programs.ROOT / "build", "--no-rebuild", "--destdir", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def can_use_tap():
     probe = subprocess.run([*programs.PRIVATE_NETWORK, "ip", "tuntap", "add", "probe", "mode", "tap"],
                            capture_output=True, text=True)

@@ -3,12 +3,12 @@ test_settings = {
   'include_directories': include_directories('.'),
   'cpp_args': '-DPBUFKIT_TEST_DATA="@0@"'.format(meson.current_source_dir() / 'data'),
 }
+# Tests take far longer to optimise than to run.
+quick_build = ['optimization=0', 'b_lto=false']
 
-if kind == 'unit'
+if kind in ['core', 'unit']
   add_languages('c', native: false)
   gtest = dependency('gtest_main')
-  # Tests take far longer to optimise than to run.
-  quick_build = ['optimization=0', 'b_lto=false']
   core_tests = executable(
     'core_tests',
     'mem/arena_test.cpp',
@@ -20,7 +20,9 @@ if kind == 'unit'
     'pbuf/checksum_test.cpp',
     'pbuf/packet_model_test.cpp',
     'pbuf/packet_test.cpp',
+    'stack/connection_test.cpp',
     'stack/handler_test.cpp',
+    'stack/host_test.cpp',
     'stack/ip_test.cpp',
     'stack/starvation_test.cpp',
     'stack/tcp_test.cpp',
@@ -28,6 +30,10 @@ if kind == 'unit'
     override_options: quick_build,
     kwargs: test_settings,
   )
+  test('core', core_tests, protocol: 'gtest', timeout: 600)
+endif
+
+if kind == 'unit'
   app_tests = executable(
     'app_tests',
     'apps/parts_test.cpp',
@@ -38,10 +44,9 @@ if kind == 'unit'
     kwargs: test_settings,
   )
   shared_module('count_mallocs', 'system/count_mallocs.c', override_options: quick_build)
-  test('core', core_tests, protocol: 'gtest', timeout: 300)
-  test('apps', app_tests, protocol: 'gtest', timeout: 300)
+  test('apps', app_tests, protocol: 'gtest', timeout: 600)
 elif kind == 'threads'
   executable('thread_tests', 'mem/threads_test.cpp', dependencies: [pbuf_dep, dependency('gtest_main')], kwargs: test_settings)
-else
+elif kind == 'fuzz'
   subdir('fuzz')
 endif

@@ -53,7 +53,7 @@ void Arena::Cleanup::run() {
 
 Arena::~Arena() {
     reset();
-    while (first_ != nullptr) (void)heap_.free(std::exchange(first_, first_->next)->block);
+    while (first_ != nullptr) detail::free_or_report(heap_, std::exchange(first_, first_->next)->block);
 }
 
 std::size_t Arena::max_small() const {
@@ -120,7 +120,7 @@ Result<std::byte*> Arena::allocate_large(std::size_t size, std::size_t alignment
     if (!block) return block;
     const Result<Large*> node = vacant_node();
     if (!node) {
-        (void)heap_.free(*block);
+        PBUFKIT_VERIFY(heap_.free(*block), "the block has just been allocated");
         return node.error();
     }
     (*node)->block = *block;
@@ -148,7 +148,7 @@ Result<Arena::Cleanup*> Arena::add_cleanup(void (*handler)(void*), void* data) {
 
 void Arena::reset() {
     while (cleanups_ != nullptr) std::exchange(cleanups_, cleanups_->next_)->run();
-    for (; large_ != nullptr; large_ = large_->next) (void)heap_.free(large_->block);
+    for (; large_ != nullptr; large_ = large_->next) detail::free_or_report(heap_, large_->block);
     for (Chunk* chunk = first_; chunk != nullptr; chunk = chunk->next) chunk->rewind();
     current_ = first_;
 }

@@ -7,27 +7,60 @@
 #include "pbufkit/mem/pool.hpp"
 #include "pbufkit/mem/tlsf_heap.hpp"
 
+namespace pbufkit::detail {
+
+/// The caller's storage, as AddressSanitizer must see it. C has no destructors, and poison that is left on
+/// the call stack would be blamed on the next function to use it. So storage there stays unpoisoned.
+class CallerStorage {
+public:
+    /// An earlier heap in the same place may have left its poison.
+    CallerStorage(void* start, size_t size)
+        : bytes_(static_cast<std::byte*>(start), size), on_call_stack_(is_on_call_stack(start)) {
+        unpoison();
+    }
+
+    [[nodiscard]] Carver carver() const { return Carver(bytes_); }
+    void unpoison() const { pbufkit::detail::unpoison(bytes_.data(), bytes_.size()); }
+
+    /// Takes the result of any call that may have poisoned bytes.
+    template <class T>
+    T after(T result) const {
+        if (on_call_stack_) unpoison();
+        return result;
+    }
+
+private:
+    std::span<std::byte> bytes_;
+    bool on_call_stack_;
+};
+
+}  // namespace pbufkit::detail
+
+using pbufkit::detail::CallerStorage;
+using pbufkit::detail::Carver;
+
 struct pbufkit_heap {
     pbufkit::HeapRef heap;
     const pbufkit::HeapStats* stats;
+    CallerStorage storage;
 };
 
 struct pbufkit_pool {
     pbufkit::Pool pool;
+    CallerStorage storage;
 };
 
 namespace {
 
-using pbufkit::detail::Carver;
-
 template <class H>
-pbufkit_heap* make_heap(void* storage, size_t storage_size, const typename H::Config& config) {
-    Carver carver({static_cast<std::byte*>(storage), storage_size});
+pbufkit_heap* make_heap(const CallerStorage& storage, const typename H::Config& config) {
+    Carver carver = storage.carver();
     void* handle = carver.room(sizeof(pbufkit_heap), alignof(pbufkit_heap));
     void* object = carver.room(sizeof(H), alignof(H));
     if (handle == nullptr || object == nullptr) return nullptr;
     H* heap = new (object) H(carver.bytes(H::storage_size(config)), config);
-    return heap->stats().capacity == 0 ? nullptr : new (handle) pbufkit_heap{*heap, &heap->stats()};
+    if (heap->stats().capacity == 0) return nullptr;
+    return storage.after(new (handle) pbufkit_heap{*heap, &heap->stats(), storage});
 }
 
 template <class Stats>
@@ -38,45 +71,59 @@ pbufkit_stats to_c(const Stats& stats) {
 }  // namespace
 
 pbufkit_heap* pbufkit_first_fit_init(void* storage, size_t storage_size, size_t size, size_t alignment) {
-    return make_heap<pbufkit::FirstFitHeap>(storage, storage_size, {.size = size, .alignment = alignment});
+    return make_heap<pbufkit::FirstFitHeap>({storage, storage_size}, {.size = size, .alignment = alignment});
 }
 
 pbufkit_heap* pbufkit_tlsf_init(void* storage, size_t storage_size, size_t size, size_t alignment) {
-    return make_heap<pbufkit::TlsfHeap>(storage, storage_size, {.size = size, .alignment = alignment});
+    return make_heap<pbufkit::TlsfHeap>({storage, storage_size}, {.size = size, .alignment = alignment});
 }
 
-void* pbufkit_heap_malloc(pbufkit_heap* heap, size_t size) { return *heap->heap.allocate(size); }
+void* pbufkit_heap_malloc(pbufkit_heap* heap, size_t size) {
+    return heap->storage.after(*heap->heap.allocate(size));
+}
 
 void* pbufkit_heap_calloc(pbufkit_heap* heap, size_t count, size_t size) {
-    return *pbufkit::allocate_zeroed(heap->heap, count, size);
+    return heap->storage.after(*pbufkit::allocate_zeroed(heap->heap, count, size));
 }
 
 bool pbufkit_heap_trim(pbufkit_heap* heap, void* pointer, size_t size) {
-    return static_cast<bool>(heap->heap.trim(pointer, size));
+    return static_cast<bool>(heap->storage.after(heap->heap.trim(pointer, size)));
 }
 
 bool pbufkit_heap_free(pbufkit_heap* heap, void* pointer) {
-    return static_cast<bool>(heap->heap.free(pointer));
+    return static_cast<bool>(heap->storage.after(heap->heap.free(pointer)));
 }
 
 struct pbufkit_stats pbufkit_heap_stats(const pbufkit_heap* heap) {
     return to_c(*heap->stats);
 }
 
+void pbufkit_heap_end(pbufkit_heap* heap) {
+    if (heap != nullptr) heap->storage.unpoison();
+}
+
 pbufkit_pool* pbufkit_pool_init(void* storage, size_t storage_size, size_t slot_size, size_t count,
                                 size_t alignment) {
     const pbufkit::Pool::Config config{slot_size, count, alignment};
-    Carver carver({static_cast<std::byte*>(storage), storage_size});
+    const CallerStorage given(storage, storage_size);
+    Carver carver = given.carver();
     void* object = carver.room(sizeof(pbufkit_pool), alignof(pbufkit_pool));
     if (object == nullptr) return nullptr;
-    auto* made = new (object) pbufkit_pool{{carver.bytes(pbufkit::Pool::storage_size(config)), config}};
-    return made->pool.available() == 0 ? nullptr : made;
+    auto* made =
+        new (object) pbufkit_pool{{carver.bytes(pbufkit::Pool::storage_size(config)), config}, given};
+    return made->pool.available() == 0 ? nullptr : given.after(made);
 }
 
 void* pbufkit_pool_malloc(pbufkit_pool* pool) { return *pool->pool.allocate(); }
 
-bool pbufkit_pool_free(pbufkit_pool* pool, void* slot) { return static_cast<bool>(pool->pool.free(slot)); }
+bool pbufkit_pool_free(pbufkit_pool* pool, void* slot) {
+    return static_cast<bool>(pool->storage.after(pool->pool.free(slot)));
+}
 
 struct pbufkit_stats pbufkit_pool_stats(const pbufkit_pool* pool) {
     return to_c(pool->pool.stats());
+}
+
+void pbufkit_pool_end(pbufkit_pool* pool) {
+    if (pool != nullptr) pool->storage.unpoison();
 }

@@ -29,6 +29,8 @@ const char* name(Error error) {
         case Error::timed_out: return "timed_out";
         case Error::aborted: return "aborted";
         case Error::evicted: return "evicted";
+        case Error::storage_too_small: return "storage_too_small";
+        case Error::no_references: return "no_references";
     }
     return "unknown";
 }

@@ -18,9 +18,8 @@ constexpr std::size_t scratch_size = 65536 + wire::EthernetHeader::max_size;
 
 [[noreturn]] void fail_to_attach(const std::string& name) {
     const int number = errno;
-    std::string remedy =
-        "Choose another name with --tap: this one is not valid, or is no single-queue TAP device";
-    if (number == EBUSY) remedy = "Stop the program that has it open, or choose another with --tap";
+    std::string remedy = "Choose another name: this one is not valid, or is no single-queue TAP device";
+    if (number == EBUSY) remedy = "Stop the program that has it open, or choose another name";
     if (number == ENOENT || number == ENODEV) {
         remedy = "Run 'modprobe tun', or give the container /dev/net/tun";
     }

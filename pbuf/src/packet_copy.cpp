@@ -36,7 +36,7 @@ Result<std::span<const std::byte>> Packet::contiguous(std::size_t offset, std::s
     });
     if (part.size() == length) return part;
     if (scratch.size() < length) return Error::no_room;
-    (void)copy_out(offset, scratch.first(length));
+    PBUFKIT_VERIFY(copy_out(offset, scratch.first(length)), "the range has been checked");
     return std::span<const std::byte>(scratch.first(length));
 }
 
@@ -55,9 +55,10 @@ Status Packet::copy_in(std::size_t offset, const Packet& from, std::size_t from_
     if (!from.contains(from_offset, length)) return Error::out_of_range;
     if (const Error error = why_not_writable(offset, length); error != Error::none) return error;
     Reader source(from);
-    (void)source.skip(from_offset);
+    PBUFKIT_VERIFY(source.skip(from_offset), "the range has been checked");
     for_each_part(offset, length, [&](const Segment& segment, std::size_t skip, std::size_t count) {
-        (void)source.read(store_->window(segment).subspan(skip, count));
+        PBUFKIT_VERIFY(source.read(store_->window(segment).subspan(skip, count)),
+                       "both ranges have one length");
     });
     return {};
 }
@@ -73,7 +74,10 @@ Result<Packet> Packet::clone(Place place, std::size_t headroom, Holder holder) c
     if (head_ == nullptr) return Packet{};
     Result<Packet> copy = static_cast<Store*>(store_)->allocate(place, size_, headroom, holder);
     Reader source(*this);
-    (void)copy->for_each_writable([&source](std::span<std::byte> room) { (void)source.read(room); });
+    const auto fill = [&source](std::span<std::byte> room) {
+        PBUFKIT_VERIFY(source.read(room), "the copy is as long as the original");
+    };
+    PBUFKIT_VERIFY(copy->for_each_writable(fill), "nobody shares a new packet, and a failed one is empty");
     return copy;
 }
 

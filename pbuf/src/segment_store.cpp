@@ -10,7 +10,8 @@ SegmentStore::SegmentStore(HeapRef heap, Carver storage, const StoreConfig& conf
       buffers_(storage, buffer_pool(config), Resource::pbuf_pool, observer),
       descriptors_(storage, descriptor_pool(config), Resource::descriptors, observer),
       references_(storage, reference_pool(config), Resource::references, observer),
-      heap_(heap) {
+      heap_(heap),
+      has_storage_(!storage.ran_short()) {
     bases_ = {buffers_.pool().region().data(), heap.region().data(), descriptors_.pool().region().data(),
               references_.pool().region().data()};
 }
@@ -61,6 +62,7 @@ PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_any_heap_segment(std::size_
     const std::size_t capacity = begin + aligned(length);
     const bool needs_record = heap_.region().empty();
     if (needs_record && heap_.capacity() != 0) {
+        if (references_.pool().region().empty()) return Error::no_references;
         if (const Status enough = references_.require(1); !enough) return enough.error();
     }
     const Result<std::byte*> block = take_heap_block(prefix_ + capacity);
@@ -98,6 +100,7 @@ Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size
                                                           .kind = of.kind,
                                                           .is_slice = true};
     Segment& backing = at(of.backing);
+    PBUFKIT_ASSERT(backing.references != UINT8_MAX, "the caller has checked that one more can be counted");
     ++backing.references;
     if (is_watching(observer_)) observer_->on_share(block_of(*slice), block_of(backing));
     return *slice;
@@ -108,7 +111,7 @@ void SegmentStore::free_backing(Segment& segment) {
     const bool is_record = region_of(segment.backing) == Region::references;
     if (segment.kind == Kind::heap) {
         if (is_watching(observer_)) observer_->on_release(block_of(segment));
-        (void)heap_.free(heap_block(segment));
+        free_or_report(heap_, heap_block(segment));
     }
     if (is_record) {
         const Reference record = *reinterpret_cast<Reference*>(address(segment.backing));
@@ -120,6 +123,7 @@ void SegmentStore::free_backing(Segment& segment) {
 void SegmentStore::release(Segment& segment) {
     const bool is_slice = segment.is_slice;
     Segment& backing = is_slice ? at(segment.backing) : segment;
+    PBUFKIT_ASSERT(backing.references != 0, "every window on a block counts a reference");
     if (is_slice) descriptors_.give(&segment);
     if (backing.references == 1) return free_backing(backing);
     --backing.references;
@@ -134,7 +138,7 @@ void SegmentStore::shrink_to_fit(Segment& segment) {
     if (segment.kind != Kind::heap || why_not_writable(segment) != Error::none) return;
     segment.capacity = u16(std::min<std::size_t>(aligned(segment.end), segment.capacity));
     std::byte* block = heap_block(segment);
-    (void)heap_.trim(block, prefix_ + segment.capacity);
+    PBUFKIT_VERIFY(heap_.trim(block, prefix_ + segment.capacity), "a live block can always shrink");
     if (is_watching(observer_)) observer_->on_resize(block_of(at(segment.backing)), heap_.footprint(block));
 }
 

@@ -10,7 +10,9 @@ Stack::Stack(Store& store, Link& link, detail::Carver&& storage, const Config& c
       ethernet_(context_, link),
       ipv4_(context_, ethernet_, storage),
       udp_(context_, detail::Ip(ipv4_), storage),
-      tcp_(context_, detail::Ip(ipv4_), storage) {}
+      tcp_(context_, detail::Ip(ipv4_), storage) {
+    context_.has_storage = !storage.ran_short();
+}
 
 Stack::~Stack() {
     detail::tcp::forget_all(tcp_.tcp_context_);
@@ -19,7 +21,18 @@ Stack::~Stack() {
 
 void Stack::shut_down() {
     detail::tcp::abort_all(tcp_.tcp_context_);
+    detail::tcp::run_timers(tcp_.tcp_context_);
     ipv4_.clear();
+}
+
+Status Stack::set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4Address gateway) {
+    const auto is_possible = [](Ipv4Address given) { return given.value == 0 || given.is_unicast(); };
+    if (!is_possible(address) || !is_possible(gateway) || prefix_length > 32) return Error::out_of_range;
+    // The resets leave from the old address, and a handler that connects again does so from the new one.
+    if (address != context_.config.address) detail::tcp::abort_all(tcp_.tcp_context_);
+    ipv4_.set_address(address, prefix_length, gateway);
+    detail::tcp::run_timers(tcp_.tcp_context_);
+    return {};
 }
 
 PBUFKIT_HOT_PATH Verdict Stack::input(Packet&& frame, Time now, Verified verified) {

@@ -8,7 +8,7 @@ import pytest
 from support import captures, frames
 from support.programs import DATA, run, tool, variant
 
-pytestmark = pytest.mark.release_only
+pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 
 BUILD = variant("firmware")
 # malloc and its kin, operator new and delete, and the throwing, catching and unwinding of exceptions.

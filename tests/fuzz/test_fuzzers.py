@@ -6,7 +6,7 @@ import pytest
 from support import captures, frames
 from support.programs import ROOT, run, variant
 
-pytestmark = pytest.mark.release_only
+pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 
 
 def stack_seeds():

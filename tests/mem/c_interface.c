@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "pbufkit/mem.h"
 
 #define CHECK(condition) \
@@ -23,6 +25,27 @@ static int check_pool(struct pbufkit_pool* pool) {
     return 0;
 }
 
+/* Under AddressSanitizer, any poison that is left behind ends the program. */
+static int check_reuse(void) {
+    static char storage[PBUFKIT_HEAP_STORAGE(1600, 4)];
+    CHECK(pbufkit_pool_init(storage, sizeof storage, 30, 20, 4) != NULL);
+    CHECK(pbufkit_first_fit_init(storage, sizeof storage, 1600, 4) != NULL);
+    struct pbufkit_heap* heap = pbufkit_tlsf_init(storage, sizeof storage, 1600, 4);
+    const int line = check_heap(heap);
+    pbufkit_heap_end(heap);
+    memset(storage, 0, sizeof storage);
+    pbufkit_pool_end(pbufkit_pool_init(storage, sizeof storage, 30, 20, 4));
+    memset(storage, 0, sizeof storage);
+    return line;
+}
+
+static int check_on_call_stack(void) {
+    char storage[PBUFKIT_HEAP_STORAGE(1600, 4)];
+    const int line = check_heap(pbufkit_first_fit_init(storage, sizeof storage, 1600, 4));
+    memset(storage, 0, sizeof storage); /* As the next function would, with no call that ends the heap. */
+    return line;
+}
+
 /* Gives the line of a check that failed, or 0. */
 int check_c_interface(void) {
     static char first_fit[PBUFKIT_HEAP_STORAGE(1600, 4)];
@@ -32,5 +55,7 @@ int check_c_interface(void) {
     CHECK(pbufkit_pool_init(slots, sizeof slots, 30, 1, 3) == NULL);
     int line = check_heap(pbufkit_first_fit_init(first_fit, sizeof first_fit, 1600, 4));
     if (line == 0) line = check_heap(pbufkit_tlsf_init(tlsf, sizeof tlsf, 1600, 4));
+    if (line == 0) line = check_reuse();
+    if (line == 0) line = check_on_call_stack();
     return line != 0 ? line : check_pool(pbufkit_pool_init(slots, sizeof slots, 30, 1, 8));
 }

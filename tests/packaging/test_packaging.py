@@ -3,12 +3,14 @@ import os
 import pathlib
 import re
 import shlex
+import signal
 
 import pytest
 
+from support.installed import build_against, build_and_run
 from support.programs import ROOT, Pbufkit, run, tool
 
-pytestmark = pytest.mark.release_only
+pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -19,23 +21,6 @@ def blocks(language):
 
 
 FIRST_EXAMPLE = blocks("cpp")[0].values[0]
-
-
-def build_and_run(source, folder, language="c++", **pkg_config_settings):
-    """With the flags that pkg-config gives for what is installed under `folder`."""
-    (description,) = folder.rglob("pbufkit.pc")
-    environment = os.environ | {"PKG_CONFIG_LIBDIR": str(description.parent)} | pkg_config_settings
-    flags = run("pkg-config", "--cflags", "--libs", "pbufkit", env=environment).stdout.split()
-    standard = "-std=c++20" if language == "c++" else "-std=c99"
-    run("g++", standard, "-Wall", "-Wextra", "-Werror", "-x", language, "-", *flags, "-oexample", input=source.encode())
-    run("./example")
-
-
-@pytest.fixture(scope="session")
-def installed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    run("meson", "install", "-C", ROOT / "build", "--no-rebuild", "--destdir", folder)
-    return folder
 
 
 @pytest.fixture
@@ -54,7 +39,7 @@ def test_the_source_archive_builds_installs_and_replays(checkout, tmp_path):
     run("ninja", "-C", "out", "-j2", "install", timeout=900)
 
     assert Pbufkit(prefix / "bin/pbufkit").report("replay", prefix / "share/pbufkit/samples/burst.pcap")["lost"] == 14
-    build_and_run(FIRST_EXAMPLE, prefix)
+    build_and_run(FIRST_EXAMPLE, prefix, staged=False)
 
 
 def test_as_a_subproject_it_needs_neither_boost_nor_libpcap(checkout):
@@ -77,13 +62,36 @@ def test_each_installed_header_stands_alone(installed):
 
 
 @pytest.mark.parametrize("source", blocks("cpp"))
-def test_an_example_of_the_docs_compiles_and_runs(installed, source):
-    build_and_run(source, installed, PKG_CONFIG_SYSROOT_DIR=str(installed))
+def test_an_example_of_the_docs_does_the_same_with_and_without_assert(installed, source):
+    printed = build_and_run(source, installed)
+    assert printed and printed == build_and_run(source, installed, "-DNDEBUG")
 
 
 @pytest.mark.parametrize("source", blocks("c"))
 def test_the_c_example_compiles_and_runs(installed, source):
-    build_and_run(source, installed, "c", PKG_CONFIG_SYSROOT_DIR=str(installed))
+    build_and_run(source, installed, language="c")
+
+
+def test_tap_echo_builds_outside_the_checkout_and_answers_the_kernel(installed, network):
+    program = build_against((ROOT / "apps/examples/tap_echo.cpp").read_text(), installed, package="pbufkit-netif")
+    network.start(program, "mine")
+    network.try_every_echo()
+
+
+BREAKS_AN_INVARIANT = """
+#include <pbufkit/mem/result.hpp>
+int main() { return pbufkit::Result<int>(pbufkit::Error::pool_empty).value(); }
+"""
+OWN_HOOK = """
+#include <cstdlib>
+extern "C" void pbufkit_assertion_failed(const char*, unsigned, const char*) { std::exit(42); }
+"""
+
+
+def test_an_assertion_aborts_unless_it_is_taken_over_or_left_out(installed):
+    assert "assertion failed" in run(build_against(BREAKS_AN_INVARIANT, installed), status=-signal.SIGABRT).stderr
+    run(build_against(BREAKS_AN_INVARIANT + OWN_HOOK, installed), status=42)
+    run(build_against(BREAKS_AN_INVARIANT, installed, "-DPBUFKIT_NO_ASSERT"))
 
 
 @pytest.mark.parametrize("commands", [block for block in blocks("sh") if "./run " in block.values[0]])

@@ -25,11 +25,7 @@ struct Rig final : Link {
 
     void transmit(Packet&& frame) override { sent.push_back(bytes_of(frame)); }
 
-    Verdict input(const Bytes& frame) {
-        stack.reclaim(detail::divide_up(frame.size(), memory.store.buffer_size()));
-        Result<Packet> packet = memory.store.copy_of(frame, Place::pool);
-        return packet ? stack.input(std::move(*packet), now) : Verdict::no_buffer;
-    }
+    Verdict input(const Bytes& frame, Verified verified = {}) { return stack.receive(frame, now, verified); }
 
     std::vector<Bytes> take_sent() { return std::exchange(sent, {}); }
 

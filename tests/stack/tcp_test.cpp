@@ -1,31 +1,11 @@
-// Dialogues: this segment in, those out. Both policies must speak the same TCP.
-#include "stack/rig.hpp"
+// Dialogues: this segment in, those out.
+#include "stack/dialogue.hpp"
 
 namespace pbufkit::test {
 namespace {
 
-/// An application that does only what the test tells it to.
-struct Manual final : TcpHandler {
-    void on_connected(TcpConnection& opened) override { connection = &opened; }
-    void on_readable(TcpConnection& /*connection*/) override {}
-    void on_closed(TcpConnection& /*connection*/, Error reason) override { ending = reason; }
-
-    TcpConnection* connection = nullptr;
-    std::optional<Error> ending;
-};
-
-class TcpTest : public ::testing::TestWithParam<Policy> {
-protected:
-    void SetUp() override { ASSERT_TRUE(rig.stack.tcp().listen(80, app) && peer.connect()); }
-
-    std::size_t write(std::size_t size) const { return *app.connection->send(pattern(size)); }
-
-    Manual app;
-    Rig rig{device_config(GetParam())};
-    Peer peer{rig, 40000, 80};
-};
-
-INSTANTIATE_TEST_SUITE_P(Policies, TcpTest, ::testing::Values(Policy::fair, Policy::greedy));
+using TcpTest = Dialogue;
+INSTANTIATE_TEST_SUITE_P(Policies, TcpTest, both_policies);
 
 TEST_P(TcpTest, EchoCarriesTheAckAndClosesAfterThePeer) {
     Peer client(rig, 40001);

@@ -4,12 +4,14 @@ import os
 import pathlib
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "apps/samples"
 DATA = ROOT / "tests/data"
+CLIENT = [sys.executable, ROOT / "tests/system/client.py"]
 IS_ROOT = os.geteuid() == 0
 PRIVATE_NETWORK = ["unshare", "--net"] + ([] if IS_ROOT else ["--map-root-user"])
 os.environ["PATH"] += ":/usr/sbin:/sbin"
@@ -93,10 +95,18 @@ class Network:
     def __call__(self, *command, **options):
         return run(*self.enter, *command, **options)
 
-    def serve(self, pbufkit, *flags):
-        """Starts `echo`, which writes report.json, and waits until it serves."""
-        server = subprocess.Popen([*self.enter, pbufkit.path, "echo", "--json=report.json", "--duration=120s", *flags],
-                                  stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    def start(self, *command):
+        """Starts a server, and waits until it says that it serves."""
+        server = subprocess.Popen([*self.enter, *command], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.processes.append(server)
         assert server.stderr.readline().startswith("Serving")
         return server
+
+    def serve(self, pbufkit, *flags):
+        """Starts `echo`, which writes report.json."""
+        return self.start(pbufkit.path, "echo", "--json=report.json", "--duration=120s", *flags)
+
+    def try_every_echo(self):
+        assert "3 received" in self("ping", "-c3", "-i0.2", "-w10", "-s8000", "192.0.2.2").stdout
+        self(*CLIENT, "udp", 0, 1472, 8000)
+        self(*CLIENT, "tcp", 3, 500_000)

@@ -9,7 +9,7 @@ import pytest
 
 from support.programs import IS_ROOT, SAMPLES, run, tool
 
-pytestmark = pytest.mark.release_only
+pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 
 # Added to the page: it moves the pointer across the first chart, and writes down what a reader would see.
 PROBE = """<script>

@@ -2,16 +2,14 @@
 import os
 import re
 import signal
-import sys
 
 import pytest
 
 from support import captures, frames
-from support.programs import ROOT, read_report, run, tool, tshark
+from support.programs import CLIENT, read_report, run, tool, tshark
 
 pytestmark = pytest.mark.usefixtures("can_use_tap")
 
-CLIENT = [sys.executable, ROOT / "tests/system/client.py"]
 LARGE_PINGS = ["ping", "-c3", "-i0.2", "-w10", "-s8000", "192.0.2.2"]
 UDP_ECHOES = [*CLIENT, "udp", 0, 1, 85, 86, 87, 1472, 1473, 8000]
 HEAPS = ["first-fit", "tlsf", "size-class", "libc"]
@@ -71,6 +69,7 @@ def test_eight_clients_get_1_mb_back_with_loss_both_ways(pbufkit, network):
 
 
 @pytest.mark.parametrize("clients", [1, 3])
+@pytest.mark.slow
 def test_a_recorded_tcp_exchange_replays_to_the_same_stream(pbufkit, clients):
     pbufkit("echo", "--record=live.pcap", "--", *CLIENT, "tcp", clients, 300_000)
     report = pbufkit.report("replay", "live.pcap", "--service-time=0", "--link-rate=0", "--out=again.pcap")

@@ -35,12 +35,14 @@ def test_the_suggested_sweep_names_the_smallest_lossless_pool(pbufkit):
 
 @pytest.mark.parametrize("traffic", [
     [BURST], ["--scenario=mixed", "--loss=2%", "--pool-bufsize=128", "--pool-size=192"]], ids=["capture", "scenario"])
+@pytest.mark.slow
 def test_replies_repeat_to_the_byte_and_tshark_finds_them_sound(pbufkit, traffic):
     assert pbufkit.report("replay", *traffic, "--out=a.pcap") == pbufkit.report("replay", *traffic, "--out=b.pcap")
     assert captures.frames_in("a.pcap") and pathlib.Path("a.pcap").read_bytes() == pathlib.Path("b.pcap").read_bytes()
     assert tshark("a.pcap", "-Y", UNSOUND) == []
 
 
+@pytest.mark.slow
 def test_tshark_does_see_a_bad_checksum():
     name = captures.save(captures.pcap([(0, frames.udp(b"right")[:-1] + b"?")]))
     assert len(tshark(name, "-Y", UNSOUND)) == 1
@@ -76,6 +78,7 @@ def test_a_slow_reader_jams_only_the_greedy_policy(pbufkit):
     assert pbufkit.report("replay", "--scenario=slow-reader")["jam"] is None
 
 
+@pytest.mark.slow
 def test_annotations_name_each_dropped_frame(pbufkit):
     report = pbufkit.report("replay", BURST, "--annotate=notes.pcapng")
     comments = tshark("notes.pcapng", "-Tfields", "-eframe.comment")

@@ -54,6 +54,11 @@ void* pbufkit_pool_malloc(struct pbufkit_pool* pool);
 bool pbufkit_pool_free(struct pbufkit_pool* pool, void* slot);
 struct pbufkit_stats pbufkit_pool_stats(const struct pbufkit_pool* pool);
 
+/* These end a heap or pool and all its blocks, so that the storage can serve another purpose. NULL is
+ * allowed. */
+void pbufkit_heap_end(struct pbufkit_heap* heap);
+void pbufkit_pool_end(struct pbufkit_pool* pool);
+
 #ifdef __cplusplus
 }
 #endif

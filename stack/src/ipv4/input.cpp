@@ -7,8 +7,7 @@ Ipv4::Ipv4(Context& context, Ethernet& ethernet, Carver& storage)
       ethernet_(ethernet),
       neighbours_(context, ethernet, *this, storage),
       reassembly_(context, storage),
-      netmask_(context.config.prefix_length >= 32 ? UINT32_MAX
-                                                  : ~(UINT32_MAX >> context.config.prefix_length)) {}
+      netmask_(netmask_of(context.config.prefix_length)) {}
 
 Verdict Ipv4::input(Packet& packet, const wire::EthernetHeader& frame, Verified verified,
                     Ipv4Arrival& arrival) {

@@ -2,6 +2,18 @@
 
 namespace pbufkit::detail {
 
+void Ipv4::set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4Address gateway) {
+    StackConfig& config = context_.config;
+    const bool is_new = address != config.address;
+    if (!is_new && prefix_length == config.prefix_length && gateway == config.gateway) return;
+    clear();  // What waits has the old address in its checksum, or the old next hop.
+    config.address = address;
+    config.prefix_length = prefix_length;
+    config.gateway = gateway;
+    netmask_ = netmask_of(prefix_length);
+    if (is_new && address.is_unicast()) solicit(address, ethernet_.broadcast());  // RFC 5227, section 2.3
+}
+
 bool Ipv4::can_reach(Ipv4Address peer) const {
     return (is_on_link(peer) || context_.config.gateway.is_unicast()) && peer.is_unicast() &&
            !is_broadcast(peer);

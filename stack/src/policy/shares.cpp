@@ -42,7 +42,8 @@ std::size_t heap_share(const TcpContext& tcp, std::size_t held) {
                     heap_within_reach(tcp, held) / 2);
 }
 
-/// Unread data cannot be evicted, so it leaves room for a fragmented datagram.
+/// Unread data cannot be evicted, so it leaves room for a fragmented datagram. Of the default budget of 13
+/// buffers, five eighths are 9: two full windows, with 4 left over for fragments.
 std::size_t unread_limit(const TcpContext& tcp) {
     return divide_up(tcp.context.policy.budget().limit().buffers * std::size_t{5}, 8);
 }
@@ -51,7 +52,7 @@ std::size_t unread_share(const TcpContext& tcp) { return share_of(tcp, unread_li
 
 /// The bytes that a connection may be promised room for in `wanted` more pool buffers.
 std::size_t room_in_pool(const TcpContext& tcp, std::size_t wanted) {
-    const std::size_t buffers = std::min(wanted, minus(unread_limit(tcp), tcp.unread_buffers));
+    const std::size_t buffers = std::min(wanted, minus(unread_limit(tcp), tcp.pinned_buffers));
     const std::size_t per_segment = divide_up(tcp.mss + headers_in_buffer, tcp.context.store.buffer_size());
     return buffers / per_segment * tcp.mss;
 }
@@ -63,8 +64,8 @@ std::size_t room_in_passing(const TcpContext& tcp, std::size_t held) {
 }
 
 /// Pieces beyond a connection's first leave some for the first pieces of others.
-bool has_spare_piece(const TcpContext& tcp) {
-    return tcp.pieces.available() > std::min(tcp.config.segments / 2, tcp.config.connections);
+std::size_t spare_pieces(const TcpContext& tcp) {
+    return minus(tcp.pieces.available(), std::min(tcp.config.segments / 2, tcp.config.connections));
 }
 
 std::size_t fair_window(const Tcb& tcb) {
@@ -117,7 +118,7 @@ std::size_t TcpPolicy::queue_limit(const Tcb& tcb) {
 std::size_t TcpPolicy::send_block_allowance(const Tcb& tcb) {
     if (!is_fair(tcb.tcp)) return SIZE_MAX;
     const TcpContext& tcp = tcb.tcp;
-    if (tcb.snd.first != nullptr && !has_spare_piece(tcp)) return 0;
+    if (tcb.snd.first != nullptr && spare_pieces(tcp) == 0) return 0;
     const std::size_t held = tcb.snd.heap_bytes;
     const std::size_t overhead = block_overhead(tcp);
     const std::size_t allowance =
@@ -128,8 +129,33 @@ std::size_t TcpPolicy::send_block_allowance(const Tcb& tcb) {
     return minus(allowance, held + overhead);
 }
 
+std::size_t TcpPolicy::room_in_new_blocks(const Tcb& tcb) {
+    const TcpContext& tcp = tcb.tcp;
+    const std::size_t mss = tcb.snd.mss;
+    if (!is_fair(tcp)) return tcp.pieces.available() * mss;
+    const std::size_t allowance = tcp.pieces.available() != 0 ? send_block_allowance(tcb) : 0;
+    if (allowance < mss) return allowance < tcb.snd.queued / 4 ? 0 : allowance;
+    const std::size_t blocks = (allowance + block_overhead(tcp)) / (mss + block_overhead(tcp));
+    return std::clamp<std::size_t>(spare_pieces(tcp), 1, blocks) * mss;
+}
+
+bool TcpPolicy::may_queue(const Tcb& tcb, const Charge& charge, std::size_t segments) {
+    if (!is_fair(tcb.tcp)) return true;
+    const TcpContext& tcp = tcb.tcp;
+    if (charge.buffers > minus(unread_limit(tcp), tcp.pinned_buffers)) return false;
+    // A packet cannot be taken in part, so the first may exceed the share.
+    if (tcb.snd.first == nullptr) return charge.heap_bytes <= heap_within_reach(tcp, 0);
+    return segments <= spare_pieces(tcp) && charge.heap_bytes <= send_block_allowance(tcb);
+}
+
+bool TcpPolicy::could_ever_queue(const TcpContext& tcp, const Charge& charge) {
+    const Charge& limit = tcp.context.policy.budget().limit();
+    return !is_fair(tcp) || (charge.buffers <= unread_limit(tcp) && charge.descriptors <= limit.descriptors &&
+                             charge.heap_bytes <= limit.heap_bytes - heap_reserve(tcp));
+}
+
 bool TcpPolicy::may_keep_unread(const Tcb& tcb, const Charge& charge) {
-    const std::size_t left = minus(unread_limit(tcb.tcp), tcb.tcp.unread_buffers);
+    const std::size_t left = minus(unread_limit(tcb.tcp), tcb.tcp.pinned_buffers);
     const std::size_t held = tcb.rcv.charge.buffers;
     const bool was_promised = !after(tcb.rcv.nxt, tcb.rcv.edge);
     return charge.buffers <= left && (was_promised || held + charge.buffers <= (held + left + 1) / 2);
@@ -138,11 +164,12 @@ bool TcpPolicy::may_keep_unread(const Tcb& tcb, const Charge& charge) {
 bool TcpPolicy::may_keep_out_of_order(const Tcb& tcb, const Charge& charge) {
     if (!is_fair(tcb.tcp)) return true;
     const TcpContext& tcp = tcb.tcp;
-    return has_spare_piece(tcp) &&
+    return spare_pieces(tcp) != 0 &&
            tcp.out_of_order_buffers + charge.buffers <= tcp.context.policy.budget().limit().buffers / 2;
 }
 
 void TcpPolicy::mark_active(Tcb& tcb) {
+    // Longer than a timeout and its first repeat, so that a loss does not cost a connection its share.
     constexpr Time active_for = 2s;
     if (!is_fair(tcb.tcp)) return;
     if (tcb.timers.quiet == never) ++tcb.tcp.active;

@@ -9,7 +9,8 @@ enum class Need : std::uint8_t { more, any_send_room, any_receive_room };
 
 /// The questions that TCP asks of the memory policy. It decides, and TCP acts.
 struct TcpPolicy {
-    /// What every connection can queue, whatever the others hold.
+    /// What every connection can queue, whatever the others hold: a line of text or a short reply, and small
+    /// enough for eight connections to have it in a tenth of the default heap.
     static constexpr std::size_t guaranteed_bytes = 96;
 
     // ---- shares.cpp: how much of the memory one connection may have
@@ -20,6 +21,11 @@ struct TcpPolicy {
     static std::size_t queue_limit(const Tcb& tcb);
     /// The capacity that the next block of the send queue may have; 0 if there may be none.
     static std::size_t send_block_allowance(const Tcb& tcb);
+    /// The bytes that all further blocks may hold together.
+    static std::size_t room_in_new_blocks(const Tcb& tcb);
+    /// Whether a packet of the application's own may join the send queue now, or even with all queues empty.
+    static bool may_queue(const Tcb& tcb, const Charge& charge, std::size_t segments);
+    static bool could_ever_queue(const TcpContext& tcp, const Charge& charge);
     /// How large a block to ask for, when `length` bytes are to go into it now.
     static std::size_t wished_capacity(const Tcb& tcb, std::size_t length);
     static bool may_keep_unread(const Tcb& tcb, const Charge& charge);

@@ -115,6 +115,7 @@ void process_ack(Tcb& tcb, const Incoming& segment) {
     if (before(header.acknowledgment, snd.una)) return;
     const bool is_new = header.acknowledgment != snd.una;
     const bool widened = header.window > snd.wnd;
+    const std::uint32_t bytes = std::min(header.acknowledgment - snd.una, snd.queued);
     if (is_new) {
         on_new_ack(tcb, header.acknowledgment);
     } else if (snd.una != snd.max && segment.data.empty() && !header.has(flag::fin) &&
@@ -123,6 +124,7 @@ void process_ack(Tcb& tcb, const Incoming& segment) {
     }
     // A segment that repeats data is older than `wl1`, yet if it opens the window that can only be news.
     if (is_new || widened || !before(header.sequence, snd.wl1)) update_send_window(tcb, header);
+    if (bytes != 0) tcb.handler->on_acknowledged(tcb, bytes);
     if (is_new || widened) offer_room(tcb);
 }
 

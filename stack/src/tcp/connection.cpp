@@ -12,8 +12,10 @@ using detail::Tcb;
 Tcb& tcb_of(TcpConnection* connection) { return static_cast<Tcb&>(*connection); }
 const Tcb& tcb_of(const TcpConnection* connection) { return static_cast<const Tcb&>(*connection); }
 
+bool can_send(const Tcb& tcb) { return detail::is_open(tcb) && !tcb.snd.closed; }
+
 Result<std::size_t> write(Tcb& tcb, std::size_t size, detail::tcp::Fill fill) {
-    if (!detail::is_open(tcb) || tcb.snd.closed) return Error::not_connected;
+    if (!can_send(tcb)) return Error::not_connected;
     if (size == 0) return size;
     const std::size_t taken = detail::tcp::enqueue(tcb, size, fill);
     detail::tcp::flush_and_reap(tcb);
@@ -28,6 +30,12 @@ Result<TcpConnection*> Tcp::connect(Endpoint to, TcpHandler& handler) {
     if (!tcb) return tcb.error();
     return static_cast<TcpConnection*>(*tcb);
 }
+
+TcpConnection* TcpHandle::get() const {
+    return table_ != nullptr && table_->has(connection_, serial_) ? connection_ : nullptr;
+}
+
+TcpHandle TcpConnection::handle() { return {tcb_of(this).tcp.table, *this, tcb_of(this).serial}; }
 
 const Packet& TcpConnection::received() const { return tcb_of(this).rcv.unread; }
 
@@ -50,6 +58,28 @@ Result<std::size_t> TcpConnection::send(const Packet& bytes) {
     return write(tcb_of(this), bytes.size(), [&reader](std::span<std::byte> room) {
         PBUFKIT_VERIFY(reader.read(room), "no more is queued than was offered");
     });
+}
+
+Status TcpConnection::send_without_copy(Packet&& packet) {
+    Tcb& tcb = tcb_of(this);
+    if (!can_send(tcb)) return Error::not_connected;
+    if (packet.empty()) return {};
+    if (!tcb.tcp.context.store.owns(packet)) return Error::wrong_store;
+    if (packet.is_borrowed()) return Error::borrowed;
+    const Status queued = detail::tcp::enqueue_whole(tcb, packet);
+    detail::tcp::flush_and_reap(tcb);
+    return queued;
+}
+
+std::size_t TcpConnection::send_space() const {
+    return can_send(tcb_of(this)) ? detail::tcp::send_space(tcb_of(this)) : 0;
+}
+
+void TcpConnection::await_writable() {
+    Tcb& tcb = tcb_of(this);
+    if (!can_send(tcb)) return;
+    detail::tcp::await_room(tcb);
+    detail::tcp::flush_and_reap(tcb);
 }
 
 void TcpConnection::close() {

@@ -39,6 +39,10 @@ void send_cookie(TcpContext& tcp, const Incoming& syn, Sequence initial) {
 }
 
 Verdict answer_syn(TcpContext& tcp, const Incoming& syn, TcpHandler& listener) {
+    if (!listener.on_connection_request(remote_end(syn.flow), syn.flow.local_port)) {
+        answer_with_reset(tcp, syn);
+        return Verdict::port_closed;
+    }
     const std::uint16_t peer_mss = peer_mss_of(syn.header);
     const Sequence initial = initial_sequence(tcp, syn.flow, syn.header.sequence, peer_mss);
     if (tcp.table.full() && !recycle_time_wait(tcp)) {
@@ -78,6 +82,7 @@ Verdict redeem_cookie(TcpContext& tcp, Incoming& segment, TcpHandler& listener) 
 
 Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler) {
     const Context& context = tcp.context;
+    if (!context.has_storage) return Error::storage_too_small;
     if (!tcp.ip.can_reach(to.address) || to.port == 0) return Error::no_route;
     Flow flow = flow_of(to, 0, wire::protocol::tcp);
     const std::uint32_t start = keyed_hash(context.config.seed, words_of(flow));  // RFC 6056, algorithm 3.

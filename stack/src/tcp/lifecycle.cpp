@@ -158,7 +158,6 @@ void abort_all(TcpContext& tcp) {
         abort(*tcb, Error::aborted);
         tcb->timers.queued_for = tcp.context.now;  // With every key the same, the queue is in order.
     }
-    run_timers(tcp);
 }
 
 void forget_all(TcpContext& tcp) {

@@ -13,7 +13,7 @@ void recharge(Tcb& tcb) {
     const Charge charge = tcp.context.policy.price(rcv.unread);
     tcp.context.policy.refund(rcv.charge);
     tcp.context.policy.charge(charge);
-    tcp.unread_buffers += charge.buffers - rcv.charge.buffers;
+    tcp.pinned_buffers += charge.buffers - rcv.charge.buffers;
     rcv.charge = charge;
 }
 

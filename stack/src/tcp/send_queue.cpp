@@ -19,6 +19,22 @@ Packet allocate_block(Tcb& tcb, std::size_t capacity) {
     }
 }
 
+/// Only once a piece has been required, and the budget found to have room.
+void append_piece(Tcb& tcb, Packet&& segment) {
+    TcpContext& tcp = tcb.tcp;
+    Sender& snd = tcb.snd;
+    const Charge charge = tcp.context.policy.price(segment);
+    tcp.context.policy.charge(charge);
+    snd.heap_bytes += charge.heap_bytes;
+    tcp.pinned_buffers += charge.buffers;
+    segment.hold(Holder::tcp_unsent, tcb.flow);
+    auto* piece =
+        new (tcp.pieces.take(Holder::tcp_unsent)) Piece{std::move(segment), nullptr, snd.end, charge};
+    tcp.pieces.hold(piece, Holder::tcp_unsent, tcb.flow);
+    (snd.last != nullptr ? snd.last->next : snd.first) = piece;
+    snd.last = piece;
+}
+
 bool add_block(Tcb& tcb, std::size_t length) {
     TcpContext& tcp = tcb.tcp;
     Sender& snd = tcb.snd;
@@ -29,26 +45,26 @@ bool add_block(Tcb& tcb, std::size_t length) {
     if (!tcp.pieces.require(1)) return false;
     Packet block = allocate_block(tcb, std::min(TcpPolicy::wished_capacity(tcb, length), allowed));
     if (block.tailroom() == 0) return false;
-
-    const Charge charge = tcp.context.policy.price(block);
-    tcp.context.policy.charge(charge);
-    snd.heap_bytes += charge.heap_bytes;
-    block.hold(Holder::tcp_unsent, tcb.flow);
-    auto* piece = new (tcp.pieces.take(Holder::tcp_unsent)) Piece{std::move(block), nullptr, snd.end, charge};
-    tcp.pieces.hold(piece, Holder::tcp_unsent, tcb.flow);
-    (snd.last != nullptr ? snd.last->next : snd.first) = piece;
-    snd.last = piece;
+    append_piece(tcb, std::move(block));
     return true;
+}
+
+std::size_t room_below_limit(const Tcb& tcb) {
+    const std::size_t limit = TcpPolicy::queue_limit(tcb);
+    return limit - std::min<std::size_t>(limit, tcb.snd.queued);
+}
+
+void note_write(Tcb& tcb) {
+    if (tcb.snd.queued == 0 && tcb.rcv.unread.empty()) tcb.timers.progress = now(tcb);
+    TcpPolicy::mark_active(tcb);
 }
 
 }  // namespace
 
 std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill) {
     Sender& snd = tcb.snd;
-    if (snd.queued == 0 && tcb.rcv.unread.empty()) tcb.timers.progress = now(tcb);
-    TcpPolicy::mark_active(tcb);
-    const std::size_t limit = TcpPolicy::queue_limit(tcb);
-    const std::size_t wanted = std::min(size, limit - std::min<std::size_t>(limit, snd.queued));
+    note_write(tcb);
+    const std::size_t wanted = std::min(size, room_below_limit(tcb));
     std::size_t taken = 0;
     while (taken < wanted) {
         const bool has_room = snd.last != nullptr && snd.last->data.tailroom() != 0;
@@ -71,8 +87,42 @@ std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill) {
     return taken;
 }
 
+Status enqueue_whole(Tcb& tcb, Packet& packet) {
+    TcpContext& tcp = tcb.tcp;
+    const Charge charge = tcp.context.policy.price(packet);
+    const std::size_t segments = packet.segment_count();
+    if (segments > tcp.config.segments || !TcpPolicy::could_ever_queue(tcp, charge))
+        return Error::over_budget;
+    note_write(tcb);
+    if (room_below_limit(tcb) == 0 || !TcpPolicy::may_queue(tcb, charge, segments) ||
+        !tcp.context.policy.make_room(charge, Holder::tcp_unsent) || !tcp.pieces.require(segments)) {
+        await_room(tcb);
+        return Error::would_block;
+    }
+    for (Packet rest = std::move(packet); !rest.empty();) {
+        PBUFKIT_VERIFY(rest.drop_front(0), "this only releases empty segments");
+        const std::uint32_t size = u32(rest.front().size());
+        Packet later = rest.split(size).value();  // A cut between segments takes no memory.
+        append_piece(tcb, std::exchange(rest, std::move(later)));
+        tcb.snd.queued += size;
+        tcb.snd.end += size;
+    }
+    return {};
+}
+
+std::size_t send_space(const Tcb& tcb) {
+    const std::size_t in_last_block = tcb.snd.last != nullptr ? tcb.snd.last->data.tailroom() : 0;
+    return std::min(room_below_limit(tcb), in_last_block + TcpPolicy::room_in_new_blocks(tcb));
+}
+
+void await_room(Tcb& tcb) {
+    tcb.snd.blocked = true;
+    if (tcb.snd.queued == 0) retry_soon(tcb);  // No ACK will come to prompt another try.
+}
+
 void dequeue(Tcb& tcb, std::uint32_t count) {
     Sender& snd = tcb.snd;
+    PBUFKIT_ASSERT(count <= snd.queued, "only what was sent is acknowledged");
     snd.queued -= count;
     while (count != 0) {
         Piece& piece = *snd.first;
@@ -83,6 +133,7 @@ void dequeue(Tcb& tcb, std::uint32_t count) {
         count -= part;
         if (!piece.data.empty()) break;
         snd.heap_bytes -= piece.charge.heap_bytes;
+        tcb.tcp.pinned_buffers -= piece.charge.buffers;
         take_piece(snd.first, tcb.tcp.pieces, tcb.tcp.context.policy);
     }
     if (snd.first == nullptr) snd.last = nullptr;

@@ -27,15 +27,18 @@ Tcb*& TcpTable::bucket(const Flow& flow) const {
 }
 
 Tcb* TcpTable::add(TcpContext& tcp, const Flow& flow, TcpHandler& handler) {
-    if (buckets_.empty() || queue_.empty()) return nullptr;
+    PBUFKIT_ASSERT(!buckets_.empty(), "a stack that lacks storage neither listens nor connects");
     Tcb* tcb = pool_.make(Holder::tcp_half_open, tcp, flow, handler);
     if (tcb == nullptr) return nullptr;
+    tcb->serial = ++added_;
     tcb->next_in_bucket = std::exchange(bucket(flow), tcb);
     place(*tcb, size_++);
     return tcb;
 }
 
 void TcpTable::remove(Tcb& tcb) {
+    PBUFKIT_ASSERT(tcb.snd.first == nullptr && tcb.rcv.out_of_order == nullptr,
+                   "its queues are emptied first");
     Tcb** link = &bucket(tcb.flow);
     while (*link != &tcb) link = &(*link)->next_in_bucket;
     *link = tcb.next_in_bucket;
@@ -50,6 +53,12 @@ Tcb* TcpTable::find(const Flow& flow) const {
     Tcb* tcb = size_ == 0 ? nullptr : bucket(flow);
     while (tcb != nullptr && (tcb->flow != flow || tcb->state == State::closed)) tcb = tcb->next_in_bucket;
     return tcb;
+}
+
+bool TcpTable::has(const TcpConnection* connection, std::uint32_t serial) const {
+    if (!pool_.pool().holds(connection)) return false;
+    const Tcb& tcb = *static_cast<const Tcb*>(connection);
+    return tcb.serial == serial && tcb.handler != nullptr;
 }
 
 void TcpTable::schedule(Tcb& tcb, Time deadline) {

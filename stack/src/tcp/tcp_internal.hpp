@@ -52,6 +52,11 @@ void clear_receive_queues(Tcb& tcb);
 // ---- send_queue.cpp: bytes from the write until their acknowledgment
 using Fill = FunctionRef<void(std::span<std::byte> room)>;
 std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill);
+/// Takes the packet, unless it fails.
+Status enqueue_whole(Tcb& tcb, Packet& packet);
+std::size_t send_space(const Tcb& tcb);
+/// Sees to it that `on_writable` follows.
+void await_room(Tcb& tcb);
 void dequeue(Tcb& tcb, std::uint32_t count);
 Result<Packet> slice_queue(Tcb& tcb, Sequence from, std::uint32_t length);
 
@@ -83,6 +88,7 @@ void abort(Tcb& tcb, Error reason);
 /// Follows every change: sends what is due, sets timers, and frees a block that has ended. Unless `tcb.busy`.
 void flush_and_reap(Tcb& tcb);
 void run_timers(TcpContext& tcp);
+/// The handlers hear of it in the next `run_timers`.
 void abort_all(TcpContext& tcp);
 void forget_all(TcpContext& tcp);
 

@@ -23,7 +23,10 @@ public:
     }
 
     std::span<std::byte> bytes(std::size_t size) {
-        if (size > rest_.size()) return {};
+        if (size > rest_.size()) {
+            ran_short_ = true;
+            return {};
+        }
         const auto part = rest_.first(size);
         rest_ = rest_.subspan(size);
         return part;
@@ -43,8 +46,11 @@ public:
         return {first, count};
     }
 
+    [[nodiscard]] bool ran_short() const { return ran_short_; }
+
 private:
     std::span<std::byte> rest_;
+    bool ran_short_ = false;
 };
 
 }  // namespace pbufkit::detail

@@ -21,6 +21,7 @@ public:
 
     /// Only after `require`.
     std::byte* take(Holder holder) {
+        PBUFKIT_ASSERT(!pool_.exhausted(), "the caller has required the slot");
         std::byte* slot = *pool_.allocate();
         if (is_watching(observer_)) [[unlikely]] {
             observer_->on_allocate(id_of(slot), 1, holder);
@@ -35,7 +36,7 @@ public:
         if (is_watching(observer_)) [[unlikely]] {
             observer_->on_release(id_of(slot));
         }
-        (void)pool_.free(slot);
+        free_or_report(pool_, slot);
     }
 
     void hold(const void* slot, Holder holder, const Flow& flow) const {

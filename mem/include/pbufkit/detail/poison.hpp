@@ -14,6 +14,8 @@
 #ifdef PBUFKIT_ASAN
 #include <sanitizer/asan_interface.h>
 
+#include <string_view>
+
 /// Marks the allocator's own accesses to its headers, which stay poisoned for everybody else.
 #define PBUFKIT_READS_POISON __attribute__((no_sanitize("address")))
 
@@ -21,6 +23,9 @@ namespace pbufkit::detail {
 inline constexpr bool poisoning = true;
 inline void poison(const void* start, std::size_t size) { __asan_poison_memory_region(start, size); }
 inline void unpoison(const void* start, std::size_t size) { __asan_unpoison_memory_region(start, size); }
+inline bool is_on_call_stack(void* address) {
+    return __asan_locate_address(address, nullptr, 0, nullptr, nullptr) == std::string_view("stack");
+}
 }  // namespace pbufkit::detail
 #else
 #define PBUFKIT_READS_POISON
@@ -29,5 +34,6 @@ namespace pbufkit::detail {
 inline constexpr bool poisoning = false;
 inline void poison(const void* /*start*/, std::size_t /*size*/) {}
 inline void unpoison(const void* /*start*/, std::size_t /*size*/) {}
+inline bool is_on_call_stack(void* /*address*/) { return false; }
 }  // namespace pbufkit::detail
 #endif

@@ -17,8 +17,9 @@
 
 namespace pbufkit::detail {
 
-/// A build for size (-Os) leaves out the branches that only save time.
-#ifdef __OPTIMIZE_SIZE__
+/// A build for size (-Os) leaves out the branches that only save time. So does PBUFKIT_NO_SHORT_CUTS, with
+/// which the tests take the same branches at any optimisation.
+#if defined(__OPTIMIZE_SIZE__) || defined(PBUFKIT_NO_SHORT_CUTS)
 inline constexpr bool takes_short_cuts = false;
 #else
 inline constexpr bool takes_short_cuts = true;

@@ -61,6 +61,17 @@ concept Heap = Allocator<H> && requires(H heap, std::size_t size, void* pointer,
     heap.walk(visitor);
 };
 
+namespace detail {
+
+/// For destructors and others that have nobody to return a failure to. A bad pointer is the program's misuse
+/// and no broken invariant: the allocator has refused it, counted it and told its `on_misuse` handler.
+template <class A>
+PBUFKIT_INLINE inline void free_or_report(A& allocator, void* block) {
+    static_cast<void>(allocator.free(block));
+}
+
+}  // namespace detail
+
 /// `calloc` on any allocator or `HeapRef`. A product that overflows fails like any other request that is too
 /// large.
 template <class A>

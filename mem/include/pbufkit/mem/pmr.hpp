@@ -38,7 +38,7 @@ private:
         auto* start = static_cast<std::byte*>(pointer);
         Shift shift = 0;
         if (alignment > allocator_.alignment()) std::memcpy(&shift, start - sizeof shift, sizeof shift);
-        (void)allocator_.free(start - shift);  // The allocator's handler hears of misuse.
+        detail::free_or_report(allocator_, start - shift);
     }
 
     [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
@@ -61,7 +61,8 @@ private:
     }
 
     void do_deallocate(void* pointer, std::size_t size, std::size_t /*alignment*/) override {
-        if (size > arena_.max_small()) (void)arena_.free_large(pointer);
+        // It fails for a block that a reset has released already, and then nothing is left to do.
+        if (size > arena_.max_small()) static_cast<void>(arena_.free_large(pointer));
     }
 
     [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {

@@ -40,6 +40,9 @@ enum class Error : std::uint8_t {
     timed_out,
     aborted,
     evicted,  ///< It had stalled, and another connection needed its memory.
+    // The configuration cannot work.
+    storage_too_small,
+    no_references,  ///< `StoreConfig::references` is 0, and a heap with no region needs one for each block.
 };
 
 /// The enumerator's name, such as "heap_full".

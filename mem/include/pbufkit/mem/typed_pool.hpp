@@ -14,7 +14,7 @@ class TypedPool {
         Pool* pool = nullptr;
         void operator()(T* object) const {
             std::destroy_at(object);
-            (void)pool->free(object);
+            detail::free_or_report(*pool, object);
         }
     };
 
@@ -26,7 +26,7 @@ public:
         const Result<std::byte*> slot = pool_.allocate();
         if (!slot) return slot.error();
         // The guard returns the slot should a constructor throw, in builds where one can.
-        const auto give_back = [this](std::byte* unused) { (void)pool_.free(unused); };
+        const auto give_back = [this](std::byte* unused) { detail::free_or_report(pool_, unused); };
         std::unique_ptr<std::byte, decltype(give_back)> guard(*slot, give_back);
         Handle object(::new (*slot) T(std::forward<Args>(args)...), Deleter{&pool_});
         [[maybe_unused]] const std::byte* constructed = guard.release();

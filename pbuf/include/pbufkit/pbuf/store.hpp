@@ -29,9 +29,12 @@ public:
 
     using SegmentStore::storage_size;
 
-    /// A pool for which `storage` has no room has capacity 0.
+    /// A pool for which `storage` has no room has capacity 0, and `status` says so.
     Store(HeapRef heap, std::span<std::byte> storage, const Config& config, Observer* observer = nullptr)
         : SegmentStore(heap, detail::Carver(storage), config, observer) {}
+
+    /// Fails as `storage_too_small` if the store was given less than `storage_size`.
+    [[nodiscard]] Status status() const { return has_storage() ? Error::none : Error::storage_too_small; }
 
     /// A chain of pool buffers, all or none, with the headroom in the first. lwIP's `PBUF_POOL`.
     PBUFKIT_INLINE Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,

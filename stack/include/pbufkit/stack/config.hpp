@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "pbufkit/mem/holder.hpp"
+#include "pbufkit/pbuf/store.hpp"
 #include "pbufkit/stack/address.hpp"
 
 namespace pbufkit {
@@ -60,6 +61,13 @@ struct StackConfig {
     ArpConfig arp{};
     ReassemblyConfig reassembly{};
     TcpConfig tcp{};
+};
+
+/// All the sizes of a host, and its addresses. Later releases may add members at the end.
+struct HostConfig {
+    StackConfig stack{};
+    std::size_t heap_size = 16000;  ///< `MEM_SIZE`. The heap is lwIP's, with the store's alignment.
+    StoreConfig store{.descriptors = 96, .references = 8};
 };
 
 }  // namespace pbufkit

@@ -11,8 +11,8 @@ public:
     explicit UdpEcho(Stack& stack) : udp_(stack.udp()) {}
 
     Status on_datagram(Packet&& payload, const DatagramInfo& info) override {
-        // The stack counts an unsent reply.
-        (void)udp_.send(std::move(payload), info.from, info.to.port, info.payload_checksum);
+        // The stack counts an unsent reply. Returning the failure would count the request as lost too.
+        static_cast<void>(udp_.send(std::move(payload), info.from, info.to.port, info.payload_checksum));
         return {};
     }
 

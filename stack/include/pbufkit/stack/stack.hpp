@@ -19,11 +19,17 @@ public:
     }
 
     /// Budgets are set from the pool buffers that are free now, so let the driver fill its ring first.
-    /// A table for which `storage` has no room has capacity 0.
+    /// A table for which `storage` has no room has capacity 0, and `status` says so. A `Host` owns its
+    /// storage.
     Stack(Store& store, Link& link, std::span<std::byte> storage, const Config& config)
         : Stack(store, link, detail::Carver(storage), config) {}
     /// Frees everything, without sending or calling handlers.
     ~Stack();
+
+    /// Fails as `storage_too_small` if the stack or its store was given less than its `storage_size`.
+    [[nodiscard]] Status status() const {
+        return context_.has_storage ? context_.store.status() : Error::storage_too_small;
+    }
 
     /// Copies one Ethernet frame into the pool, and handles it. If the pool has no room for it, even after
     /// `reclaim`, the verdict is `no_buffer`.
@@ -48,6 +54,11 @@ public:
 
     /// Resets every connection and empties every queue.
     void shut_down();
+
+    [[nodiscard]] Ipv4Address address() const { return context_.config.address; }
+    /// Changes the address, as a DHCP client must, and announces it by ARP. 0 means none. A new address
+    /// resets every connection; listeners and bindings stay. One that no station can have is `out_of_range`.
+    Status set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4Address gateway = {});
 
     Udp& udp() { return udp_; }
     Tcp& tcp() { return tcp_; }

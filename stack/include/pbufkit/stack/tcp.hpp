@@ -8,7 +8,10 @@ namespace pbufkit {
 /// A stack's TCP. Get it from `Stack::tcp()`. A handler must outlive its listener and its connections.
 class Tcp : detail::Pinned {
 public:
-    Status listen(LocalPort port, TcpHandler& handler) { return tcp_context_.listeners.add(port, handler); }
+    Status listen(LocalPort port, TcpHandler& handler) {
+        if (!tcp_context_.context.has_storage) return Error::storage_too_small;
+        return tcp_context_.listeners.add(port, handler);
+    }
     /// Connections that have begun go on.
     void stop_listening(LocalPort port) { tcp_context_.listeners.remove(port); }
 

@@ -6,9 +6,36 @@
 
 namespace pbufkit {
 
+class TcpConnection;
+namespace detail {
+class TcpTable;
+}
+
+/// Keep this in place of a pointer to a connection, whose place the next client may have taken. It may be
+/// copied freely, and used for as long as the stack lives.
+class TcpHandle {
+public:
+    TcpHandle() = default;
+
+    /// Null from the moment that `on_closed` is called.
+    [[nodiscard]] TcpConnection* get() const;
+    explicit operator bool() const { return get() != nullptr; }
+
+    friend bool operator==(const TcpHandle&, const TcpHandle&) = default;
+
+private:
+    friend class TcpConnection;
+    TcpHandle(const detail::TcpTable& table, TcpConnection& connection, std::uint32_t serial)
+        : table_(&table), connection_(&connection), serial_(serial) {}
+
+    const detail::TcpTable* table_ = nullptr;
+    TcpConnection* connection_ = nullptr;
+    std::uint32_t serial_ = 0;
+};
+
 /// One connection. The stack owns it; it is valid until its handler's `on_closed` returns.
 /// Outside its handler's calls, `abort`, and the `consume` that empties an ended connection, run `on_closed`
-/// at once.
+/// at once. So keep a `handle`, not a pointer.
 class TcpConnection : detail::Pinned {
 public:
     /// The bytes that have arrived and not been consumed.
@@ -22,6 +49,14 @@ public:
     /// After either kind of shortfall, `on_writable` says when to try again.
     Result<std::size_t> send(std::span<const std::byte> bytes);
     Result<std::size_t> send(const Packet& bytes);
+    /// Queues the whole packet, and keeps it until the peer has acknowledged it. After a failure the packet
+    /// is still yours: `would_block` as above, or `over_budget` if it pins more than a connection ever may.
+    Status send_without_copy(Packet&& packet);
+
+    /// How many bytes `send` would take now, provided that the heap has holes for them. lwIP's `tcp_sndbuf`.
+    [[nodiscard]] std::size_t send_space() const;
+    /// Asks for one `on_writable` when `send_space` may have grown, as if a `send` had fallen short.
+    void await_writable();
 
     /// Ends this direction once everything queued has been sent. Receiving goes on.
     void close();
@@ -37,6 +72,7 @@ public:
     void wake_after(Time delay);
     [[nodiscard]] bool wake_pending() const;
 
+    [[nodiscard]] TcpHandle handle();
     [[nodiscard]] Endpoint remote() const;
     [[nodiscard]] std::uint16_t local_port() const;
 
@@ -50,6 +86,9 @@ protected:
 /// Override what you need. Segments that a handler's calls cause leave after it returns.
 class TcpHandler {
 public:
+    /// Asked before a listener answers a SYN, and perhaps again if the SYN is repeated. Returning false
+    /// refuses the connection with a reset, and takes no memory.
+    virtual bool on_connection_request(Endpoint /*from*/, std::uint16_t /*local_port*/) { return true; }
     virtual void on_connected(TcpConnection& /*connection*/) {}
     /// More bytes have arrived, or the peer has closed. Under `Policy::fair`, new bytes that you leave
     /// unconsumed are kept only if the budget allows. Otherwise they are not acknowledged, vanish from
@@ -58,6 +97,8 @@ public:
     /// All connections together can keep about half of the pool unconsumed. One that keeps bytes, and moves
     /// none for half a second, is `evicted` if another has no room at all. By default, bytes are thrown away.
     virtual void on_readable(TcpConnection& connection) { connection.consume(SIZE_MAX); }
+    /// The peer has acknowledged `count` more of your bytes. lwIP's `tcp_sent`.
+    virtual void on_acknowledged(TcpConnection& /*connection*/, std::size_t /*count*/) {}
     virtual void on_writable(TcpConnection& /*connection*/) {}
     virtual void on_wake(TcpConnection& /*connection*/) {}
     /// The last call for every connection that `on_connected` or `connect` gave you. `reason` is `none` once

@@ -98,7 +98,7 @@ public:
         if (goes_alone && first.kind == Kind::pool) [[likely]] {
             buffers_.give(&first);
         } else if (goes_alone && first.precedes_bytes && !is_watching(observer_)) {
-            (void)heap_.free(&first);
+            free_or_report(heap_, &first);
         } else {
             release_each(&first);
         }
@@ -110,6 +110,7 @@ public:
     [[nodiscard]] Charge charge(const Segment& segment) const;
     PBUFKIT_SIDE_PATH void hold_chain(const Segment* segment, Holder holder, const Flow& flow) const;
 
+    [[nodiscard]] bool has_storage() const { return has_storage_; }
     ObservedPool& buffers() { return buffers_; }
     ObservedPool& descriptors() { return descriptors_; }
     [[nodiscard]] const ObservedPool& buffers() const { return buffers_; }
@@ -159,6 +160,7 @@ private:
     ObservedPool descriptors_;
     ObservedPool references_;
     HeapRef heap_;
+    bool has_storage_;
 };
 
 }  // namespace detail

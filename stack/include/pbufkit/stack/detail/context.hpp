@@ -32,6 +32,7 @@ struct Context {
     Store& store;
     StackConfig config;
     MemoryPolicy policy;
+    bool has_storage = true;  ///< For every table.
     Time now{};
     std::array<std::size_t, eviction_count> evicted{};
 };

@@ -39,6 +39,7 @@ public:
     /// Whether it is one other station, on the link or behind a gateway.
     [[nodiscard]] bool can_reach(Ipv4Address peer) const;
 
+    void set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4Address gateway);
     [[nodiscard]] Ipv4Address address() const { return context_.config.address; }
     [[nodiscard]] bool is_on_link(Ipv4Address other) const {
         return ((other.value ^ address().value) & netmask_) == 0;
@@ -56,6 +57,10 @@ public:
     [[nodiscard]] Context& context() const { return context_; }
 
 private:
+    static constexpr std::uint32_t netmask_of(std::uint8_t prefix_length) {
+        return prefix_length >= 32 ? UINT32_MAX : ~(UINT32_MAX >> prefix_length);
+    }
+
     void note_sender(Ipv4Address sender, const wire::EthernetHeader& frame);
     PBUFKIT_SIDE_PATH Status route_then_send(Packet&& payload, Route route);
 

@@ -34,7 +34,10 @@ public:
     void charge(const Charge& charge) {
         PBUFKIT_VERIFY(budget_.try_charge(charge), "room was made before the charge");
     }
-    void refund(const Charge& charge) { budget_.refund(charge); }
+    void refund(const Charge& charge) {
+        PBUFKIT_ASSERT(Budget(budget_.used()).allows(charge), "only what was paid is refunded");
+        budget_.refund(charge);
+    }
 
     /// Evicts until the pool has that many free buffers. Says whether it has.
     bool reclaim(std::size_t buffers);

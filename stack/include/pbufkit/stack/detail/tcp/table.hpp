@@ -21,6 +21,9 @@ public:
     /// Passes over connections that have ended.
     [[nodiscard]] Tcb* find(const Flow& flow) const;
 
+    /// Whether that connection is still there for its handler. The pointer may be stale.
+    [[nodiscard]] bool has(const TcpConnection* connection, std::uint32_t serial) const;
+
     [[nodiscard]] bool full() const { return pool_.available() == 0; }
     /// In no order. Adding, removing or scheduling a block invalidates it.
     [[nodiscard]] std::span<Tcb* const> all() const { return queue_.first(size_); }
@@ -40,6 +43,7 @@ private:
     std::span<Tcb*> queue_;
     std::size_t size_ = 0;
     std::uint32_t seed_;
+    std::uint32_t added_ = 0;
 };
 
 }  // namespace pbufkit::detail

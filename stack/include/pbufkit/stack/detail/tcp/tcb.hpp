@@ -103,6 +103,7 @@ struct Tcb final : TcpConnection {
     TcpHandler* handler;  ///< Null once it has been told of the end.
     Tcb* next_in_bucket = nullptr;
     Flow flow;
+    std::uint32_t serial = 0;  ///< Tells it from others that have had its place in the table.
     State state = State::syn_sent;
     Error ending = Error::none;
     bool known_to_handler = false;

@@ -28,7 +28,7 @@ struct TcpContext final : Evictable {
     std::uint16_t opened = 0;  ///< Steps through the local ports.
     std::uint32_t half_open = 0;
     std::uint32_t active = 0;  ///< Connections that moved data lately: those that memory is shared among.
-    std::uint32_t unread_buffers = 0;
+    std::uint32_t pinned_buffers = 0;  ///< Those that cannot be evicted: unread, or sent without a copy.
     std::uint32_t out_of_order_buffers = 0;
     Time cookies_until = Time::min();
     Time next_eviction = Time::min();

@@ -1,0 +1,117 @@
+// Setting a stack up, and giving it frames.
+#include "pbufkit/stack/host.hpp"
+
+#include "pbufkit/mem/libc_heap.hpp"
+#include "stack/rig.hpp"
+
+namespace pbufkit::test {
+namespace {
+
+struct Recording final : Link {
+    void transmit(Packet&& frame) override { sent.push_back(bytes_of(frame)); }
+    std::vector<Bytes> sent;
+};
+
+constexpr HostConfig small_host{.stack = {.address = Ipv4Address::of(192, 0, 2, device_host)},
+                                .heap_size = 4000,
+                                .store = {.pool_size = 5, .alignment = 8}};
+constexpr MacAddress device_mac{{2, 0, 0, 0, 0, device_host}};
+
+void expect_echo(Stack& stack, const Recording& link) {
+    EXPECT_TRUE(stack.status());
+    EXPECT_EQ(stack.store().pool().stats().capacity, 5U);
+    stack.receive(arp_frame(1, 2), 0s);
+    EXPECT_EQ(stack.receive(ip_frame(1, 1, ping_message(pattern(99))), 0s), Verdict::handled);
+    EXPECT_EQ(part(ip_payload(link.sent.at(0)), 8), pattern(99));
+}
+
+TEST(Host, OwnsAllThatItsConfigurationNames) {
+    Recording link;
+    HostConfig config = small_host;
+    config.stack.mac = device_mac;
+    Host host(link, config);
+    EXPECT_EQ(host.heap().stats().capacity, 4000U);
+    expect_echo(host, link);
+}
+
+TEST(Host, AStaticOneLearnsItsHardwareAddressAtRunTime) {
+    Recording link;
+    StaticHost<small_host> host(link, 1, device_mac);
+    EXPECT_EQ(host.heap().stats().capacity, 4000U);
+    expect_echo(host, link);
+}
+
+TEST(Storage, TooLittleIsSeenAtOnce) {
+    Memory memory;
+    Recording link;
+    TcpEcho echo;
+    const std::size_t needed = Stack::storage_size(device_config());
+    for (const std::size_t size : {std::size_t{0}, needed / 2, needed - 1}) {
+        Bytes storage(size);
+        Stack stack(memory.store, link, storage, device_config());
+        EXPECT_EQ(stack.status().error(), Error::storage_too_small);
+        EXPECT_EQ(stack.tcp().listen(7, echo).error(), Error::storage_too_small);
+        EXPECT_EQ(stack.tcp().connect({Ipv4Address::of(192, 0, 2, 1), 7}, echo).error(),
+                  Error::storage_too_small);
+    }
+    Bytes half(Store::storage_size({}) / 2);
+    Store store(memory.heap, half, {});
+    Bytes storage(needed);
+    EXPECT_EQ(Stack(store, link, storage, device_config()).status().error(), Error::storage_too_small);
+}
+
+TEST(Storage, AStoreOnTheLibcHeapSaysThatItNeedsReferences) {
+    LibcHeap heap({.size = 1000});
+    Bytes storage(Store::storage_size({.references = 1}));
+    EXPECT_EQ(Store(heap, storage, {}).allocate_heap(10).error(), Error::no_references);
+    EXPECT_TRUE(Store(heap, storage, {.references = 1}).allocate_heap(10));
+}
+
+TEST(Receiving, ADryPoolIsNoBufferAndNotMalformed) {
+    Rig rig;
+    const Packet all = rig.memory.store.allocate_pool(16 * 1536).value();
+    EXPECT_EQ(rig.input(arp_frame(1, 1)), Verdict::no_buffer);
+    EXPECT_EQ(rig.stack.count(Verdict::no_buffer), 1U);
+}
+
+TEST(Assertions, AValueThatIsNotThereNamesTheErrorAndTheCaller) {
+    Memory memory({.pool_size = 0});
+    EXPECT_DEATH(memory.store.allocate_pool(1).value(), "host_test.cpp:[0-9]+: .*pool_empty");
+}
+
+TEST(Assertions, ABrokenInvariantIsReported) {
+    Memory memory;
+    detail::MemoryPolicy policy(memory.store, device_config());
+    EXPECT_DEATH(policy.refund({.buffers = 1}), "only what was paid is refunded");
+}
+
+TEST(Address, ANewOneResetsConnectionsAndIsAnnounced) {
+    Rig rig;
+    Peer peer(rig);
+    ASSERT_TRUE(peer.connect());
+    ASSERT_TRUE(rig.stack.set_address(Ipv4Address::of(192, 0, 2, 9), 24));
+    EXPECT_EQ(peer.hear(), "RA 1+0 1");
+    const Bytes announcement = rig.sent.at(0);
+    EXPECT_EQ(part(announcement, 28, 4) + part(announcement, 38, 4), ip_of(9) + ip_of(9));
+    EXPECT_EQ(peer.send({.flags = syn}), Verdict::not_for_us);
+
+    ASSERT_TRUE(rig.stack.set_address(Ipv4Address::of(192, 0, 2, device_host), 24));
+    EXPECT_TRUE(Peer(rig).connect());
+}
+
+TEST(Address, ANewGatewayKeepsConnections) {
+    Rig rig;
+    Peer peer(rig);
+    ASSERT_TRUE(peer.connect());
+    EXPECT_EQ(rig.stack.set_address(Ipv4Address::of(224, 0, 0, 1), 24).error(), Error::out_of_range);
+    EXPECT_EQ(rig.stack.set_address(rig.stack.address(), 33).error(), Error::out_of_range);
+    ASSERT_TRUE(rig.stack.set_address(rig.stack.address(), 25, Ipv4Address::of(192, 0, 2, 1)));
+    rig.introduce(1);
+    peer.send({ack, 1, 1, pattern(3)});
+    EXPECT_EQ(peer.hear(), "PA 1+3 4");
+    ASSERT_TRUE(rig.stack.udp().send(rig.memory.packet(pattern(1)), {Ipv4Address::of(192, 0, 2, 200), 9}, 9));
+    EXPECT_EQ(part(rig.sent.at(0), 0, 6), mac_of(1));
+}
+
+}  // namespace
+}  // namespace pbufkit::test

@@ -1,0 +1,22 @@
+"""Building a user's program against an installed library, with the flags that pkg-config gives."""
+import os
+import pathlib
+
+from support.programs import run
+
+
+def build_against(source, folder, *flags, language="c++", package="pbufkit", staged=True):
+    """`staged` says that `folder` is a DESTDIR, and not the prefix itself."""
+    (description,) = folder.rglob("pbufkit.pc")
+    environment = os.environ | {"PKG_CONFIG_PATH": str(description.parent)}
+    prefix = run("pkg-config", "--variable=prefix", package, env=environment).stdout.strip()
+    moved = [f"--define-variable=prefix={folder}{prefix}"] if staged else []
+    library = run("pkg-config", *moved, "--cflags", "--libs", package, env=environment).stdout.split()
+    standard = "-std=c++20" if language == "c++" else "-std=c99"
+    run("g++", standard, "-Wall", "-Wextra", "-Werror", *flags, "-x", language, "-", *library, "-oexample",
+        input=source.encode())
+    return pathlib.Path("example").resolve()
+
+
+def build_and_run(*arguments, **options):
+    return run(build_against(*arguments, **options)).stdout
