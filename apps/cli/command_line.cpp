@@ -76,6 +76,7 @@ void add_device(CLI::App& command, DeviceOptions& options, const Settings& defau
                   "The device's [found in a capture, else 192.0.2.2/24]");
     address.entry("mac", "ADDR", options.settings,
                   "The device's [found in a capture, else 02:00:00:00:00:02]");
+    address.entry("vlan", "N|any", options.settings, "The device's; 0 is untagged [0; any in a capture]");
     address.entry("port", "N|any", options.settings, "Where UDP and TCP echo listen [7]");
     add_lwipopts(command, options);
 }

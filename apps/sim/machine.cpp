@@ -18,17 +18,20 @@ Stack::Config stack_config(const Settings& settings, const StackExtras& extras) 
             .policy = settings.policy,
             .seed = extras.seed,
             .udp_bindings = extras.udp_bindings,
-            .arp = {.entries = 64, .waiting_packets = 16, .learn_from_frames = extras.learn_neighbours},
+            .arp = {.entries = 64, .waiting_packets = 16, .learn_from_frames = extras.is_replay},
             .reassembly = {.datagrams = settings.reassembly_datagrams,
                            .fragments = settings.pool_size,
                            .max_buffers =
-                               settings.reassembly_buffers == 0 ? SIZE_MAX : settings.reassembly_buffers},
+                               settings.reassembly_buffers == 0 ? SIZE_MAX : settings.reassembly_buffers,
+                           .trusts_any_fragment = extras.is_replay},
             .tcp = {.connections = settings.tcp_connections,
                     .segments = settings.tcp_segments,
                     .mss = detail::u16(settings.mss),
                     .window = detail::u16(settings.tcp_window),
                     .send_buffer = detail::u32(settings.tcp_send_buffer),
-                    .initial_sequence = extras.initial_sequence}};
+                    .initial_sequence = extras.initial_sequence},
+            .vlan = settings.vlan.value_or(0),
+            .accepts_any_vlan = settings.any_vlan || (extras.is_replay && !settings.vlan)};
 }
 
 }  // namespace

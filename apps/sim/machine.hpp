@@ -7,7 +7,9 @@ namespace pbufkit::app {
 
 /// What a run decides about a stack, beyond the user's settings.
 struct StackExtras {
-    bool learn_neighbours = false;
+    /// The frames come from a file: nobody answers ARP, any VLAN is the device's, and fragments may be cut
+    /// short.
+    bool is_replay = false;
     std::uint64_t seed = 0;
     SequenceSource initial_sequence{};
     std::size_t udp_bindings = 1;

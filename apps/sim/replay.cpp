@@ -15,7 +15,7 @@ public:
         : input_(input),
           isn_finder_(input, settings.station()),
           server_(settings,
-                  {.stack = {.learn_neighbours = true, .initial_sequence = {find_initial_sequence, this}},
+                  {.stack = {.is_replay = true, .initial_sequence = {find_initial_sequence, this}},
                    .keeps_timeline = outputs.keeps_timeline,
                    .promiscuous = input.promiscuous,
                    .undoes_offloads = true,

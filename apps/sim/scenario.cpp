@@ -34,6 +34,7 @@ Settings client_settings(const Settings& server, std::size_t clients) {
     settings.heap = HeapKind::tlsf;
     settings.heap_size = (clients + 2) * 131072;
     settings.mtu = server.mtu;
+    settings.vlan = server.vlan;
     settings.pool_size = (clients + 2) * 48;
     settings.reassembly_datagrams = 64;
     settings.tcp_connections = 2 * clients + 8;

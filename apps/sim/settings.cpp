@@ -11,6 +11,7 @@ constexpr std::uint64_t max_heap_size = std::uint64_t{256} << 20U;
 constexpr std::uint64_t max_pool_bytes = std::uint64_t{512} << 20U;
 constexpr std::uint64_t one_second = 1'000'000'000;
 constexpr std::uint64_t least_link_rate = 1000;
+constexpr std::uint64_t max_vlan = 4094;
 
 using enum SettingGroup;
 
@@ -105,6 +106,9 @@ void Settings::set(std::string_view name, const std::string& text) {
         ip = parse_subnet(flag, text);
     } else if (name == "mac") {
         mac = parse_mac(flag, text);
+    } else if (name == "vlan") {
+        any_vlan = lower_case(text) == "any";
+        if (!any_vlan) vlan = detail::u16(parse(flag, text, Unit::count, 0, max_vlan));
     } else if (name == "port") {
         port =
             lower_case(text) == "any" ? any_port : detail::u16(parse(flag, text, Unit::count, 1, UINT16_MAX));

@@ -40,6 +40,8 @@ struct Settings {
     LocalPort port = 7;
     std::optional<Subnet> ip;
     std::optional<MacAddress> mac;
+    std::optional<std::uint16_t> vlan;  ///< With none, frames are untagged, except in a capture.
+    bool any_vlan = false;
 
     /// The defaults of `echo`, where real time passes and need not be modelled.
     static Settings live() {

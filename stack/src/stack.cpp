@@ -73,7 +73,11 @@ Verdict Stack::deliver(Packet& payload, const detail::Ipv4Arrival& arrival) {
     switch (arrival.ip.protocol) {
         case wire::protocol::tcp:
             return detail::tcp::input(tcp_.tcp_context_, std::move(payload), ipv4_.summarise(arrival));
-        case wire::protocol::icmp: return icmp::input(ipv4_, std::move(payload), arrival);
+        case wire::protocol::icmp: {
+            detail::Refusal refusal;
+            const Verdict verdict = icmp::input(ipv4_, std::move(payload), arrival, refusal);
+            return detail::tcp::input_refusal(tcp_.tcp_context_, refusal) ? Verdict::handled : verdict;
+        }
         case wire::protocol::udp: {
             const Verdict verdict = udp_.input(payload, ipv4_.summarise(arrival));
             if (verdict == Verdict::port_closed)

@@ -65,6 +65,8 @@ inline Bytes udp_datagram(std::uint8_t host, std::uint16_t port, const Bytes& da
     return with_checksum(datagram, 6, pseudo_header(host, 17, datagram.size()));
 }
 
+using Blocks = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
+
 struct Segment {
     std::uint8_t flags = ack;
     std::uint32_t sequence = 0;
@@ -73,10 +75,35 @@ struct Segment {
     std::uint16_t window = 65535;
     std::uint16_t peer_port = 40000;
     std::uint16_t device_port = 7;
+    std::uint16_t mss = 1460;  ///< Of a SYN, as is the next.
+    bool permits_sack = false;
+    Blocks sack{};
 };
 
+inline Bytes options_of(const Segment& segment) {
+    if ((segment.flags & syn) != 0) {
+        return big_endian(0x0204'0000U + segment.mss, 4) +
+               (segment.permits_sack ? big_endian(0x0101'0402, 4) : Bytes{});
+    }
+    Bytes options = segment.sack.empty() ? Bytes{} : big_endian(0x0101'0502 + 8 * segment.sack.size(), 4);
+    for (const auto& [begin, end] : segment.sack)
+        options = options + big_endian(begin, 4) + big_endian(end, 4);
+    return options;
+}
+
+inline void read_options(const Bytes& options, Segment& segment) {
+    for (std::size_t at = 0; at < options.size();) {
+        const std::uint32_t kind = number_at(options, at, 1);
+        const std::size_t end = at + (kind <= 1 ? 1 : number_at(options, at + 1, 1));
+        segment.permits_sack |= kind == 4;
+        for (at += 2; kind == 5 && at < end; at += 8)
+            segment.sack.emplace_back(number_at(options, at, 4), number_at(options, at + 4, 4));
+        at = end;
+    }
+}
+
 inline Bytes tcp_frame(std::uint8_t host, const Segment& segment) {
-    const Bytes options = (segment.flags & syn) != 0 ? big_endian(0x020405B4, 4) : Bytes{};
+    const Bytes options = options_of(segment);
     const Bytes bytes = big_endian(segment.peer_port, 2) + big_endian(segment.device_port, 2) +
                         big_endian(segment.sequence, 4) + big_endian(segment.acknowledgment, 4) +
                         big_endian((5 + options.size() / 4) << 4U, 1) + big_endian(segment.flags, 1) +
@@ -96,13 +123,15 @@ inline Segment parse_segment(const Bytes& frame) {
     EXPECT_EQ(
         reference_checksum(pseudo_header(std::to_integer<std::uint8_t>(frame[33]), 6, bytes.size()) + bytes),
         0);
-    return {std::to_integer<std::uint8_t>(bytes[13]),
-            number_at(bytes, 4, 4),
-            number_at(bytes, 8, 4),
-            part(bytes, std::size_t{number_at(bytes, 12, 1) >> 4U} * 4),
-            detail::u16(number_at(bytes, 14, 2)),
-            detail::u16(number_at(bytes, 2, 2)),
-            detail::u16(number_at(bytes, 0, 2))};
+    Segment segment{std::to_integer<std::uint8_t>(bytes[13]),
+                    number_at(bytes, 4, 4),
+                    number_at(bytes, 8, 4),
+                    part(bytes, std::size_t{number_at(bytes, 12, 1) >> 4U} * 4),
+                    detail::u16(number_at(bytes, 14, 2)),
+                    detail::u16(number_at(bytes, 2, 2)),
+                    detail::u16(number_at(bytes, 0, 2))};
+    read_options(part(bytes, 20, bytes.size() - segment.data.size() - 20), segment);
+    return segment;
 }
 
 }  // namespace pbufkit::test

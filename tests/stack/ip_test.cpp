@@ -71,16 +71,6 @@ TEST_F(IpTest, AnEchoedDatagramHasTheRightChecksumHoweverTheRequestsWasKnown) {
     expect_echo(start + big_endian(1, 2) + data, data, {.transport = true});
 }
 
-TEST_F(IpTest, RepliesCarryTheRequestsVlanTags) {
-    const Bytes tags = big_endian(0x88A8'0005'8100'2007, 8);
-    const auto tagged = [&](const Bytes& frame) { return part(frame, 0, 12) + tags + part(frame, 12); };
-    rig.input(tagged(arp_frame(9, 1)));
-    rig.input(tagged(ip_frame(9, 1, ping_message({}))));
-    rig.input(tagged(tcp_frame(9, {.flags = syn})));
-    ASSERT_EQ(rig.sent.size(), 3U);
-    for (const Bytes& reply : rig.sent) EXPECT_EQ(part(reply, 12, 8), tags);
-}
-
 TEST_F(IpTest, EveryDropHasItsReason) {
     const Bytes good = ip_frame(1, 17, udp_datagram(1, 7, pattern(20)));
     const auto flipped = [&](std::size_t at) {

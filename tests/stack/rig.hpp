@@ -58,6 +58,7 @@ public:
         segment.sequence += initial;
         segment.acknowledgment += device_initial_;
         segment.peer_port = port_;
+        shift(segment.sack, device_initial_);
         segment.device_port = device_port_;
         return rig_.input(tcp_frame(1, segment));
     }
@@ -76,12 +77,14 @@ public:
             }
             segment.sequence -= device_initial_;
             segment.acknowledgment -= initial;
+            shift(segment.sack, 0 - initial);
             return true;
         });
         return segments;
     }
 
-    /// The same in short, as "flags sequence+length ack", with flags from FSRPA.
+    /// The same in short, as "flags sequence+length ack", with flags from FSRPA, and then "[begin end)" for
+    /// each SACK block.
     std::string hear() {
         std::string text;
         for (const Segment& segment : receive()) {
@@ -89,18 +92,26 @@ public:
             for (unsigned bit = 0; bit < 5; ++bit) text.append((segment.flags >> bit) & 1U, "FSRPA"[bit]);
             text += " " + std::to_string(segment.sequence) + "+" + std::to_string(segment.data.size());
             if ((segment.flags & ack) != 0) text += " " + std::to_string(segment.acknowledgment);
+            for (const auto& [begin, end] : segment.sack)
+                text += " [" + std::to_string(begin) + " " + std::to_string(end) + ")";
         }
         return text;
     }
 
-    bool connect(std::uint16_t window = 65535) {
-        send({.flags = syn});
+    bool connect(std::uint16_t window = 65535, Segment opening = {.flags = syn}) {
+        send(std::move(opening));
         return hear() == "SA 0+0 1" && send({ack, 1, 1, {}, window}) == Verdict::handled;
     }
 
     static constexpr std::uint32_t initial = 0xFFFFFF00;  // Every dialogue crosses the wrap.
 
+    [[nodiscard]] std::uint32_t device_initial() const { return device_initial_; }
+
 private:
+    static void shift(Blocks& blocks, std::uint32_t by) {
+        for (auto& block : blocks) block = {block.first + by, block.second + by};
+    }
+
     Rig& rig_;
     std::uint16_t port_;
     std::uint16_t device_port_;

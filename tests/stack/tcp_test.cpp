@@ -157,18 +157,41 @@ TEST_P(TcpTest, ConnectsRetriesAndIsRefused) {
     EXPECT_EQ(client.ending, Error::connection_reset);
 }
 
-TEST(TcpInitialNumbers, RepeatWithTheSeedAndDifferWithout) {
-    const auto initial = [](std::uint64_t seed, std::uint16_t port) {
-        StackConfig config = device_config();
-        config.seed = seed;
-        Rig rig(config);
-        rig.introduce(1);
-        rig.input(tcp_frame(1, {.flags = syn, .peer_port = port}));
-        return parse_segment(rig.sent.at(0)).sequence;
-    };
-    EXPECT_EQ(initial(1, 1000), initial(1, 1000));
-    EXPECT_NE(initial(1, 1000), initial(2, 1000));
-    EXPECT_NE(initial(1, 1001) - initial(1, 1000), initial(1, 1002) - initial(1, 1001));
+TEST_P(TcpTest, StartsAgainWithThreeSegmentsAfterAPause) {
+    std::uint32_t sent = 0;
+    for (int round = 0; round < 4; ++round) {
+        sent += detail::u32(write(1460));
+        peer.send({ack, 1, 1 + sent});
+    }
+    peer.hear();
+    sent += detail::u32(write(5840));
+    EXPECT_EQ(peer.receive().size(), 4U);
+    peer.send({ack, 1, 1 + sent});
+    rig.wait(1s);
+    write(5840);
+    EXPECT_EQ(peer.receive().size(), 3U);
+}
+
+TEST_P(TcpTest, WakesOnceAtTheTimeLastAskedFor) {
+    app.connection->wake_after(1s);
+    app.connection->wake_after(2s);
+    rig.wait(2s - 1ns);
+    EXPECT_TRUE(app.wakes == 0 && app.connection->wake_pending());
+    rig.wait(1ns);
+    EXPECT_TRUE(app.wakes == 1 && !app.connection->wake_pending());
+    app.connection->wake_after(5s);
+    app.connection->wake_after(-1s);
+    rig.wait(1ns);
+    EXPECT_EQ(app.wakes, 2);
+    rig.wait(10s);
+    EXPECT_EQ(app.wakes, 2);
+}
+
+TEST_P(TcpTest, DoesNotWakeAfterTheEnd) {
+    app.connection->wake_after(1s);
+    peer.send({rst, 1});
+    rig.wait(2s);
+    EXPECT_EQ(app.wakes, 0);
 }
 
 }  // namespace

@@ -18,14 +18,36 @@ void send(Ipv4& ipv4, Packet&& body, std::uint16_t type_and_code, Ipv4Address to
     Ip(ipv4).send_or_lose(std::move(body), {to, wire::protocol::icmp});
 }
 
+/// Destination Unreachable for a protocol (2) or a port (3), or from a filter (9, 10, 13). The other codes
+/// may pass (RFC 1122, section 4.2.3.9).
+bool is_hard_error(std::uint8_t type, std::uint8_t code) {
+    constexpr std::uint8_t destination_unreachable = 3;
+    constexpr unsigned hard_codes = 1U << 2U | 1U << 3U | 1U << 9U | 1U << 10U | 1U << 13U;
+    return type == destination_unreachable && code < 16 && (hard_codes >> code & 1U) != 0;
+}
+
+void read_refusal(wire::Bytes message, Ipv4Address ours, Refusal& refusal) {
+    const wire::Bytes quote = message.subspan(header_size);
+    wire::Ipv4Header ip;
+    if (!is_hard_error(wire::get8(message.data()), wire::get8(&message[1])) || !ip.read(quote)) return;
+    if (ip.source != ours || ip.fragment_offset != 0 || quote.size() < ip.size + quoted_payload) return;
+    const std::byte* transport = &quote[ip.size];
+    refusal = {flow_of({ip.destination, wire::get16(transport + 2)}, wire::get16(transport), ip.protocol),
+               wire::get32(transport + 4)};
+}
+
 }  // namespace
 
-Verdict input(Ipv4& ipv4, Packet&& message, const Ipv4Arrival& arrival) {
+Verdict input(Ipv4& ipv4, Packet&& message, const Ipv4Arrival& arrival, Refusal& refusal) {
     if (message.size() < header_size) return Verdict::malformed;
     if (!arrival.checksum_verified && Checksum{}.add(message).value() != 0) return Verdict::bad_checksum;
-    std::array<std::byte, 1> scratch{};
-    const bool is_request = wire::get8(peek(message, scratch).data()) == echo_request;
-    if (!is_request || arrival.ip.destination != ipv4.address()) return Verdict::icmp_not_handled;
+    if (arrival.ip.destination != ipv4.address()) return Verdict::icmp_not_handled;
+    std::array<std::byte, header_size + wire::Ipv4Header::max_size + quoted_payload> scratch;
+    const wire::Bytes bytes = peek(message, scratch);
+    if (wire::get8(bytes.data()) != echo_request) {
+        read_refusal(bytes, ipv4.address(), refusal);
+        return Verdict::icmp_not_handled;
+    }
     drop_header(message, common_size);
     send(ipv4, std::move(message), echo_reply, arrival.ip.source);
     return Verdict::handled;
@@ -33,22 +55,19 @@ Verdict input(Ipv4& ipv4, Packet&& message, const Ipv4Arrival& arrival) {
 
 void report(Ipv4& ipv4, Problem problem, const Ipv4Arrival& arrival, const Packet& payload) {
     const wire::Ipv4Header& ip = arrival.ip;
-    if (ip.destination != ipv4.address() || !ip.source.is_unicast()) return;
-    if (ipv4.is_broadcast(ip.source)) return;
+    if (ip.destination != ipv4.address() || arrival.is_link_broadcast || !ip.source.is_unicast()) return;
     if (ip.protocol == wire::protocol::icmp) {
         std::array<std::byte, 1> type{};
         if (!payload.copy_out(0, type) || wire::get8(type.data()) != echo_request) return;
     }
     constexpr std::size_t unused = header_size - common_size;
-    constexpr std::size_t quote_at = unused + wire::Ipv4Header::min_size;
+    const std::size_t quote_at = unused + ip.size;
     const std::size_t quoted = std::min(payload.size(), quoted_payload);
     Packet body;
     std::byte* bytes = ipv4.context().prepend_header(body, quote_at + quoted, headroom::ip + common_size);
     if (bytes == nullptr) return;
     wire::put32(bytes, 0);
-    wire::Ipv4Header original = ip;
-    original.total_length = u16(wire::Ipv4Header::min_size + payload.size());
-    original.write(bytes + unused);
+    std::memcpy(bytes + unused, arrival.bytes.data(), ip.size);
     PBUFKIT_VERIFY(payload.copy_out(0, {bytes + quote_at, quoted}), "no more is quoted than came");
     send(ipv4, std::move(body), static_cast<std::uint16_t>(problem), ip.source);
 }

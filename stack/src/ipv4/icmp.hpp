@@ -12,8 +12,9 @@ enum class Problem : std::uint16_t {
     reassembly_timed_out = 0x0B01,
 };
 
-/// Answers an echo request in the buffers in which it came.
-PBUFKIT_SIDE_PATH Verdict input(Ipv4& ipv4, Packet&& message, const Ipv4Arrival& arrival);
+/// Answers an echo request in the buffers in which it came. An error that says "do not try again" is put in
+/// `refusal`.
+PBUFKIT_SIDE_PATH Verdict input(Ipv4& ipv4, Packet&& message, const Ipv4Arrival& arrival, Refusal& refusal);
 
 /// Tells the sender of a datagram what was wrong with it, unless RFC 1122 forbids that.
 PBUFKIT_SIDE_PATH void report(Ipv4& ipv4, Problem problem, const Ipv4Arrival& arrival, const Packet& payload);

@@ -1,6 +1,20 @@
 #include "ipv4/icmp.hpp"
 
 namespace pbufkit::detail {
+namespace {
+
+bool is_loopback(Ipv4Address address) { return address.value >> 24U == 127; }
+
+void copy_header(Ipv4Arrival& arrival, wire::Bytes header) {
+    constexpr std::size_t usual = wire::Ipv4Header::min_size;  // A copy of a fixed size is a few moves.
+    if (takes_short_cuts && arrival.ip.size == usual) [[likely]] {
+        std::memcpy(arrival.bytes.data(), header.data(), usual);
+    } else {
+        std::memcpy(arrival.bytes.data(), header.data(), arrival.ip.size);
+    }
+}
+
+}  // namespace
 
 Ipv4::Ipv4(Context& context, Ethernet& ethernet, Carver& storage)
     : context_(context),
@@ -11,19 +25,17 @@ Ipv4::Ipv4(Context& context, Ethernet& ethernet, Carver& storage)
 
 Verdict Ipv4::input(Packet& packet, const wire::EthernetHeader& frame, Verified verified,
                     Ipv4Arrival& arrival) {
-    std::array<std::byte, wire::Ipv4Header::max_size> scratch;
-    const wire::Bytes bytes = peek(packet, scratch);
+    const wire::Bytes bytes = peek(packet, arrival.bytes);
     const wire::Ipv4Header& ip = arrival.ip;
     arrival.checksum_verified = verified.transport;
+    arrival.is_link_broadcast = frame.destination.is_group();
     if (!arrival.ip.read(bytes)) return Verdict::malformed;
     if (!verified.ip_header && fold(sum_short(bytes.data(), ip.size)) != UINT16_MAX)
         return Verdict::bad_checksum;
+    if (bytes.data() != arrival.bytes.data()) copy_header(arrival, bytes);
     if (ip.total_length < ip.size || !packet.truncate(ip.total_length)) return Verdict::malformed;
     if (ip.destination != address() && !is_broadcast(ip.destination)) return Verdict::not_for_us;
-    // Answering a group, or ourselves, would multiply a forged frame. Only a host that has no address yet
-    // may send from 0.
-    const bool forged = ip.source == address() || is_broadcast(ip.source);
-    if (forged || (!ip.source.is_unicast() && ip.source.value != 0)) return Verdict::malformed;
+    if (is_forged(ip.source)) return Verdict::malformed;
 
     note_sender(ip.source, frame);
     drop_header(packet, ip.size);
@@ -33,10 +45,17 @@ Verdict Ipv4::input(Packet& packet, const wire::EthernetHeader& frame, Verified 
     return Verdict::handled;
 }
 
+/// RFC 1122, section 3.2.1.3. Answering a group, or ourselves, would multiply a forged frame. Only a host
+/// that has no address yet may send from 0.
+bool Ipv4::is_forged(Ipv4Address source) const {
+    return source == address() || is_broadcast(source) || (!source.is_unicast() && source.value != 0) ||
+           (is_loopback(source) && !is_loopback(address()));
+}
+
 void Ipv4::note_sender(Ipv4Address sender, const wire::EthernetHeader& frame) {
-    ethernet_.note_vlan(frame.vlan);
-    const bool cannot_ask = context_.config.arp.learn_from_frames || !is_on_link(sender);
-    if (cannot_ask && sender.is_unicast()) neighbours_.learn(sender, {frame.source, frame.vlan});
+    if (!sender.is_unicast() || frame.source.is_group()) return;
+    if (context_.config.arp.learn_from_frames) neighbours_.learn(sender, {frame.source, frame.vlan});
+    if (!is_on_link(sender)) last_router_ = {frame.source, frame.vlan};
 }
 
 void Ipv4::advance() {

@@ -10,6 +10,16 @@ bool is_same_datagram(const wire::Ipv4Header& a, const wire::Ipv4Header& b) {
            a.protocol == b.protocol;
 }
 
+/// The whole datagram has the header of its first fragment.
+void merge(Ipv4Arrival& whole, const Ipv4Arrival& fragment, bool trusts_any) {
+    const bool verified =
+        whole.checksum_verified == fragment.checksum_verified ? whole.checksum_verified : trusts_any;
+    const bool is_link_broadcast = whole.is_link_broadcast || fragment.is_link_broadcast;
+    if (fragment.ip.fragment_offset == 0) whole = fragment;
+    whole.checksum_verified = verified;
+    whole.is_link_broadcast = is_link_broadcast;
+}
+
 }  // namespace
 
 Reassembly::Reassembly(Context& context, Carver& storage)
@@ -103,11 +113,10 @@ Verdict Reassembly::add(Packet& payload, Ipv4Arrival& arrival) {
         return verdict;
     }
     if (is_last) datagram->length = end;
-    datagram->arrival.checksum_verified |= arrival.checksum_verified;
+    merge(datagram->arrival, arrival, context_.config.reassembly.trusts_any_fragment);
     if (datagram->received + payload.size() == datagram->length) {
         payload = complete(*datagram, std::move(payload), begin);
         arrival = datagram->arrival;
-        arrival.ip.fragment_offset = 0;
         arrival.ip.more_fragments = false;
     } else {
         current_ = datagram;
@@ -139,8 +148,6 @@ bool Reassembly::evict_oldest(Resource wanted) {
 
 Packet Reassembly::expire_oldest(Ipv4Arrival& arrival) {
     arrival = oldest_->arrival;
-    arrival.ip.fragment_offset = 0;
-    arrival.ip.more_fragments = true;
     Packet first = oldest_->pieces->position == 0 ? take_first(*oldest_) : Packet{};
     context_.count(Eviction::reassembly_timeout, discard(*oldest_) + (first.empty() ? 0 : 1));
     return first;

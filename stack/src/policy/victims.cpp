@@ -66,7 +66,8 @@ Tcb* TcpPolicy::in_time_wait(const TcpContext& tcp) {
 
 Tcb* TcpPolicy::half_open(const TcpContext& tcp) {
     if (!is_fair(tcp)) return nullptr;
-    return oldest(tcp, &TcpTimers::heard, [](const Tcb& tcb) { return !tcb.known_to_handler; });
+    return oldest(tcp, &TcpTimers::heard,
+                  [](const Tcb& tcb) { return !tcb.known_to_handler && tcb.can_be_forgotten; });
 }
 
 Tcb* TcpPolicy::longest_silent(const TcpContext& tcp) {

@@ -5,6 +5,7 @@ namespace {
 
 constexpr unsigned tick_shift = 10;  // Round trips are kept in 32 bits, and shifting needs no division.
 constexpr Time initial_timeout = 1s;
+constexpr Time timeout_after_lost_syn = 3s;  // RFC 6298, section 5.7
 constexpr Time longest_timeout = 60s;
 /// RFC 6298 asks for a floor of a second. Like most stacks we use 200 ms, which still outlasts a delayed ACK.
 constexpr Time least_margin = 200ms;
@@ -28,6 +29,9 @@ void sample_round_trip(Tcb& tcb, Sequence acknowledged) {
     }
     rtt.backoff = 0;
 }
+
+/// RFC 5681, section 3.1.
+std::uint32_t initial_window(std::uint32_t mss) { return mss * (mss > 2190 ? 2 : mss > 1095 ? 3 : 4); }
 
 void note_loss(Tcb& tcb) {
     tcb.congestion.threshold = std::max<std::uint32_t>((tcb.snd.max - tcb.snd.una) / 2, 2U * tcb.snd.mss);
@@ -103,10 +107,17 @@ void update_send_window(Tcb& tcb, const TcpHeader& header) {
 }  // namespace
 
 void start_congestion_control(Tcb& tcb) {
-    const std::uint32_t mss = tcb.snd.mss;
-    const bool syn_was_lost = tcb.timers.retries != 0;
-    tcb.congestion.window = syn_was_lost ? mss : std::min(4 * mss, std::max(2 * mss, std::uint32_t{4380}));
+    tcb.rtt.syn_was_lost = tcb.timers.retries != 0;
+    tcb.rtt.backoff = 0;
+    tcb.congestion.window = tcb.rtt.syn_was_lost ? tcb.snd.mss : initial_window(tcb.snd.mss);
     sample_round_trip(tcb, tcb.snd.max);
+}
+
+/// RFC 5681, section 4.1: what the path took before a pause says nothing of what it takes now.
+void restart_if_idle(Tcb& tcb) {
+    Congestion& congestion = tcb.congestion;
+    if (now(tcb) - tcb.timers.data_sent <= retransmission_timeout(tcb)) return;
+    congestion.window = std::min(congestion.window, initial_window(tcb.snd.mss));
 }
 
 void process_ack(Tcb& tcb, const Incoming& segment) {
@@ -139,7 +150,7 @@ void note_timeout(Tcb& tcb) {
 Time retransmission_timeout(const Tcb& tcb) {
     const RoundTrip& rtt = tcb.rtt;
     const Time base = rtt.smoothed == 0
-                          ? initial_timeout
+                          ? (rtt.syn_was_lost ? timeout_after_lost_syn : initial_timeout)
                           : from_ticks(rtt.smoothed) + std::max(least_margin, 4 * from_ticks(rtt.variation));
     return std::min(Time{base.count() << rtt.backoff}, longest_timeout);
 }

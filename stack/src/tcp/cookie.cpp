@@ -1,5 +1,8 @@
-// Every initial sequence number is a SYN cookie (RFC 4987): a keyed hash of the connection and the time, with
-// the peer's segment size in its low bits. So a half-open connection can be forgotten and still complete.
+// Initial sequence numbers are a keyed hash of the flow plus a clock, as in RFC 6528. Those that answer a SYN
+// are also SYN cookies (RFC 4987), so a half-open connection can be forgotten and still complete. For that
+// the clock's low bits make way:
+//
+//     hash of the flow + | clock, in steps of 0.54 s: 15 bits | hash of the SYN: 14 | the peer's MSS: 3 |
 #include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
@@ -7,14 +10,26 @@ namespace {
 
 constexpr std::array<std::uint16_t, 8> cookie_sizes{28, 256, 536, 1024, 1220, 1360, 1440, 1460};
 constexpr std::uint32_t size_bits = cookie_sizes.size() - 1;
-constexpr unsigned epoch_shift = 36;  // About 69 seconds.
+constexpr unsigned clock_shift = 12;  // 4096 ns, for the 4 microseconds of RFC 6528.
+constexpr std::uint32_t step = 1U << 17U;
+/// A little over a minute. With the hash of the SYN, a blind guess is right once in four million.
+constexpr std::uint32_t oldest_cookie = 128 * step;
 
-std::uint32_t epoch_at(Time time) { return static_cast<std::uint32_t>(time.count() >> epoch_shift); }
+std::uint32_t clock_of(const TcpContext& tcp) {
+    return static_cast<std::uint32_t>(tcp.context.now.count() >> clock_shift);
+}
 
-Sequence hashed(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint32_t epoch) {
+std::uint32_t hash_of(const TcpContext& tcp, const Flow& flow, Sequence peer_initial = 0,
+                      std::uint32_t made_at = 1) {
     const auto [address, ports] = words_of(flow);
-    const std::array<std::uint32_t, 4> words{address, ports, peer_initial, epoch};
-    return keyed_hash(tcp.context.config.seed, words) & ~size_bits;
+    const std::array<std::uint32_t, 4> words{address, ports, peer_initial, made_at};
+    return keyed_hash(tcp.context.config.seed, words);
+}
+
+/// What is added to the flow's hash, without the segment size.
+std::uint32_t stamp(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint32_t clock) {
+    const std::uint32_t made_at = clock & ~(step - 1);
+    return made_at | (hash_of(tcp, flow, peer_initial, made_at) & (step - 1) & ~size_bits);
 }
 
 std::optional<Sequence> dictated(const TcpContext& tcp, const Flow& flow, Sequence peer_initial) {
@@ -53,12 +68,15 @@ std::uint32_t keyed_hash(std::uint64_t key, std::span<const std::uint32_t> words
     return v[1] ^ v[3];
 }
 
-Sequence initial_sequence(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
-                          std::uint16_t peer_mss) {
+Sequence initial_sequence(const TcpContext& tcp, const Flow& flow) {
+    return dictated(tcp, flow, 0).value_or(hash_of(tcp, flow) + clock_of(tcp));
+}
+
+Sequence make_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint16_t peer_mss) {
     if (const std::optional<Sequence> given = dictated(tcp, flow, peer_initial)) return *given;
     std::uint32_t size = size_bits;
     while (size != 0 && cookie_sizes[size] > peer_mss) --size;
-    return hashed(tcp, flow, peer_initial, epoch_at(tcp.context.now)) | size;
+    return hash_of(tcp, flow) + (stamp(tcp, flow, peer_initial, clock_of(tcp)) | size);
 }
 
 void expect_cookies(TcpContext& tcp) {
@@ -66,14 +84,12 @@ void expect_cookies(TcpContext& tcp) {
     tcp.cookies_until = tcp.context.now + cookie_lifetime;
 }
 
-std::optional<std::uint16_t> check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
-                                          Sequence ours) {
-    const std::uint32_t epoch = epoch_at(tcp.context.now);
-    const bool valid = (ours & ~size_bits) == hashed(tcp, flow, peer_initial, epoch) ||
-                       (ours & ~size_bits) == hashed(tcp, flow, peer_initial, epoch - 1) ||
-                       dictated(tcp, flow, peer_initial) == ours;
-    if (!valid) return std::nullopt;
-    return cookie_sizes[ours & size_bits];
+CookieCheck check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, Sequence ours) {
+    if (dictated(tcp, flow, peer_initial) == ours) return {true, cookie_sizes[ours & size_bits]};
+    const std::uint32_t cookie = ours - hash_of(tcp, flow);
+    if ((clock_of(tcp) | (step - 1)) - cookie > oldest_cookie) return {};
+    const bool fits = (cookie & ~size_bits) == stamp(tcp, flow, peer_initial, cookie);
+    return {true, fits ? cookie_sizes[cookie & size_bits] : std::uint16_t{0}};
 }
 
 }  // namespace pbufkit::detail::tcp

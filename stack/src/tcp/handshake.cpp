@@ -44,16 +44,22 @@ Verdict answer_syn(TcpContext& tcp, const Incoming& syn, TcpHandler& listener) {
         return Verdict::port_closed;
     }
     const std::uint16_t peer_mss = peer_mss_of(syn.header);
-    const Sequence initial = initial_sequence(tcp, syn.flow, syn.header.sequence, peer_mss);
+    const Sequence cookie = make_cookie(tcp, syn.flow, syn.header.sequence, peer_mss);
     if (tcp.table.full() && !recycle_time_wait(tcp)) {
         if (TcpPolicy::answers_with_cookie(tcp)) {
-            send_cookie(tcp, syn, initial);
+            send_cookie(tcp, syn, cookie);
             return Verdict::handled;
         }
         probe_longest_silent(tcp);
     }
+    // RFC 9293, section 3.6.1: above all that the last connection used, so that none of its segments fits
+    // this one.
+    const bool is_dictated = tcp.config.initial_sequence.function != nullptr;
+    const Sequence initial =
+        syn.unused_from && !is_dictated ? wire::later_of(cookie, *syn.unused_from) : cookie;
     Tcb* tcb = open(tcp, syn.flow, listener, initial);
     if (tcb == nullptr) return Verdict::no_memory;
+    tcb->can_be_forgotten = initial == cookie;
     accept_syn(*tcb, syn.header.sequence, peer_mss);
     flush_and_reap(*tcb);
     return Verdict::handled;
@@ -62,16 +68,16 @@ Verdict answer_syn(TcpContext& tcp, const Incoming& syn, TcpHandler& listener) {
 Verdict redeem_cookie(TcpContext& tcp, Incoming& segment, TcpHandler& listener) {
     const Sequence peer_initial = segment.header.sequence - 1;
     const Sequence initial = segment.header.acknowledgment - 1;
-    const std::optional<std::uint16_t> peer_mss = check_cookie(tcp, segment.flow, peer_initial, initial);
-    if (!peer_mss) {
-        // It may have overtaken the first segment of a good connection, which a reset would kill.
-        if (segment.data.empty()) answer_with_reset(tcp, segment);
+    const auto [is_recent, peer_mss] = check_cookie(tcp, segment.flow, peer_initial, initial);
+    if (peer_mss == 0) {
+        // A later segment of a good connection, such as its FIN, fails the check too. It will come again.
+        if (!is_recent) answer_with_reset(tcp, segment);
         return Verdict::tcp_no_connection;
     }
     free_table_entry(tcp);
     Tcb* tcb = open(tcp, segment.flow, listener, initial);
     if (tcb == nullptr) return Verdict::no_memory;
-    accept_syn(*tcb, peer_initial, *peer_mss);
+    accept_syn(*tcb, peer_initial, peer_mss);
     tcb->snd.nxt = tcb->snd.max = initial + 1;
     tcb->rcv.max_offered = TcpPolicy::opening_window(tcp);
     tcb->rcv.edge += tcb->rcv.max_offered;
@@ -91,11 +97,7 @@ Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler) {
         flow.local_port = u16(first_local_port + (start + tcp.opened++) % local_ports);
     }
     free_table_entry(tcp);
-    // The clock term of RFC 6528 keeps a reused port's numbers ahead of its last connection's.
-    const Sequence clock = tcp.config.initial_sequence.function != nullptr
-                               ? 0
-                               : static_cast<Sequence>(context.now.count() >> 12U);
-    Tcb* tcb = open(tcp, flow, handler, initial_sequence(tcp, flow, 0, 0) + clock);
+    Tcb* tcb = open(tcp, flow, handler, initial_sequence(tcp, flow));
     if (tcb == nullptr) return Error::pool_empty;
     tcb->known_to_handler = true;
     flush_and_reap(*tcb);
@@ -140,6 +142,16 @@ Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment) {
         tcb.rtt.timed_at = never;
     }
     return Verdict::handled;
+}
+
+/// Only a handshake is given up, and only for the very SYN. Anyone could end a connection otherwise (RFC
+/// 5927).
+bool input_refusal(TcpContext& tcp, const Refusal& refusal) {
+    Tcb* tcb = tcp.table.find(refusal.flow);
+    if (tcb == nullptr || tcb->state != State::syn_sent || refusal.sequence != tcb->snd.una) return false;
+    terminate(*tcb, Error::connection_reset);
+    flush_and_reap(*tcb);
+    return true;
 }
 
 void establish(Tcb& tcb, const TcpHeader& header) {

@@ -116,6 +116,7 @@ Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival) {
 
     Tcb* tcb = tcp.table.find(incoming.flow);
     if (tcb != nullptr && reopens(*tcb, header)) {
+        incoming.unused_from = tcb->snd.max + 1;
         set_state(*tcb, State::closed);
         flush_and_reap(*std::exchange(tcb, nullptr));
     }

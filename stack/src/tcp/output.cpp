@@ -52,6 +52,7 @@ void advance_sender(Tcb& tcb, std::uint32_t count) {
         tcb.rtt.timed_at = now(tcb);
         tcb.rtt.timed_until = snd.nxt + count;
     }
+    tcb.timers.data_sent = now(tcb);
     snd.nxt += count;
     snd.max = wire::later_of(snd.max, snd.nxt);
 }
@@ -81,6 +82,7 @@ std::optional<std::uint32_t> next_length(const Tcb& tcb) {
 
 void send_queued(Tcb& tcb) {
     Sender& snd = tcb.snd;
+    if (snd.una == snd.max && snd.queued != 0) restart_if_idle(tcb);
     if (std::exchange(tcb.congestion.resend_first, false) && snd.una != snd.max) {
         send_data(tcb, snd.una, std::min({snd.max - snd.una, snd.queued, std::uint32_t{snd.mss}}));
     }

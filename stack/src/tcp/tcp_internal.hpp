@@ -16,6 +16,8 @@ struct Incoming {
     Flow flow;
     TcpHeader header;
     Packet data;
+    /// For a SYN that has ended a TIME_WAIT: the first number that the old connection did not use.
+    std::optional<Sequence> unused_from{};
 };
 
 // ---- input.cpp: segments for a connection that exists
@@ -26,20 +28,27 @@ Verdict process(Tcb& tcb, Incoming& segment);
 Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler);
 Verdict input_without_connection(TcpContext& tcp, Incoming& segment);
 Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment);
+/// Says whether it ended an attempt to connect.
+bool input_refusal(TcpContext& tcp, const Refusal& refusal);
 void establish(Tcb& tcb, const TcpHeader& header);
 
 // ---- cookie.cpp: initial sequence numbers
-Sequence initial_sequence(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
-                          std::uint16_t peer_mss);
+/// For a connection that this side opens.
+Sequence initial_sequence(const TcpContext& tcp, const Flow& flow);
+/// For the answer to a SYN.
+Sequence make_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint16_t peer_mss);
 /// Cookies are checked only for a while after this, so that guessing one is no way in at other times.
 void expect_cookies(TcpContext& tcp);
-/// The peer's segment size, if `ours` is a number that this stack chose lately for that SYN.
-std::optional<std::uint16_t> check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial,
-                                          Sequence ours);
+struct CookieCheck {
+    bool is_recent = false;      ///< This stack may have chosen the number lately, for some SYN of that flow.
+    std::uint16_t peer_mss = 0;  ///< 0 unless it chose it for that very SYN.
+};
+CookieCheck check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, Sequence ours);
 std::uint32_t keyed_hash(std::uint64_t key, std::span<const std::uint32_t> words);
 
 // ---- acknowledge.cpp: what an ACK means for the sender
 void start_congestion_control(Tcb& tcb);
+void restart_if_idle(Tcb& tcb);
 void process_ack(Tcb& tcb, const Incoming& segment);
 void note_timeout(Tcb& tcb);
 Time retransmission_timeout(const Tcb& tcb);

@@ -36,13 +36,15 @@ struct ReassemblyConfig {
     std::size_t fragments =
         16;  ///< Of all datagrams together. More than the pool has buffers is never needed.
     std::size_t max_buffers = SIZE_MAX;  ///< `IP_REASS_MAX_PBUFS`
+    /// Take a datagram as verified if any of its fragments is, and not only if all are. This is for replays,
+    /// in which one fragment that was cut short leaves nothing to check.
+    bool trusts_any_fragment = false;
 };
 
 struct ArpConfig {
     std::size_t entries = 10;
     std::size_t waiting_packets = 8;
     /// Take each sender's hardware address from its IPv4 frames, for replays, where nobody answers ARP.
-    /// Senders outside the subnet are always learnt like this.
     bool learn_from_frames = false;
 };
 
@@ -61,6 +63,10 @@ struct StackConfig {
     ArpConfig arp{};
     ReassemblyConfig reassembly{};
     TcpConfig tcp{};
+    /// The 802.1Q identifier of the VLAN, or 0 for untagged frames. Frames of other VLANs are `not_for_us`.
+    std::uint16_t vlan = 0;
+    /// Take frames of every VLAN, and answer each neighbour on its own. Broadcasts still go to `vlan`.
+    bool accepts_any_vlan = false;
 };
 
 /// All the sizes of a host, and its addresses. Later releases may add members at the end.

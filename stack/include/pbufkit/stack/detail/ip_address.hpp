@@ -25,6 +25,12 @@ struct Arrival {
     bool checksum_verified = false;
 };
 
+/// A datagram of ours that the network has turned away for good.
+struct Refusal {
+    Flow flow;
+    std::uint32_t sequence = 0;  ///< If it was TCP's.
+};
+
 /// The start of a TCP or UDP checksum.
 inline Checksum pseudo_header(IpAddress source, Route route, std::size_t length) {
     return wire::Ipv4Header{source, route.destination, route.protocol}.pseudo_header(length);

@@ -61,6 +61,7 @@ private:
         return prefix_length >= 32 ? UINT32_MAX : ~(UINT32_MAX >> prefix_length);
     }
 
+    [[nodiscard]] bool is_forged(Ipv4Address source) const;
     void note_sender(Ipv4Address sender, const wire::EthernetHeader& frame);
     PBUFKIT_SIDE_PATH Status route_then_send(Packet&& payload, Route route);
 
@@ -80,6 +81,9 @@ private:
     Ethernet& ethernet_;
     NeighbourCache neighbours_;
     Reassembly reassembly_;
+    /// The station that last brought a packet from another subnet. It stands in for a gateway if none is
+    /// configured.
+    std::optional<LinkAddress> last_router_;
     std::uint32_t netmask_;
     std::uint16_t next_identification_ = 1;
 };

@@ -10,6 +10,9 @@ namespace pbufkit::detail {
 struct Ipv4Arrival {
     wire::Ipv4Header ip;
     bool checksum_verified = false;  ///< The transport's.
+    bool is_link_broadcast = false;  ///< Or multicast.
+    /// The first `ip.size` are the header as it came, which an ICMP error quotes.
+    std::array<std::byte, wire::Ipv4Header::max_size> bytes;
 };
 
 /// Joins IPv4 fragments. They stay in the buffers in which they arrived.

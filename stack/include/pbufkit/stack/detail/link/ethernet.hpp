@@ -25,6 +25,7 @@ public:
         if (header.destination != context_.config.mac && !header.destination.is_group()) {
             return Verdict::not_for_us;
         }
+        if (!is_our_vlan(header.vlan)) return Verdict::not_for_us;
         drop_header(frame, header.size());
         return Verdict::handled;
     }
@@ -42,14 +43,23 @@ public:
 
     void transmit(Packet&& frame) const { driver_.transmit(std::move(frame)); }
 
-    /// Broadcasts go to the VLAN that spoke last.
-    void note_vlan(const wire::VlanTags& vlan) { vlan_ = vlan; }
-    [[nodiscard]] LinkAddress broadcast() const { return {MacAddress::broadcast(), vlan_}; }
+    [[nodiscard]] LinkAddress broadcast() const {
+        const std::uint16_t vlan = context_.config.vlan;
+        return {MacAddress::broadcast(), {{customer_tag | vlan}, u8(vlan != 0 ? 1 : 0)}};
+    }
 
 private:
+    static constexpr std::uint32_t customer_tag = 0x8100'0000;
+    static constexpr std::uint32_t identifier_bits = 0xFFF;
+
+    /// A tag with identifier 0 gives only a priority, so its frame counts as untagged.
+    [[nodiscard]] bool is_our_vlan(const wire::VlanTags& vlan) const {
+        const std::uint32_t identifier = vlan.count == 0 ? 0 : vlan.tags[0] & identifier_bits;
+        return (vlan.count < 2 && identifier == context_.config.vlan) || context_.config.accepts_any_vlan;
+    }
+
     Context& context_;
     Link& driver_;
-    wire::VlanTags vlan_;
 };
 
 }  // namespace pbufkit::detail

@@ -76,6 +76,7 @@ struct RoundTrip {
     std::uint32_t smoothed = 0;  ///< In ticks of 1024 ns; 0 before the first sample.
     std::uint32_t variation = 0;
     std::uint8_t backoff = 0;
+    bool syn_was_lost = false;
 };
 
 struct TcpTimers {
@@ -87,6 +88,7 @@ struct TcpTimers {
     Time quiet = never;  ///< When the connection stops counting as active; `never` while it does not count.
     Time heard{};        ///< The peer's last acceptable segment.
     Time progress{};     ///< When memory that it holds last began to move.
+    Time data_sent{};
     Time next_challenge{};
     Time queued_for = never;  ///< Its key in the timer queue: no later than any of the deadlines.
     std::uint32_t queue_index = 0;
@@ -107,6 +109,7 @@ struct Tcb final : TcpConnection {
     State state = State::syn_sent;
     Error ending = Error::none;
     bool known_to_handler = false;
+    bool can_be_forgotten = false;  ///< While it is half open, as its first number is a cookie.
     bool busy = false;  ///< An event is being handled, and will send and clean up when it is done.
     Sender snd;
     Receiver rcv;
