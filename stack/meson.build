@@ -20,6 +20,8 @@ stack_sources = files(
   'src/tcp/lifecycle.cpp',
   'src/tcp/output.cpp',
   'src/tcp/receive.cpp',
+  'src/tcp/recovery.cpp',
+  'src/tcp/sack.cpp',
   'src/tcp/send_queue.cpp',
   'src/tcp/table.cpp',
   'src/udp.cpp',

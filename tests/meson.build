@@ -27,6 +27,8 @@ if kind in ['core', 'unit']
     'stack/host_rules_test.cpp',
     'stack/host_test.cpp',
     'stack/ip_test.cpp',
+    'stack/sack_test.cpp',
+    'stack/shares_test.cpp',
     'stack/starvation_test.cpp',
     'stack/tcp_test.cpp',
     dependencies: [stack_dep, gtest, cpp.find_library('rapidcheck')],

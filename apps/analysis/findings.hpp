@@ -13,6 +13,7 @@ namespace pbufkit::app {
 struct Usage {
     std::uint64_t failures = 0;
     Snapshot peak;
+    Time throttled{};  ///< How long it held some connection below its configured window or send buffer.
 };
 
 struct FirstFailure {

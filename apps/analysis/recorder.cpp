@@ -49,6 +49,13 @@ void Recorder::on_shortage(Resource resource, Shortage shortage) {
     if (timeline_) timeline_->on_failure(resource);
 }
 
+void Recorder::on_throttle(Resource resource, bool begins) {
+    Throttle& throttle = throttles_[static_cast<std::size_t>(resource)];
+    const Time now = std::min(now_, traffic_end_);
+    if (begins && throttle.connections++ == 0) throttle.since = now;
+    if (!begins && --throttle.connections == 0) usage(resource).throttled += now - throttle.since;
+}
+
 MemoryReport Recorder::finish() {
     if (timeline_) end_timeline();
     for (Usage& each : report_.usage) {

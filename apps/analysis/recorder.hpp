@@ -28,7 +28,10 @@ public:
     }
     /// The timeline ends here, so that timeouts after the last frame do not squeeze the traffic into a
     /// corner.
-    void end_timeline() { report_.timeline = std::exchange(timeline_, std::nullopt); }
+    void end_timeline() {
+        report_.timeline = std::exchange(timeline_, std::nullopt);
+        traffic_end_ = now_;
+    }
 
     [[nodiscard]] std::size_t capacity(Resource resource) const { return report_.of(resource).peak.capacity; }
 
@@ -40,8 +43,14 @@ public:
     void on_allocate(BlockId block, std::size_t amount, Holder holder) override;
     void on_hold(BlockId block, Holder holder, const Flow& flow) override;
     void on_shortage(Resource resource, Shortage shortage) override;
+    void on_throttle(Resource resource, bool begins) override;
 
 private:
+    struct Throttle {
+        std::size_t connections = 0;
+        Time since{};
+    };
+
     Usage& usage(Resource resource) { return report_.usage[static_cast<std::size_t>(resource)]; }
     void note_moment(Snapshot& snapshot) const;
 
@@ -50,7 +59,8 @@ private:
     std::function<std::size_t()> largest_hole_;
     Time now_{};
     std::uint64_t frame_ = 0;
-
+    std::array<Throttle, detail::resource_count> throttles_{};
+    Time traffic_end_ = never;
     std::uint64_t doomed_ = 0;
 };
 

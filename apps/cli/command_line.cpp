@@ -70,6 +70,9 @@ void add_device(CLI::App& command, DeviceOptions& options, const Settings& defau
     memory.settings(SettingGroup::memory, defaults, options.settings);
     memory.entry("policy", "NAME", options.settings, "fair, or greedy as in lwIP [fair]");
     Group(command, "TCP").settings(SettingGroup::tcp, defaults, options.settings);
+    Group(command, "TCP")
+        .entry("sack", "on|off", options.settings, "Selective acknowledgments and tail-loss probes [on]");
+    Group(command, "Limits").settings(SettingGroup::limits, defaults, options.settings);
     Group(command, "Device").settings(SettingGroup::device, defaults, options.settings);
     Group address(command, "Address");
     address.entry("ip", "ADDR[/PREFIX]", options.settings,

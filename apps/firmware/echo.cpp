@@ -35,7 +35,7 @@ bool run() {
 
     // A real board sleeps here until a frame comes or `next_deadline` passes.
     while (const std::optional<Time> arrival = driver.wait_for_frame()) {
-        while (stack.next_deadline() <= *arrival) stack.advance(stack.next_deadline());
+        while (stack.next_deadline().count() <= arrival->count()) stack.advance(stack.next_deadline());
         if (Result<Packet> frame = driver.receive(stack)) stack.input(std::move(*frame), *arrival);
     }
     return driver.is_sound() && heap.stats().used == 0 && store.pool().stats().used == 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstring>
 
 #include "semihosting.hpp"
 
@@ -15,7 +16,7 @@ extern "C" Handler constructors_start[], constructors_end[];
 // NOLINTEND(modernize-avoid-c-arrays)
 
 extern "C" [[noreturn]] void reset() {
-    std::copy_n(data_image, data_end - data_start, data_start);
+    std::memcpy(data_start, data_image, static_cast<std::size_t>(data_end - data_start));
     std::fill(bss_start, bss_end, std::byte{0});
     std::for_each(constructors_start, constructors_end, [](Handler construct) { construct(); });
     semihosting::exit(run());

@@ -51,8 +51,10 @@ Json json_of(const Settings& settings) {
         const std::uint64_t value = settings.*setting.member;
         json[std::string(setting.name)] =
             setting.unit == Unit::time ? Json(seconds(as_time(value))) : Json(value);
+        if (value == Settings::automatic) json[std::string(setting.name)] = nullptr;
     }
     json["descriptors"] = settings.descriptor_count();
+    json["sack"] = settings.sack ? "on" : "off";
     json["ip"] = format(settings.station().address);
     json["mac"] = format(settings.station().mac);
     json["port"] = settings.port ? Json(*settings.port) : Json("any");
@@ -103,6 +105,7 @@ void add_memory(Json& document, const MemoryReport& memory) {
         Json json{{"capacity", peak.capacity},
                   {"peak", peak.used},
                   {"failures", usage.failures},
+                  {"throttled", seconds(usage.throttled)},
                   {"at_peak", peak.used == 0 ? Json() : json_of(peak)}};
         if (peak.resource == Resource::heap) {
             json["extent"] = memory.heap.extent;

@@ -58,6 +58,19 @@ void add_verdict(const Report& report, Page& page) {
                         : ""));
 }
 
+void add_throttles(const Report& report, Page& page) {
+    for (const Usage& usage : report.memory.usage) {
+        if (usage.throttled == Time{}) continue;
+        const Resource resource = usage.peak.resource;
+        const bool is_window = resource == Resource::pbuf_pool;
+        page.explanation.push_back(
+            fmt::format("Memory was a brake: for {}, {} (--{}) held {} below the configured {} bytes.",
+                        approximately(usage.throttled), words_for(resource).phrase, words_for(resource).flag,
+                        is_window ? "receive windows" : "send queues",
+                        is_window ? report.settings.tcp_window : report.settings.tcp_send_buffer));
+    }
+}
+
 Section memory_section(const MemoryReport& memory) {
     Table table{{"", "capacity", "peak", "failures"}, "lrrr"};
     for (const Usage& usage : memory.usage) {
@@ -119,6 +132,7 @@ Page run_page(const Report& report, const Rerun& rerun) {
               .warnings = report.warnings,
               .next_command = next_command(report, rerun)};
     add_verdict(report, page);
+    add_throttles(report, page);
     page.sections.push_back(memory_section(report.memory));
     page.sections.push_back(frames_section(report.frames));
     if (report.traffic) page.sections.push_back(traffic_section(*report.traffic));

@@ -74,7 +74,7 @@ Section frames_section(const FrameCounts& frames) {
 }
 
 Section settings_section(const Settings& settings, const std::vector<std::string>& swept) {
-    std::array<std::string, 4> groups;
+    std::array<std::string, 5> groups;
     const auto add = [&](SettingGroup group, std::string_view flag, std::string_view value) {
         std::string& text = groups[static_cast<std::size_t>(group)];
         if (std::count(swept.begin(), swept.end(), flag) == 0) {
@@ -85,11 +85,13 @@ Section settings_section(const Settings& settings, const std::vector<std::string
     add(SettingGroup::memory, "policy", name(settings.policy));
     for (const NumericSetting& setting : numeric_settings()) {
         const std::uint64_t value = settings.*setting.member;
-        const bool is_minor = setting.name == "descriptors" || setting.name.starts_with("reassembly");
+        const bool is_minor = setting.name == "descriptors" || setting.name.starts_with("reassembly") ||
+                              setting.group == SettingGroup::limits;
         if (!is_minor || value != Settings{}.*setting.member) {
             add(setting.group, setting.name, format(value, setting.unit));
         }
     }
+    if (!settings.sack) add(SettingGroup::tcp, "sack", "off");
     const Station station = settings.station();
     const std::string address = fmt::format(
         "--ip {}/{} --mac {} --port {}", format(station.address), settings.ip.value_or(Subnet{}).prefix,
@@ -99,7 +101,7 @@ Section settings_section(const Settings& settings, const std::vector<std::string
                       "ll",
                       {{"device", groups[3]},
                        {"address", address},
-                       {"pools", groups[1]},
+                       {"pools", groups[1] + (groups[4].empty() ? "" : " ") + groups[4]},
                        {"heap", groups[0]},
                        {"TCP", groups[2]}}}};
 }

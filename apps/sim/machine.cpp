@@ -10,6 +10,10 @@ Store::Config store_config(const Settings& settings) {
     return {settings.pool_size, settings.pool_bufsize, settings.descriptor_count(), records, settings.align};
 }
 
+std::optional<std::size_t> if_given(std::uint64_t value) {
+    return value == Settings::automatic ? std::nullopt : std::optional(value);
+}
+
 Stack::Config stack_config(const Settings& settings, const StackExtras& extras) {
     return {.mac = settings.station().mac,
             .address = settings.station().address,
@@ -29,9 +33,14 @@ Stack::Config stack_config(const Settings& settings, const StackExtras& extras) 
                     .mss = detail::u16(settings.mss),
                     .window = detail::u16(settings.tcp_window),
                     .send_buffer = detail::u32(settings.tcp_send_buffer),
-                    .initial_sequence = extras.initial_sequence},
+                    .initial_sequence = extras.initial_sequence,
+                    .keepalive_idle = as_time(settings.keepalive),
+                    .time_wait = as_time(settings.time_wait),
+                    .sack = settings.sack},
             .vlan = settings.vlan.value_or(0),
-            .accepts_any_vlan = settings.any_vlan || (extras.is_replay && !settings.vlan)};
+            .accepts_any_vlan = settings.any_vlan || (extras.is_replay && !settings.vlan),
+            .fair = {if_given(settings.reserved_buffers), if_given(settings.reserved_heap),
+                     settings.guaranteed_bytes, as_time(settings.stall_time)}};
 }
 
 }  // namespace

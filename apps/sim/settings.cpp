@@ -10,12 +10,13 @@ namespace {
 constexpr std::uint64_t max_heap_size = std::uint64_t{256} << 20U;
 constexpr std::uint64_t max_pool_bytes = std::uint64_t{512} << 20U;
 constexpr std::uint64_t one_second = 1'000'000'000;
+constexpr std::uint64_t one_day = 86'400 * one_second;
 constexpr std::uint64_t least_link_rate = 1000;
 constexpr std::uint64_t max_vlan = 4094;
 
 using enum SettingGroup;
 
-constexpr std::array<NumericSetting, 17> table{{
+constexpr std::array<NumericSetting, 23> table{{
     {"heap-size", heap, &Settings::heap_size, Unit::size, 20, max_heap_size, "Bytes in the heap (MEM_SIZE)"},
     {"align", heap, &Settings::align, Unit::size, 1, 4096, "Alignment, a power of two (MEM_ALIGNMENT)"},
     {"pool-size", memory, &Settings::pool_size, Unit::count, 1, 1'000'000, "Pool buffers (PBUF_POOL_SIZE)"},
@@ -44,10 +45,22 @@ constexpr std::array<NumericSetting, 17> table{{
     {"app-delay", device, &Settings::app_delay, Unit::time, 0, 60 * one_second,
      "Time an echo service takes to answer"},
     {"mtu", device, &Settings::mtu, Unit::size, 68, 65521, "Largest IP packet"},
+    {"reserved-buffers", limits, &Settings::reserved_buffers, Unit::count, 0, 1'000'000,
+     "Pool buffers that no queue may have; by default an eighth"},
+    {"reserved-heap", limits, &Settings::reserved_heap, Unit::size, 0, max_heap_size,
+     "Heap bytes that no queue may have; by default an eighth"},
+    {"guaranteed-bytes", limits, &Settings::guaranteed_bytes, Unit::size, 1, 65535,
+     "What every connection can always queue to send"},
+    {"stall-time", limits, &Settings::stall_time, Unit::time, 0, one_day,
+     "Before a stalled connection may be evicted"},
+    {"keepalive", limits, &Settings::keepalive, Unit::time, one_second / 1000, one_day,
+     "Silence before a peer is probed"},
+    {"time-wait", limits, &Settings::time_wait, Unit::time, 0, one_day, "How long TIME_WAIT lasts"},
 }};
 
 constexpr std::array<std::string_view, 4> heap_names{"first-fit", "tlsf", "size-class", "libc"};
 constexpr std::array<std::string_view, 2> policy_names{"fair", "greedy"};
+constexpr std::array<std::string_view, 2> switch_names{"off", "on"};
 
 template <class Enum>
 Enum choose(std::string_view flag, const std::string& text, std::span<const std::string_view> names) {
@@ -100,6 +113,8 @@ void Settings::set(std::string_view name, const std::string& text) {
         heap = choose<HeapKind>(flag, text, heap_names);
     } else if (name == "policy") {
         policy = choose<Policy>(flag, text, policy_names);
+    } else if (name == "sack") {
+        sack = choose<bool>(flag, text, switch_names);
     } else if (name == "size-classes") {
         size_classes = parse_size_classes(flag, text);
     } else if (name == "ip") {

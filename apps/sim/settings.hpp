@@ -14,6 +14,8 @@ namespace pbufkit::app {
 
 enum class HeapKind : std::uint8_t { first_fit, tlsf, size_class, libc };
 
+constexpr std::uint64_t count_of(Time time) { return static_cast<std::uint64_t>(time.count()); }
+
 struct Settings {
     static constexpr std::uint64_t automatic = UINT64_MAX;
 
@@ -32,6 +34,13 @@ struct Settings {
     std::uint64_t mss = 1460;
     std::uint64_t tcp_window = 5840;
     std::uint64_t tcp_send_buffer = 5840;
+    std::uint64_t keepalive = count_of(TcpConfig{}.keepalive_idle);
+    std::uint64_t time_wait = count_of(TcpConfig{}.time_wait);
+    bool sack = true;
+    std::uint64_t reserved_buffers = automatic;
+    std::uint64_t reserved_heap = automatic;
+    std::uint64_t guaranteed_bytes = FairConfig{}.guaranteed_bytes;
+    std::uint64_t stall_time = count_of(FairConfig{}.stall_time);
     std::uint64_t service_time = 50'000;
     std::uint64_t link_rate = 100'000'000;
     std::uint64_t rx_ring = 0;
@@ -65,7 +74,7 @@ struct Settings {
     [[nodiscard]] Station station() const;
 };
 
-enum class SettingGroup : std::uint8_t { heap, memory, tcp, device };
+enum class SettingGroup : std::uint8_t { heap, memory, tcp, device, limits };
 
 /// One table drives the flags, the sweeps and the reports.
 struct NumericSetting {

@@ -59,6 +59,9 @@ Result<Packet> Store::reference(std::span<const std::byte> bytes, Holder holder)
 }
 
 Result<Packet> Store::borrow(std::span<const std::byte> bytes, Holder holder) {
+    copy_if_borrowed_ = [](Packet& packet, Place place, Holder keeper) {
+        return packet.is_borrowed() ? packet.unshare(place, keeper) : Status{};
+    };
     return refer_to(over_constant(bytes), detail::Kind::borrowed, holder);
 }
 

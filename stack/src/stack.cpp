@@ -57,7 +57,7 @@ Verdict Stack::receive(std::span<const std::byte> frame, Time now, Verified veri
 /// A frame climbs from here: each layer takes its header off and returns, and the next is called.
 Verdict Stack::handle(Packet& frame, Verified verified) {
     if (!context_.store.owns(frame)) return Verdict::malformed;
-    if (frame.is_borrowed() && !frame.unshare(Place::pool, Holder::stack)) return Verdict::no_buffer;
+    if (!context_.store.copy_if_borrowed(frame, Place::pool, Holder::stack)) return Verdict::no_buffer;
     wire::EthernetHeader header;
     if (const Verdict verdict = ethernet_.input(frame, header); verdict != Verdict::handled) return verdict;
     if (header.type == wire::ethertype::arp) return ipv4_.input_arp(frame, header);

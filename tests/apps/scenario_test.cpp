@@ -47,6 +47,60 @@ TEST(Scenarios, ASlowReaderJamsOnlyTheGreedyPolicy) {
     EXPECT_GT(greedy.jam.value().duration, 30s);
 }
 
+double bulk_goodput(Settings settings, Policy policy, std::size_t clients) {
+    settings.policy = policy;
+    return run_scenario({.name = "tcp-bulk", .clients = clients, .time_limit = 5s}, settings)
+        .traffic.value()
+        .goodput();
+}
+
+TEST(Scenarios, FairGivesHalfOfGreedysGoodputAndOfAnySmallerHeaps) {
+    for (std::uint64_t kind = 0; kind < std::min<std::uint64_t>(runs_or(32), 32); kind += 3) {
+        Settings settings;
+        settings.heap = (kind & 4U) != 0 ? HeapKind::tlsf : HeapKind::first_fit;
+        settings.mss = (kind & 8U) != 0 ? 536 : 1460;
+        settings.tcp_segments = (kind & 16U) != 0 ? 3 : 64;
+        double best = 0;
+        for (settings.heap_size = 1600; settings.heap_size <= 32000;
+             settings.heap_size += settings.heap_size * 2 / 3) {
+            const double fair = bulk_goodput(settings, Policy::fair, 1 + kind % 4);
+            best = std::max(best, fair);
+            EXPECT_GE(2 * fair, std::max(best, bulk_goodput(settings, Policy::greedy, 1 + kind % 4)))
+                << kind << ' ' << settings.heap_size;
+        }
+    }
+}
+
+TEST(Scenarios, TheLimitThatWasTheBrakeIsNamedWithItsTime) {
+    const auto throttled = [](const char* flag, const char* value) {
+        Settings settings;
+        settings.set(flag, value);
+        const Report report = run_scenario({.name = "tcp-bulk", .clients = 1}, settings);
+        std::string limits;
+        for (const Usage& usage : report.memory.usage) {
+            EXPECT_LE(usage.throttled, report.traffic.value().elapsed);
+            if (usage.throttled > report.traffic.value().elapsed / 2) limits += name(usage.peak.resource);
+        }
+        return limits;
+    };
+    EXPECT_EQ(throttled("heap-size", "16000"), "");
+    EXPECT_EQ(throttled("heap-size", "4000"), "heap");
+    EXPECT_EQ(throttled("tcp-segments", "2"), "tcp_seg");
+}
+
+TEST(Scenarios, SackRecoversFromLossesFarSooner) {
+    const auto goodput = [](bool sack) {
+        Settings settings;
+        settings.sack = sack;
+        return run_scenario(
+                   {.name = "tcp-bulk", .clients = 1, .wire = {500us, 0.01}, .bulk_bytes = 2'000'000},
+                   settings)
+            .traffic.value()
+            .goodput();
+    };
+    EXPECT_GT(goodput(true), 3 * goodput(false));
+}
+
 TEST(Scenarios, FailingAnyOneAllocationLeavesNoLeakNoWrongByteAndAnAnswer) {
     Scenario scenario{.name = "mixed", .wire = {500us, 0.01, 0, 0.02}};
     const std::uint64_t allocations = run_scenario(scenario, {}).memory.allocations;
@@ -70,6 +124,8 @@ TEST(Scenarios, EveryByteCrossesAFaultyWireAndTheSequenceWrap) {
         SCOPED_TRACE(seed);
         Settings settings;
         if (seed % 3 == 0) std::tie(settings.pool_size, settings.pool_bufsize) = std::pair(96, 256);
+        settings.sack = seed % 7 > 1;
+        if (seed % 11 == 0) settings.heap_size = 2500;
         if (seed % 5 == 0) settings.app_delay = 2'000'000;
         const Scenario scenario{seed % 4 == 0 ? "tcp-chatty" : "tcp-bulk",
                                 1 + seed % 8,

@@ -30,7 +30,8 @@ def test_its_documented_examples_still_compile_and_run(installed, example):
 
 @pytest.mark.parametrize("command", SURFACE["flags"])
 def test_its_flags_are_still_there(pbufkit, command):
-    assert set(SURFACE["flags"][command]) <= set(re.findall(r"(?<![\w-])--?\w[\w-]*", pbufkit(command, "--help").stdout))
+    flags = re.findall(r"(?<![\w-])--?\w[\w-]*", pbufkit(command, "--help").stdout)
+    assert set(SURFACE["flags"][command]) <= set(flags)
 
 
 @pytest.mark.parametrize("command", SURFACE["keys"])

@@ -79,8 +79,8 @@ def test_tap_echo_builds_outside_the_checkout_and_answers_the_kernel(installed, 
 
 
 BREAKS_AN_INVARIANT = """
-#include <pbufkit/mem/result.hpp>
-int main() { return pbufkit::Result<int>(pbufkit::Error::pool_empty).value(); }
+#include <pbufkit/mem/assert.hpp>
+int main(int count, char**) { PBUFKIT_ASSERT(count == 0, "there is always one"); }
 """
 OWN_HOOK = """
 #include <cstdlib>

@@ -1,8 +1,13 @@
-"""Echo clients on the kernel's sockets, for a private network: `udp SIZE...`, `flood COUNT` or `tcp CLIENTS BYTES`."""
+"""Echo clients on the kernel's sockets, for a private network.
+
+    udp SIZE... | flood COUNT | tcp CLIENTS BYTES | short CLIENTS CONNECTIONS | lose PERCENT | goodput BYTES PERCENT
+"""
 import concurrent.futures
 import random
 import socket
+import subprocess
 import sys
+import time
 
 SERVER = ("192.0.2.2", 7)
 
@@ -32,5 +37,29 @@ def tcp(clients, size):
         list(threads.map(one_connection, [size] * clients))
 
 
+def short(clients, connections):
+    with concurrent.futures.ThreadPoolExecutor(clients) as threads:
+        list(threads.map(one_connection, [300] * connections))
+
+
+def lose(percent):
+    # A frame that is dropped on its way out is reported to the kernel's TCP, which then sees no loss.
+    fates = {"ingress": "drop", "egress": "fwd to lo"}
+    chains = "\n".join(f"chain {hook} {{ type filter hook {hook} device pbuf0 priority 0;"
+                       f"meta l4proto tcp numgen random mod 100 < {percent} counter {fates[hook]}; }}"
+                       for hook in fates)
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    subprocess.run(["nft", "-f-"], input=f"table netdev loss {{\n{chains}\n}}", text=True, check=True)
+
+
+def goodput(size, percent):
+    if percent != 0:
+        lose(percent)
+    start = time.monotonic()
+    one_connection(size)
+    print(f"{size * 8e-6 / (time.monotonic() - start):.0f}")
+
+
 if __name__ == "__main__":
-    {"udp": udp, "flood": flood, "tcp": tcp}[sys.argv[1]](*map(int, sys.argv[2:]))
+    commands = {command.__name__: command for command in (udp, flood, tcp, short, lose, goodput)}
+    commands[sys.argv[1]](*map(int, sys.argv[2:]))

@@ -53,15 +53,19 @@ def test_eight_clients_get_4_mb_back(pbufkit, heap, pool):
     assert report["frames"]["wire_bytes"] > 32 << 20
 
 
+@pytest.mark.slow
+@pytest.mark.release_only
+def test_of_3000_short_connections_from_32_clients_none_is_reset(pbufkit, network):
+    server = network.serve(pbufkit)
+    network(*CLIENT, "short", 32, 3000)
+    stop(server)
+
+
 @pytest.mark.release_only
 def test_eight_clients_get_1_mb_back_with_loss_both_ways(pbufkit, network):
     server = network.serve(pbufkit)
-    # A frame that is dropped on its way out is reported to the kernel's TCP, which then sees no loss.
-    fates = {"ingress": "drop", "egress": "fwd to lo"}
-    chains = "\n".join(f"chain {hook} {{ type filter hook {hook} device pbuf0 priority 0;"
-                       f"meta l4proto tcp numgen random mod 100 < 5 counter {fates[hook]}; }}" for hook in fates)
-    network("ip", "link", "set", "lo", "up")
-    network(tool("nft"), "-f-", input=f"table netdev loss {{\n{chains}\n}}".encode())
+    tool("nft")
+    network(*CLIENT, "lose", 5)
     network(*CLIENT, "tcp", 8, 1 << 20)
     lost = re.findall(r"packets (\d+)", network("nft", "list", "ruleset").stdout)
     assert len(lost) == 2 and min(map(int, lost)) > 100

@@ -54,7 +54,8 @@ bool Ipv4::is_forged(Ipv4Address source) const {
 
 void Ipv4::note_sender(Ipv4Address sender, const wire::EthernetHeader& frame) {
     if (!sender.is_unicast() || frame.source.is_group()) return;
-    if (context_.config.arp.learn_from_frames) neighbours_.learn(sender, {frame.source, frame.vlan});
+    if (can_replay && context_.config.arp.learn_from_frames)
+        neighbours_.learn(sender, {frame.source, frame.vlan});
     if (!is_on_link(sender)) last_router_ = {frame.source, frame.vlan};
 }
 

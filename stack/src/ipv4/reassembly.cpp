@@ -113,7 +113,7 @@ Verdict Reassembly::add(Packet& payload, Ipv4Arrival& arrival) {
         return verdict;
     }
     if (is_last) datagram->length = end;
-    merge(datagram->arrival, arrival, context_.config.reassembly.trusts_any_fragment);
+    merge(datagram->arrival, arrival, can_replay && context_.config.reassembly.trusts_any_fragment);
     if (datagram->received + payload.size() == datagram->length) {
         payload = complete(*datagram, std::move(payload), begin);
         arrival = datagram->arrival;

@@ -33,7 +33,7 @@ Status Ipv4::route_then_send(Packet&& payload, Route route) {
     const bool is_direct = is_on_link(route.destination) || neighbours_.has_fresh(route.destination);
     const Ipv4Address next_hop = is_direct ? route.destination : context_.config.gateway;
     if (!next_hop.is_unicast())
-        return last_router_ ? transmit(payload, route, *last_router_) : Error::no_route;
+        return last_router_.mac.is_group() ? Error::no_route : transmit(payload, route, last_router_);
 
     const Result<const LinkAddress*> link = neighbours_.resolve(next_hop);
     if (link) return transmit(payload, route, **link);

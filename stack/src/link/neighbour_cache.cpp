@@ -72,7 +72,7 @@ void NeighbourCache::request(Entry& entry) {
     resolver_.solicit(entry.address, entry.link);
     if (entry.resolved) return;
     entry.updated = context_.now;
-    next_retry_ = std::min(next_retry_, context_.now + request_interval);
+    next_retry_ = earliest(next_retry_, context_.now + request_interval);
 }
 
 Result<const LinkAddress*> NeighbourCache::resolve(IpAddress address) {
@@ -87,9 +87,9 @@ Result<const LinkAddress*> NeighbourCache::resolve(IpAddress address) {
 }
 
 Status NeighbourCache::wait(Packet&& payload, Route route, IpAddress next_hop) {
-    if (payload.is_borrowed()) {
-        if (const Status copied = payload.unshare(Place::heap, Holder::arp_queue); !copied) return copied;
-    }
+    if (const Status copied = context_.store.copy_if_borrowed(payload, Place::heap, Holder::arp_queue);
+        !copied)
+        return copied;
     const Charge charge = payload.charge();
     const auto has_room = [&] {
         return waiting_ < waiters_.size() &&
@@ -146,7 +146,7 @@ void NeighbourCache::advance() {
     for (Entry& entry : entries_) {
         if (entry.resolved || entry.requests == 0) continue;
         if (const Time due = entry.updated + request_interval; due > context_.now) {
-            next_retry_ = std::min(next_retry_, due);
+            next_retry_ = earliest(next_retry_, due);
         } else if (entry.requests < max_requests) {
             request(entry);
         } else {

@@ -17,10 +17,11 @@ constexpr std::size_t two_headers = 256;
 Charge fair_limit(const Store& store, const StackConfig& config) {
     const std::size_t frame = divide_up(config.mtu + wire::EthernetHeader::max_size, store.buffer_size());
     const std::size_t buffers = config.driver_buffers != 0 ? config.driver_buffers : store.pool().available();
-    const std::size_t kept_buffers = std::min(buffers, std::max(frame + 1, buffers / unqueued_part));
+    const std::size_t kept_buffers = std::min(
+        buffers, config.fair.reserved_buffers.value_or(std::max(frame + 1, buffers / unqueued_part)));
     const std::size_t heap = store.heap().capacity();
-    const std::size_t kept_heap =
-        std::min(heap / 2, std::max<std::size_t>(two_headers, heap / unqueued_part));
+    const std::size_t usual_heap = std::min(heap / 2, std::max(two_headers, heap / unqueued_part));
+    const std::size_t kept_heap = std::min(heap, config.fair.reserved_heap.value_or(usual_heap));
     return {u32(buffers - kept_buffers), u32(heap - kept_heap), u32(store.descriptor_pool().available() / 2)};
 }
 
@@ -28,7 +29,7 @@ Charge fair_limit(const Store& store, const StackConfig& config) {
 
 MemoryPolicy::MemoryPolicy(Store& store, const StackConfig& config)
     : store_(store),
-      budget_(config.policy == Policy::fair ? fair_limit(store, config) : Charge::unlimited()),
+      budget_(!can_replay || config.policy == Policy::fair ? fair_limit(store, config) : Charge::unlimited()),
       is_fair_(config.policy == Policy::fair) {}
 
 void MemoryPolicy::add_evictable(Holder holder, Evictable& queue) {
@@ -72,7 +73,7 @@ bool MemoryPolicy::admit(const Charge& charge, Holder claimant) {
 bool MemoryPolicy::reclaim(std::size_t buffers) {
     const Pool& pool = store_.pool();
     while (pool.available() < buffers) {
-        if (!is_fair_ || buffers > pool.stats().capacity || !evict_for(Holder::rx_queue)) return false;
+        if (!is_fair() || buffers > pool.stats().capacity || !evict_for(Holder::rx_queue)) return false;
     }
     return true;
 }

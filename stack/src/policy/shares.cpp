@@ -1,8 +1,13 @@
 // The fair policy's arithmetic.
 //
-// Send queues share the heap's budget. A part of it is kept back, so that every connection can always queue
-// `guaranteed_bytes`. Of the rest each gets an equal share, and never more than half of what the others have
-// left. Unread data shares a part of the pool's budget in the same way.
+// There is one rule, for the heap and for the pool: a connection may have what the others do not claim, less
+// an eighth of that, which it leaves so that they can grow. Alone it has everything; n busy connections
+// settle at 7 / (7n + 1) each within a few round trips. Switches share their buffers like this (Choudhury and
+// Hahne's dynamic thresholds).
+//
+// In the heap a connection claims its send queue. In the pool it claims its unread data and, while its peer
+// is sending in earnest, the window that it has offered. Below its share there is a floor: a few bytes to
+// send, and a window of one segment.
 #include "policy/tcp_policy.hpp"
 
 namespace pbufkit::detail {
@@ -11,7 +16,6 @@ namespace {
 using wire::after;
 using wire::ahead;
 
-constexpr std::size_t guaranteed_bytes = TcpPolicy::guaranteed_bytes;
 constexpr std::size_t headers_in_buffer = headroom::transport;
 
 std::size_t minus(std::size_t a, std::size_t b) { return a > b ? a - b : 0; }
@@ -22,24 +26,36 @@ std::size_t block_overhead(const TcpContext& tcp) {
     return align_up(12, alignment) + align_up(sizeof(Segment), alignment) + alignment;
 }
 
-std::size_t heap_reserve(const TcpContext& tcp) {
-    return std::min<std::size_t>(tcp.context.policy.budget().limit().heap_bytes / 3,
-                                 tcp.config.connections * (guaranteed_bytes + block_overhead(tcp)));
+std::size_t share_of(std::size_t total, std::size_t others) {
+    const std::size_t left = minus(total, others);
+    return left - std::min(left / 8, others);
 }
 
-/// One share is left for a newcomer.
-std::size_t share_of(const TcpContext& tcp, std::size_t total) {
-    return total / (std::max(tcp.active, std::uint32_t{1}) + 1);
+std::size_t guaranteed_bytes(const TcpContext& tcp) {
+    return std::max<std::size_t>(tcp.context.config.fair.guaranteed_bytes, 1);
 }
 
-/// The heap bytes that a connection which holds `held` could have without touching the reserve.
-std::size_t heap_within_reach(const TcpContext& tcp, std::size_t held) {
-    return minus(held + tcp.context.policy.budget().left().heap_bytes, heap_reserve(tcp));
+/// The heap's budget without what is kept for the floors. Those take a third of it at most, and only an
+/// eighth if more would leave no room for one full send buffer.
+std::size_t shared_heap(const TcpContext& tcp) {
+    const std::size_t limit = tcp.context.policy.budget().limit().heap_bytes;
+    const std::size_t floors = tcp.config.connections * (guaranteed_bytes(tcp) + block_overhead(tcp));
+    return limit - least_of(floors, limit / 3, std::max(limit / 8, minus(limit, tcp.config.send_buffer)));
 }
 
 std::size_t heap_share(const TcpContext& tcp, std::size_t held) {
-    return std::min(share_of(tcp, tcp.context.policy.budget().limit().heap_bytes - heap_reserve(tcp)),
-                    heap_within_reach(tcp, held) / 2);
+    return share_of(shared_heap(tcp), tcp.context.policy.budget().used().heap_bytes - held);
+}
+
+/// A block is freed only when all of it is acknowledged, and a peer acknowledges at once only every second
+/// segment. So a small share is cut into two or four equal blocks, each of which leaves as one segment.
+std::size_t block_size(const Tcb& tcb) {
+    const std::size_t share = heap_share(tcb.tcp, tcb.snd.heap_bytes);
+    const std::size_t overhead = block_overhead(tcb.tcp);
+    const std::size_t blocks = share > 2 * (tcb.snd.mss + overhead) ? 4 : 2;
+    const std::size_t size = std::min<std::size_t>(minus(share / blocks, overhead), tcb.snd.mss);
+    // The heap would round it up, to a few bytes more than a segment.
+    return std::max(size & ~(tcb.tcp.context.store.heap().alignment() - 1), guaranteed_bytes(tcb.tcp));
 }
 
 /// Unread data cannot be evicted, so it leaves room for a fragmented datagram. Of the default budget of 13
@@ -48,36 +64,83 @@ std::size_t unread_limit(const TcpContext& tcp) {
     return divide_up(tcp.context.policy.budget().limit().buffers * std::size_t{5}, 8);
 }
 
-std::size_t unread_share(const TcpContext& tcp) { return share_of(tcp, unread_limit(tcp)); }
+std::size_t buffers_per_segment(const TcpContext& tcp) {
+    return divide_up(tcp.mss + headers_in_buffer, tcp.context.store.buffer_size());
+}
 
 /// The bytes that a connection may be promised room for in `wanted` more pool buffers.
 std::size_t room_in_pool(const TcpContext& tcp, std::size_t wanted) {
-    const std::size_t buffers = std::min(wanted, minus(unread_limit(tcp), tcp.pinned_buffers));
-    const std::size_t per_segment = divide_up(tcp.mss + headers_in_buffer, tcp.context.store.buffer_size());
-    return buffers / per_segment * tcp.mss;
+    return std::min(wanted, minus(unread_limit(tcp), tcp.pinned_buffers)) / buffers_per_segment(tcp) *
+           tcp.mss;
+}
+
+/// Pieces beyond a connection's first leave one for each connection that has none, and an eighth for
+/// newcomers.
+std::size_t spare_pieces(const TcpContext& tcp) {
+    const std::size_t wanted = tcp.table.all().size() - tcp.senders + tcp.config.segments / 8;
+    return minus(tcp.pieces.available(), std::min(wanted, tcp.config.segments / 2));
 }
 
 /// The bytes that a handler which reads at once can be expected to take: what it could queue in reply.
 std::size_t room_in_passing(const TcpContext& tcp, std::size_t held) {
     const std::size_t share = heap_share(tcp, held);
-    return std::max(guaranteed_bytes, minus(share, divide_up(share, tcp.mss) * block_overhead(tcp)));
+    const std::size_t in_heap = minus(share, divide_up(share, tcp.mss) * block_overhead(tcp));
+    const std::size_t in_pieces = tcp.config.segments / (tcp.senders + (held == 0 ? 1 : 0)) * tcp.mss;
+    return std::max(guaranteed_bytes(tcp), std::min(in_heap, in_pieces));
 }
 
-/// Pieces beyond a connection's first leave some for the first pieces of others.
-std::size_t spare_pieces(const TcpContext& tcp) {
-    return minus(tcp.pieces.available(), std::min(tcp.config.segments / 2, tcp.config.connections));
+/// Whether the next piece may be a connection's last, so that its block should be as large as it can.
+bool lacks_pieces(const TcpContext& tcp) { return spare_pieces(tcp) < 2; }
+
+/// What a further block of the send queue could hold, if it took all that the connection may still have.
+std::size_t send_allowance(const Tcb& tcb) {
+    const TcpContext& tcp = tcb.tcp;
+    if (tcb.snd.first != nullptr && spare_pieces(tcp) == 0) return 0;
+    const std::size_t held = tcb.snd.heap_bytes;
+    const std::size_t floor = std::min<std::size_t>(guaranteed_bytes(tcp) + block_overhead(tcp),
+                                                    held + tcp.context.policy.budget().left().heap_bytes);
+    return minus(std::max(heap_share(tcp, held), floor), held + block_overhead(tcp));
 }
 
 std::size_t fair_window(const Tcb& tcb) {
+    const TcpContext& tcp = tcb.tcp;
     const Receiver& rcv = tcb.rcv;
-    // A handler that leaves bytes although it could write is waiting for more, so it may go beyond its share.
-    const bool awaits_more = !rcv.unread.empty() && !tcb.snd.blocked && tcb.timers.wake == never;
-    const std::size_t share = minus(unread_share(tcb.tcp), rcv.charge.buffers);
-    const std::size_t kept = room_in_pool(tcb.tcp, awaits_more ? SIZE_MAX : share) + rcv.unread.tailroom();
+    const std::size_t share = share_of(unread_limit(tcp), tcp.claimed_buffers - rcv.claim);
+    // The floor lets a handler that waits for the rest of a message get it. One that waits to write has no
+    // use for it.
+    const std::size_t floor = tcb.snd.blocked ? 0 : buffers_per_segment(tcp);
+    const std::size_t kept =
+        room_in_pool(tcp, std::max(minus(share, rcv.charge.buffers), floor)) + rcv.unread.tailroom();
     if (!rcv.unread.empty()) return kept;
     const std::size_t passing =
-        minus(room_in_passing(tcb.tcp, tcb.snd.heap_bytes), ahead(tcb.snd.nxt, tcb.snd.end));
-    return std::max({kept, std::min<std::size_t>(passing, tcb.snd.wnd), std::size_t{peer_send_unit(tcb)}});
+        minus(room_in_passing(tcp, tcb.snd.heap_bytes), ahead(tcb.snd.nxt, tcb.snd.end));
+    return greatest_of(kept, std::min<std::size_t>(passing, tcb.snd.wnd), std::size_t{peer_send_unit(tcb)});
+}
+
+unsigned bit_of(Resource resource) { return 1U << static_cast<unsigned>(resource); }
+
+/// What keeps a connection that is in use below its configured sizes.
+unsigned throttles_of(const Tcb& tcb, bool has_shares) {
+    if (!is_open(tcb)) return 0;
+    const bool receives = has_shares && tcb.timers[Timer::quiet] != never && !tcb.rcv.closed;
+    unsigned throttles = receives && fair_window(tcb) + tcb.rcv.unread.size() < tcb.tcp.config.window
+                             ? bit_of(Resource::pbuf_pool)
+                             : 0;
+    if (tcb.snd.blocked && tcb.snd.throttled) {
+        const std::size_t pieces =
+            has_shares && tcb.snd.first != nullptr ? spare_pieces(tcb.tcp) : tcb.tcp.pieces.available();
+        throttles |= bit_of(pieces == 0 ? Resource::tcp_seg : Resource::heap);
+    }
+    return throttles;
+}
+
+PBUFKIT_SIDE_PATH void report_throttles(Tcb& tcb, Observer& observer, bool has_shares) {
+    const unsigned throttles = throttles_of(tcb, has_shares);
+    const unsigned changed = throttles ^ std::exchange(tcb.throttles, u8(throttles));
+    for (const Resource resource : {Resource::heap, Resource::pbuf_pool, Resource::tcp_seg}) {
+        if ((changed & bit_of(resource)) != 0)
+            observer.on_throttle(resource, (throttles & bit_of(resource)) != 0);
+    }
 }
 
 }  // namespace
@@ -85,7 +148,8 @@ std::size_t fair_window(const Tcb& tcb) {
 std::uint16_t TcpPolicy::opening_window(const TcpContext& tcp) {
     if (!is_fair(tcp)) return tcp.config.window;
     return u16(std::min<std::size_t>(
-        tcp.config.window, std::max(room_in_pool(tcp, unread_share(tcp)), room_in_passing(tcp, 0))));
+        tcp.config.window, std::max(room_in_pool(tcp, share_of(unread_limit(tcp), tcp.claimed_buffers)),
+                                    room_in_passing(tcp, 0))));
 }
 
 std::uint16_t TcpPolicy::window_to_offer(const Tcb& tcb) {
@@ -102,8 +166,8 @@ std::size_t TcpPolicy::wished_capacity(const Tcb& tcb, std::size_t length) {
     const Sender& snd = tcb.snd;
     // Spare room doubles with the queue, so small writes are packed and at most half of the memory is idle.
     if (is_fair(tcb.tcp)) {
-        return std::max(length,
-                        std::min<std::size_t>(std::max<std::size_t>(snd.queued, guaranteed_bytes), snd.mss));
+        return std::max(length, std::min<std::size_t>(
+                                    std::max<std::size_t>(snd.queued, guaranteed_bytes(tcb.tcp)), snd.mss));
     }
     return snd.queued != 0 && !snd.no_delay ? snd.mss : length;  // lwIP's TCP_OVERSIZE.
 }
@@ -112,31 +176,34 @@ std::size_t TcpPolicy::wished_capacity(const Tcb& tcb, std::size_t length) {
 /// pins next to no heap.
 std::size_t TcpPolicy::queue_limit(const Tcb& tcb) {
     const std::size_t limit = tcb.tcp.config.send_buffer;
-    return is_fair(tcb.tcp) ? std::min(limit, std::max<std::size_t>(tcb.snd.wnd, guaranteed_bytes)) : limit;
+    return is_fair(tcb.tcp) ? std::min(limit, std::max<std::size_t>(tcb.snd.wnd, guaranteed_bytes(tcb.tcp)))
+                            : limit;
 }
 
 std::size_t TcpPolicy::send_block_allowance(const Tcb& tcb) {
     if (!is_fair(tcb.tcp)) return SIZE_MAX;
-    const TcpContext& tcp = tcb.tcp;
-    if (tcb.snd.first != nullptr && spare_pieces(tcp) == 0) return 0;
-    const std::size_t held = tcb.snd.heap_bytes;
-    const std::size_t overhead = block_overhead(tcp);
-    const std::size_t allowance =
-        std::max({heap_share(tcp, held),
-                  std::min<std::size_t>(peer_send_unit(tcb) + overhead, heap_within_reach(tcp, held)),
-                  std::min<std::size_t>(guaranteed_bytes + overhead,
-                                        held + tcp.context.policy.budget().left().heap_bytes)});
-    return minus(allowance, held + overhead);
+    const std::size_t allowance = send_allowance(tcb);
+    return lacks_pieces(tcb.tcp) ? allowance : std::min(allowance, block_size(tcb));
+}
+
+std::uint32_t TcpPolicy::segment_size(const Tcb& tcb) {
+    const Sender& snd = tcb.snd;
+    if (!is_fair(tcb.tcp) || !snd.throttled) return snd.mss;
+    const std::size_t least = block_size(tcb) / 2;  // Blocks from small writes go together.
+    for (const Piece* piece = snd.first; piece != nullptr; piece = piece->next) {
+        const std::uint32_t to_its_end = ahead(snd.nxt, piece->end());
+        if (to_its_end > least) return std::min<std::uint32_t>(to_its_end, snd.mss);
+    }
+    return snd.mss;
 }
 
 std::size_t TcpPolicy::room_in_new_blocks(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
-    const std::size_t mss = tcb.snd.mss;
-    if (!is_fair(tcp)) return tcp.pieces.available() * mss;
-    const std::size_t allowance = tcp.pieces.available() != 0 ? send_block_allowance(tcb) : 0;
-    if (allowance < mss) return allowance < tcb.snd.queued / 4 ? 0 : allowance;
-    const std::size_t blocks = (allowance + block_overhead(tcp)) / (mss + block_overhead(tcp));
-    return std::clamp<std::size_t>(spare_pieces(tcp), 1, blocks) * mss;
+    if (!is_fair(tcp)) return tcp.pieces.available() * tcb.snd.mss;
+    const std::size_t block = std::min<std::size_t>(send_block_allowance(tcb), tcb.snd.mss);
+    if (tcp.pieces.available() == 0 || block == 0 || block < least_block(tcb)) return 0;
+    const std::size_t blocks = (send_allowance(tcb) + block_overhead(tcp)) / (block + block_overhead(tcp));
+    return std::clamp<std::size_t>(spare_pieces(tcp), 1, blocks) * block;
 }
 
 bool TcpPolicy::may_queue(const Tcb& tcb, const Charge& charge, std::size_t segments) {
@@ -144,17 +211,22 @@ bool TcpPolicy::may_queue(const Tcb& tcb, const Charge& charge, std::size_t segm
     const TcpContext& tcp = tcb.tcp;
     if (charge.buffers > minus(unread_limit(tcp), tcp.pinned_buffers)) return false;
     // A packet cannot be taken in part, so the first may exceed the share.
-    if (tcb.snd.first == nullptr) return charge.heap_bytes <= heap_within_reach(tcp, 0);
-    return segments <= spare_pieces(tcp) && charge.heap_bytes <= send_block_allowance(tcb);
+    if (tcb.snd.first == nullptr)
+        return charge.heap_bytes <= minus(shared_heap(tcp), tcp.context.policy.budget().used().heap_bytes);
+    return segments <= spare_pieces(tcp) && charge.heap_bytes <= send_allowance(tcb);
 }
 
 bool TcpPolicy::could_ever_queue(const TcpContext& tcp, const Charge& charge) {
     const Charge& limit = tcp.context.policy.budget().limit();
     return !is_fair(tcp) || (charge.buffers <= unread_limit(tcp) && charge.descriptors <= limit.descriptors &&
-                             charge.heap_bytes <= limit.heap_bytes - heap_reserve(tcp));
+                             charge.heap_bytes <= shared_heap(tcp));
 }
 
 bool TcpPolicy::may_keep_unread(const Tcb& tcb, const Charge& charge) {
+    // Data that only waits for room in the send queue, to a peer that reads, will soon move on. Refusing it
+    // would cost a retransmission, so it may borrow what is kept for fragments.
+    const bool moves_on = tcb.snd.blocked && tcb.snd.wnd != 0 && !after(tcb.rcv.nxt, tcb.rcv.edge);
+    if (moves_on) return true;
     const std::size_t left = minus(unread_limit(tcb.tcp), tcb.tcp.pinned_buffers);
     const std::size_t held = tcb.rcv.charge.buffers;
     const bool was_promised = !after(tcb.rcv.nxt, tcb.rcv.edge);
@@ -169,11 +241,22 @@ bool TcpPolicy::may_keep_out_of_order(const Tcb& tcb, const Charge& charge) {
 }
 
 void TcpPolicy::mark_active(Tcb& tcb) {
-    // Longer than a timeout and its first repeat, so that a loss does not cost a connection its share.
-    constexpr Time active_for = 2s;
-    if (!is_fair(tcb.tcp)) return;
-    if (tcb.timers.quiet == never) ++tcb.tcp.active;
-    tcb.timers.quiet = now(tcb) + active_for;
+    // A little longer than the least retransmission timeout, so that one loss does not cost a connection its
+    // claim.
+    constexpr Time active_for = 250ms;
+    if (is_fair(tcb.tcp)) tcb.timers[Timer::quiet] = now(tcb) + active_for;
+}
+
+void TcpPolicy::update_claim(Tcb& tcb) {
+    TcpContext& tcp = tcb.tcp;
+    Receiver& rcv = tcb.rcv;
+    const std::size_t promised =
+        tcb.timers[Timer::quiet] != never && !rcv.closed ? ahead(rcv.nxt, rcv.edge) : 0;
+    const std::uint32_t claim =
+        rcv.charge.buffers + u32(divide_up(promised, tcp.mss) * buffers_per_segment(tcp));
+    tcp.claimed_buffers += claim - std::exchange(rcv.claim, claim);
+    if (Observer* observer = tcp.context.store.observer(); is_watching(observer))
+        report_throttles(tcb, *observer, is_fair(tcp));
 }
 
 }  // namespace pbufkit::detail

@@ -9,10 +9,6 @@ enum class Need : std::uint8_t { more, any_send_room, any_receive_room };
 
 /// The questions that TCP asks of the memory policy. It decides, and TCP acts.
 struct TcpPolicy {
-    /// What every connection can queue, whatever the others hold: a line of text or a short reply, and small
-    /// enough for eight connections to have it in a tenth of the default heap.
-    static constexpr std::size_t guaranteed_bytes = 96;
-
     // ---- shares.cpp: how much of the memory one connection may have
 
     static std::uint16_t opening_window(const TcpContext& tcp);
@@ -21,6 +17,13 @@ struct TcpPolicy {
     static std::size_t queue_limit(const Tcb& tcb);
     /// The capacity that the next block of the send queue may have; 0 if there may be none.
     static std::size_t send_block_allowance(const Tcb& tcb);
+    /// Rather than take a block smaller than this, a writer waits for the next ACK to free more.
+    static std::size_t least_block(const Tcb& tcb) {
+        return std::min<std::size_t>(tcb.snd.queued, tcb.snd.mss) / 4;
+    }
+    /// The most that the next segment may carry. While memory is short it ends with a block, so its ACK frees
+    /// one.
+    static std::uint32_t segment_size(const Tcb& tcb);
     /// The bytes that all further blocks may hold together.
     static std::size_t room_in_new_blocks(const Tcb& tcb);
     /// Whether a packet of the application's own may join the send queue now, or even with all queues empty.
@@ -30,15 +33,18 @@ struct TcpPolicy {
     static std::size_t wished_capacity(const Tcb& tcb, std::size_t length);
     static bool may_keep_unread(const Tcb& tcb, const Charge& charge);
     static bool may_keep_out_of_order(const Tcb& tcb, const Charge& charge);
+    /// The peer is using its window, or is about to.
     static void mark_active(Tcb& tcb);
+    /// Follows every change to a connection.
+    static void update_claim(Tcb& tcb);
 
     /// When the heap has no hole for a block of the send queue, a smaller one may still fit.
     static bool tries_smaller_blocks(const TcpContext& tcp) { return is_fair(tcp); }
     /// Whether unread bytes are packed together and paid for, or stay in the buffers in which they came.
     static bool packs_unread(const TcpContext& tcp) { return is_fair(tcp); }
-    /// A lone segment would wait out the peer's delayed ACK while the writer waits for its memory. Two do
-    /// not.
-    static bool splits_lone_segment(const Tcb& tcb) { return is_fair(tcb.tcp) && tcb.snd.blocked; }
+    /// Whether to see to it that nobody waits out a delayed ACK for want of memory. With small windows and
+    /// queues that would be the rule, not the exception.
+    static bool hurries_acks(const TcpContext& tcp) { return is_fair(tcp); }
     /// How soon to try again after memory was short. lwIP waits for its fast timer.
     static Time retry_delay(const TcpContext& tcp) { return is_fair(tcp) ? 10ms : 250ms; }
 
@@ -60,7 +66,7 @@ struct TcpPolicy {
     static Time first_keepalive(const Tcb& tcb);
 
 private:
-    static bool is_fair(const TcpContext& tcp) { return tcp.context.policy.is_fair_; }
+    static bool is_fair(const TcpContext& tcp) { return tcp.context.policy.is_fair(); }
 };
 
 }  // namespace pbufkit::detail

@@ -8,12 +8,8 @@ namespace {
 constexpr Time search_interval = 50ms;
 /// The least retransmission timeout. A peer that is in the middle of an exchange is not silent for longer.
 constexpr Time suspicious_silence = 200ms;
-/// Half of the second after which a waiting client repeats itself, so that its first repeat finds room.
-constexpr Time stalled_by_choice = 500ms;
 /// Four timeouts in a row, from 200 ms up, take 3 s. At 5% loss each way that befalls one segment in 10,000.
 constexpr Time stalled_by_loss = 5s;
-/// RFC 1122's two hours would let a few peers that vanish fill a table of eight for that long.
-constexpr Time keepalive_idle = 60s;
 
 /// The matching connection that has the earliest `moment`.
 Tcb* oldest(const TcpContext& tcp, Time TcpTimers::*moment, FunctionRef<bool(const Tcb&)> matches) {
@@ -31,8 +27,9 @@ bool is_silent(const Tcb& tcb) {
 
 /// Somebody does not read, or losses have gone on for far longer than chance explains.
 bool is_stalled(const Tcb& tcb) {
-    const bool by_choice = tcb.snd.wnd == 0 || tcb.snd.queued == 0;
-    return now(tcb) - tcb.timers.progress >= (by_choice ? stalled_by_choice : stalled_by_loss);
+    const Time stall_time = tcb.tcp.context.config.fair.stall_time;
+    const bool by_choice = tcb.snd.wnd == 0 || (tcb.snd.queued == 0 && !tcb.snd.starved);
+    return now(tcb) - tcb.timers.progress >= (by_choice ? stall_time : latest(stall_time, stalled_by_loss));
 }
 
 }  // namespace
@@ -77,7 +74,7 @@ Tcb* TcpPolicy::longest_silent(const TcpContext& tcp) {
 }
 
 Time TcpPolicy::first_keepalive(const Tcb& tcb) {
-    return is_fair(tcb.tcp) && tcb.timers.keeps_alive ? now(tcb) + keepalive_idle : never;
+    return is_fair(tcb.tcp) && tcb.timers.keeps_alive ? in(tcb, tcb.tcp.config.keepalive_idle) : never;
 }
 
 }  // namespace pbufkit::detail

@@ -3,27 +3,25 @@
 namespace pbufkit::detail::tcp {
 namespace {
 
-constexpr unsigned tick_shift = 10;  // Round trips are kept in 32 bits, and shifting needs no division.
-constexpr Time initial_timeout = 1s;
-constexpr Time timeout_after_lost_syn = 3s;  // RFC 6298, section 5.7
-constexpr Time longest_timeout = 60s;
+constexpr std::uint32_t initial_timeout = to_ticks(1s);
+constexpr std::uint32_t timeout_after_lost_syn = to_ticks(3s);  // RFC 6298, section 5.7
+constexpr std::uint32_t longest_timeout = to_ticks(60s);
 /// RFC 6298 asks for a floor of a second. Like most stacks we use 200 ms, which still outlasts a delayed ACK.
-constexpr Time least_margin = 200ms;
+constexpr std::uint32_t least_margin = to_ticks(200ms);
 constexpr std::uint8_t duplicates_for_loss = 3;
 constexpr std::uint32_t largest_window = UINT16_MAX;
-
-Time from_ticks(std::uint32_t ticks) { return Time{std::int64_t{ticks} << tick_shift}; }
 
 void sample_round_trip(Tcb& tcb, Sequence acknowledged) {
     RoundTrip& rtt = tcb.rtt;
     if (rtt.timed_at == never || before(acknowledged, rtt.timed_until)) return;
-    const Time elapsed = std::min(now(tcb) - std::exchange(rtt.timed_at, never), longest_timeout);
-    const auto sample = static_cast<std::uint32_t>(elapsed.count() >> tick_shift) + 1;
+    const std::uint32_t sample =
+        to_ticks(earliest(now(tcb) - std::exchange(rtt.timed_at, never), from_ticks(longest_timeout))) + 1;
     if (rtt.smoothed == 0) {
-        rtt.smoothed = sample;
+        rtt.smoothed = rtt.least = sample;
         rtt.variation = sample / 2;
     } else {
         const std::uint32_t error = std::max(sample, rtt.smoothed) - std::min(sample, rtt.smoothed);
+        rtt.least = std::min(rtt.least, sample);
         rtt.variation = (3 * rtt.variation + error) / 4;
         rtt.smoothed = (7 * rtt.smoothed + sample) / 8;
     }
@@ -32,12 +30,6 @@ void sample_round_trip(Tcb& tcb, Sequence acknowledged) {
 
 /// RFC 5681, section 3.1.
 std::uint32_t initial_window(std::uint32_t mss) { return mss * (mss > 2190 ? 2 : mss > 1095 ? 3 : 4); }
-
-void note_loss(Tcb& tcb) {
-    tcb.congestion.threshold = std::max<std::uint32_t>((tcb.snd.max - tcb.snd.una) / 2, 2U * tcb.snd.mss);
-    tcb.congestion.recover = tcb.snd.max;
-    tcb.rtt.timed_at = never;  // Karn's rule.
-}
 
 void on_duplicate_ack(Tcb& tcb) {
     Congestion& congestion = tcb.congestion;
@@ -57,6 +49,7 @@ void open_congestion_window(Tcb& tcb, std::uint32_t acked) {
     const std::uint32_t mss = tcb.snd.mss;
     congestion.duplicate_acks = 0;
     if (congestion.recovering && before(tcb.snd.una, congestion.recover)) {  // The next hole.
+        if (uses_sack(tcb)) return;
         congestion.window = congestion.window - std::min(congestion.window, acked) + mss;
         congestion.resend_first = true;
     } else if (std::exchange(congestion.recovering, false)) {
@@ -85,7 +78,8 @@ void on_new_ack(Tcb& tcb, Sequence acknowledged) {
     snd.una = acknowledged;
     snd.nxt = wire::later_of(snd.nxt, acknowledged);
     open_congestion_window(tcb, acked);
-    tcb.timers.retransmit = never;  // Output starts it again if anything is left.
+    tcb.timers[Timer::retransmit] = tcb.timers[Timer::hurry] =
+        never;  // Output starts them again if anything is left.
     tcb.timers.retries = 0;
     tcb.timers.progress = now(tcb);
     if (snd.closed && acknowledged == snd.end + 1) on_fin_acknowledged(tcb);
@@ -95,7 +89,7 @@ void update_send_window(Tcb& tcb, const TcpHeader& header) {
     Sender& snd = tcb.snd;
     if (snd.wnd == 0 &&
         header.window != 0) {  // Probing is over, and what the shut window cut off goes again.
-        tcb.timers.retransmit = never;
+        tcb.timers[Timer::retransmit] = never;
         tcb.rtt.backoff = 0;
     }
     if (header.window == 0) tcb.timers.retries = 0;  // A peer that answers may keep it shut (RFC 9293).
@@ -129,14 +123,21 @@ void process_ack(Tcb& tcb, const Incoming& segment) {
     const std::uint32_t bytes = std::min(header.acknowledgment - snd.una, snd.queued);
     if (is_new) {
         on_new_ack(tcb, header.acknowledgment);
-    } else if (snd.una != snd.max && segment.data.empty() && !header.has(flag::fin) &&
+    } else if (!uses_sack(tcb) && snd.una != snd.max && segment.data.empty() && !header.has(flag::fin) &&
                header.window == snd.wnd && snd.wnd != 0) {
         on_duplicate_ack(tcb);
     }
+    if (uses_sack(tcb)) detect_losses(tcb, segment, is_new);
     // A segment that repeats data is older than `wl1`, yet if it opens the window that can only be news.
     if (is_new || widened || !before(header.sequence, snd.wl1)) update_send_window(tcb, header);
     if (bytes != 0) tcb.handler->on_acknowledged(tcb, bytes);
     if (is_new || widened) offer_room(tcb);
+}
+
+void note_loss(Tcb& tcb) {
+    tcb.congestion.threshold = std::max<std::uint32_t>((tcb.snd.max - tcb.snd.una) / 2, 2U * tcb.snd.mss);
+    tcb.congestion.recover = tcb.snd.max;
+    tcb.rtt.timed_at = never;  // Karn's rule.
 }
 
 void note_timeout(Tcb& tcb) {
@@ -145,14 +146,16 @@ void note_timeout(Tcb& tcb) {
     tcb.congestion.window = tcb.snd.mss;
     tcb.congestion.duplicate_acks = 0;
     tcb.congestion.recovering = false;
+    if (has_sack)
+        tcb.scoreboard = {};  // The peer may have thrown away what it reported (RFC 2018, section 8).
 }
 
 Time retransmission_timeout(const Tcb& tcb) {
     const RoundTrip& rtt = tcb.rtt;
-    const Time base = rtt.smoothed == 0
-                          ? (rtt.syn_was_lost ? timeout_after_lost_syn : initial_timeout)
-                          : from_ticks(rtt.smoothed) + std::max(least_margin, 4 * from_ticks(rtt.variation));
-    return std::min(Time{base.count() << rtt.backoff}, longest_timeout);
+    const std::uint32_t unmeasured = rtt.syn_was_lost ? timeout_after_lost_syn : initial_timeout;
+    const std::uint32_t base =
+        rtt.smoothed == 0 ? unmeasured : rtt.smoothed + std::max(least_margin, 4 * rtt.variation);
+    return from_ticks(base > longest_timeout >> rtt.backoff ? longest_timeout : base << rtt.backoff);
 }
 
 }  // namespace pbufkit::detail::tcp

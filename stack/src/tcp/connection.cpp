@@ -1,5 +1,4 @@
 // The public calls.
-#include "pbufkit/pbuf/cursor.hpp"
 #include "pbufkit/stack/tcp.hpp"
 #include "tcp/tcp_internal.hpp"
 
@@ -8,6 +7,7 @@ namespace {
 
 using detail::State;
 using detail::Tcb;
+using detail::Timer;
 
 Tcb& tcb_of(TcpConnection* connection) { return static_cast<Tcb&>(*connection); }
 const Tcb& tcb_of(const TcpConnection* connection) { return static_cast<const Tcb&>(*connection); }
@@ -54,9 +54,10 @@ Result<std::size_t> TcpConnection::send(std::span<const std::byte> bytes) {
 }
 
 Result<std::size_t> TcpConnection::send(const Packet& bytes) {
-    Reader reader(bytes);
-    return write(tcb_of(this), bytes.size(), [&reader](std::span<std::byte> room) {
-        PBUFKIT_VERIFY(reader.read(room), "no more is queued than was offered");
+    std::size_t offset = 0;
+    return write(tcb_of(this), bytes.size(), [&](std::span<std::byte> room) {
+        PBUFKIT_VERIFY(bytes.copy_out(std::exchange(offset, offset + room.size()), room),
+                       "no more is queued than was offered");
     });
 }
 
@@ -111,11 +112,11 @@ void TcpConnection::set_no_delay(bool no_delay) {
 
 void TcpConnection::wake_after(Time delay) {
     Tcb& tcb = tcb_of(this);
-    tcb.timers.wake = detail::now(tcb) + std::clamp(delay, Time{1}, never / 2);
+    tcb.timers[Timer::wake] = detail::in(tcb, delay);
     detail::tcp::flush_and_reap(tcb);
 }
 
-bool TcpConnection::wake_pending() const { return tcb_of(this).timers.wake != never; }
+bool TcpConnection::wake_pending() const { return tcb_of(this).timers[Timer::wake] != never; }
 
 Endpoint TcpConnection::remote() const { return detail::remote_end(tcb_of(this).flow); }
 

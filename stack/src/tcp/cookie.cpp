@@ -34,7 +34,8 @@ std::uint32_t stamp(const TcpContext& tcp, const Flow& flow, Sequence peer_initi
 
 std::optional<Sequence> dictated(const TcpContext& tcp, const Flow& flow, Sequence peer_initial) {
     const SequenceSource& source = tcp.config.initial_sequence;
-    return source.function != nullptr ? source.function(source.context, flow, peer_initial) : std::nullopt;
+    return can_replay && source.function != nullptr ? source.function(source.context, flow, peer_initial)
+                                                    : std::nullopt;
 }
 
 }  // namespace

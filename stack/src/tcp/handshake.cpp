@@ -54,12 +54,12 @@ Verdict answer_syn(TcpContext& tcp, const Incoming& syn, TcpHandler& listener) {
     }
     // RFC 9293, section 3.6.1: above all that the last connection used, so that none of its segments fits
     // this one.
-    const bool is_dictated = tcp.config.initial_sequence.function != nullptr;
-    const Sequence initial =
-        syn.unused_from && !is_dictated ? wire::later_of(cookie, *syn.unused_from) : cookie;
+    const bool is_dictated = can_replay && tcp.config.initial_sequence.function != nullptr;
+    const Sequence initial = syn.reopens && !is_dictated ? wire::later_of(cookie, syn.unused_from) : cookie;
     Tcb* tcb = open(tcp, syn.flow, listener, initial);
     if (tcb == nullptr) return Verdict::no_memory;
     tcb->can_be_forgotten = initial == cookie;
+    tcb->sack_permitted = has_sack && tcp.config.sack && syn.sack.permitted;
     accept_syn(*tcb, syn.header.sequence, peer_mss);
     flush_and_reap(*tcb);
     return Verdict::handled;
@@ -100,6 +100,7 @@ Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler) {
     Tcb* tcb = open(tcp, flow, handler, initial_sequence(tcp, flow));
     if (tcb == nullptr) return Error::pool_empty;
     tcb->known_to_handler = true;
+    tcb->sack_permitted = has_sack && tcp.config.sack;
     flush_and_reap(*tcb);
     return tcb;
 }
@@ -132,6 +133,7 @@ Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment) {
     }
     if (header.has(flag::rst) || !header.has(flag::syn)) return Verdict::tcp_unexpected;
 
+    tcb.sack_permitted = uses_sack(tcb) && segment.sack.permitted;
     accept_syn(tcb, header.sequence, peer_mss_of(header));
     if (header.has(flag::ack)) {
         tcb.rcv.ack_now = true;
@@ -159,7 +161,7 @@ void establish(Tcb& tcb, const TcpHeader& header) {
     tcb.snd.una = tcb.snd.nxt = header.acknowledgment;
     tcb.snd.wl1 = header.sequence;
     tcb.snd.wnd = tcb.snd.max_wnd = header.window;
-    tcb.timers.retransmit = never;
+    tcb.timers[Timer::retransmit] = never;
     tcb.timers.retries = 0;
     set_state(tcb, State::established);
     note_heard(tcb);

@@ -100,8 +100,10 @@ Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival) {
     Incoming incoming{{}, {}, std::move(segment)};
     Packet& data = incoming.data;
     const TcpHeader& header = incoming.header;
-    if (!incoming.header.read(peek(data, scratch)) || !arrival.source.is_unicast()) {
-        return Verdict::malformed;
+    const wire::Bytes bytes = peek(data, scratch);
+    if (!incoming.header.read(bytes) || !arrival.source.is_unicast()) return Verdict::malformed;
+    if (has_sack && header.size != TcpHeader::min_size) {
+        read_sack_options(bytes.first(header.size).subspan(TcpHeader::min_size), incoming.sack);
     }
     if (!arrival.checksum_verified &&
         pseudo_header(arrival.source, {arrival.destination, wire::protocol::tcp}, data.size())
@@ -116,6 +118,7 @@ Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival) {
 
     Tcb* tcb = tcp.table.find(incoming.flow);
     if (tcb != nullptr && reopens(*tcb, header)) {
+        incoming.reopens = true;
         incoming.unused_from = tcb->snd.max + 1;
         set_state(*tcb, State::closed);
         flush_and_reap(*std::exchange(tcb, nullptr));

@@ -3,21 +3,16 @@
 namespace pbufkit::detail::tcp {
 namespace {
 
-constexpr Time time_wait_duration = 120s;
-constexpr Time keepalive_interval = 5s;
 constexpr std::uint8_t max_probes = 8;       // With 5% loss each way, one live peer in 10^8 misses them all.
 constexpr std::uint8_t max_syn_retries = 7;  // Three minutes, as RFC 9293 asks.
 constexpr std::uint8_t max_syn_ack_retries = 4;
 constexpr std::uint8_t max_retries = 12;
 constexpr std::uint8_t max_backoff = 9;
 
-void mark_quiet(Tcb& tcb) {
-    if (std::exchange(tcb.timers.quiet, never) != never) --tcb.tcp.active;
-}
-
 Time next_deadline(const TcpTimers& timers) {
-    return std::min(
-        {timers.retransmit, timers.delayed_ack, timers.retry, timers.lifetime, timers.wake, timers.quiet});
+    Time next = never;
+    for (const Time deadline : timers.deadlines) next = earliest(next, deadline);
+    return next;
 }
 
 void give_up(Tcb& tcb) {
@@ -49,28 +44,33 @@ void on_lifetime_timer(Tcb& tcb) {
     if (timers.probes++ == max_probes) return give_up(tcb);
     send_probe(tcb);
     const Time round_trip = Time{retransmission_timeout(tcb).count() >> (tcb.rtt.backoff + 1)};
-    timers.lifetime =
-        now(tcb) + (timers.urgent_probes ? std::max<Time>(round_trip, 100ms) : keepalive_interval);
+    timers[Timer::lifetime] =
+        in(tcb, timers.urgent_probes ? latest(round_trip, 100ms) : tcb.tcp.config.keepalive_interval);
+}
+
+void on_timer(Tcb& tcb, Timer timer) {
+    if (timer == Timer::delayed_ack) tcb.rcv.ack_now = true;
+    if (timer == Timer::retransmit) on_retransmit_timer(tcb);
+    if (timer == Timer::hurry) send_probe(tcb);
+    if (timer == Timer::loss && has_sack) on_loss_timer(tcb);
+    if (timer == Timer::retry) offer_room(tcb);
+    if (timer == Timer::lifetime) on_lifetime_timer(tcb);
+    if (timer == Timer::wake && tcb.handler != nullptr) tcb.handler->on_wake(tcb);
 }
 
 void run_due_timers(Tcb& tcb) {
-    TcpTimers& timers = tcb.timers;
-    const auto expires = [&](Time& deadline) {
-        return deadline <= now(tcb) && std::exchange(deadline, never) != never;
-    };
-    if (timers.quiet <= now(tcb)) mark_quiet(tcb);
-    if (expires(timers.delayed_ack)) tcb.rcv.ack_now = true;
-    if (expires(timers.retransmit)) on_retransmit_timer(tcb);
-    if (expires(timers.lifetime)) on_lifetime_timer(tcb);
-    if (expires(timers.retry)) offer_room(tcb);
-    if (expires(timers.wake) && tcb.handler != nullptr) tcb.handler->on_wake(tcb);
+    for (std::size_t i = 0; i < tcb.timers.deadlines.size(); ++i) {
+        if (tcb.timers.deadlines[i] > now(tcb)) continue;
+        tcb.timers.deadlines[i] = never;
+        on_timer(tcb, static_cast<Timer>(i));
+    }
 }
 
 /// Data that was acknowledged stays readable after an orderly close, so the handler hears of that last.
 void tell_handler_if_over(Tcb& tcb) {
     if (tcb.handler == nullptr || tcb.state < State::time_wait || !tcb.rcv.unread.empty()) return;
     TcpHandler* handler = std::exchange(tcb.handler, nullptr);
-    tcb.timers.wake = never;
+    tcb.timers[Timer::wake] = never;
     tcb.busy = true;
     if (tcb.known_to_handler) handler->on_closed(tcb, tcb.ending);
     tcb.busy = false;
@@ -86,10 +86,9 @@ void set_state(Tcb& tcb, State state) {
     if (state == State::established) tcp.table.hold(tcb, Holder::tcp_connection);
     if (state == State::time_wait) tcp.table.hold(tcb, Holder::tcp_time_wait);
     if (state < State::time_wait) return;
-    mark_quiet(tcb);
     TcpTimers& timers = tcb.timers;
-    timers.retransmit = timers.delayed_ack = timers.retry = never;
-    timers.lifetime = state == State::time_wait ? now(tcb) + time_wait_duration : never;
+    std::fill(timers.deadlines.begin(), &timers[Timer::lifetime], never);
+    timers[Timer::lifetime] = state == State::time_wait ? in(tcb, tcp.config.time_wait) : never;
 }
 
 void note_heard(Tcb& tcb) {
@@ -97,17 +96,17 @@ void note_heard(Tcb& tcb) {
     timers.heard = now(tcb);
     timers.probes = 0;
     timers.urgent_probes = false;
-    if (is_open(tcb)) timers.lifetime = TcpPolicy::first_keepalive(tcb);
+    if (is_open(tcb)) timers[Timer::lifetime] = TcpPolicy::first_keepalive(tcb);
 }
 
 void start_probing(Tcb& tcb) {
     tcb.timers.urgent_probes = true;
-    tcb.timers.lifetime = now(tcb);
-    tcb.tcp.table.schedule(tcb, std::min(tcb.timers.queued_for, now(tcb)));
+    tcb.timers[Timer::lifetime] = now(tcb);
+    tcb.tcp.table.schedule(tcb, earliest(tcb.timers.queued_for, now(tcb)));
 }
 
 void retry_soon(Tcb& tcb) {
-    tcb.timers.retry = std::min<Time>(tcb.timers.retry, now(tcb) + TcpPolicy::retry_delay(tcb.tcp));
+    tcb.timers[Timer::retry] = earliest(tcb.timers[Timer::retry], now(tcb) + TcpPolicy::retry_delay(tcb.tcp));
 }
 
 void offer_room(Tcb& tcb) {
@@ -119,18 +118,20 @@ void terminate(Tcb& tcb, Error reason) {
     set_state(tcb, State::closed);
     dequeue(tcb, tcb.snd.queued);
     clear_receive_queues(tcb);
+    TcpPolicy::update_claim(tcb);
 }
 
 void abort(Tcb& tcb, Error reason) {
     const bool peer_knows_us = tcb.state != State::syn_sent && tcb.state < State::time_wait;
     if (peer_knows_us) send_reset(tcb);
     terminate(tcb, reason);
-    tcb.timers.retry = now(tcb);
+    tcb.timers[Timer::retry] = now(tcb);
 }
 
 void flush_and_reap(Tcb& tcb) {
     if (tcb.busy) return;
     if (tcb.state != State::closed) output(tcb);
+    TcpPolicy::update_claim(tcb);
     tell_handler_if_over(tcb);
     if (tcb.state == State::closed && tcb.handler == nullptr) return tcb.tcp.table.remove(tcb);
     // Most events only put deadlines off. Leaving the earlier key costs one idle wake-up, not a sift each

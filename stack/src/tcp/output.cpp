@@ -15,14 +15,22 @@ bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet&& data) {
                                      : is_syn                       ? rcv.max_offered
                                                                     : TcpPolicy::window_to_offer(tcb),
                            .mss = is_syn ? tcb.tcp.mss : std::uint16_t{0}};
-    if (!send_segment(tcb.tcp, tcb.flow, header, std::move(data))) {
+    // Blocks go only on a bare ACK, so they never take room from data. An ACK that is due for a gap is not
+    // spent on data.
+    const bool has_blocks = uses_sack(tcb) && rcv.out_of_order != nullptr;
+    const bool is_bare = data.empty();
+    OptionBytes room;
+    wire::Bytes options;
+    if (is_syn && uses_sack(tcb)) options = write_sack_permitted(room);
+    if (has_blocks && is_bare) options = write_sack_blocks(tcb, room);
+    if (!send_segment(tcb.tcp, tcb.flow, header, std::move(data), options)) {
         retry_soon(tcb);
         return false;
     }
     rcv.edge = rcv.nxt + header.window;
     rcv.max_offered = std::max(rcv.max_offered, header.window);
-    rcv.ack_now = false;
-    tcb.timers.delayed_ack = never;
+    rcv.ack_now = rcv.ack_now && has_blocks && !is_bare;
+    tcb.timers[Timer::delayed_ack] = never;
     return true;
 }
 
@@ -31,23 +39,9 @@ Sequence control_sequence(const Sender& snd) {
     return snd.una + std::min<std::uint32_t>(snd.max - snd.una, snd.wnd);
 }
 
-/// Sends up to `length` queued bytes, and the FIN if they are the last. Gives the sequence numbers used.
-std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length) {
-    Result<Packet> data = slice_queue(tcb, from, length);
-    if (!data) {
-        retry_soon(tcb);
-        return 0;
-    }
-    length = u32(data->size());
-    const bool is_last = from + length == tcb.snd.end;
-    const bool fin = is_last && tcb.snd.closed;
-    const std::uint8_t flags = u8((is_last && length != 0 ? flag::psh : 0U) | (fin ? flag::fin : 0U));
-    return send_from(tcb, from, flags, std::move(*data)) ? length + (fin ? 1 : 0) : 0;
-}
-
 void advance_sender(Tcb& tcb, std::uint32_t count) {
     Sender& snd = tcb.snd;
-    if (snd.una == snd.max) tcb.timers.retransmit = never;  // It was timing a shut window.
+    if (snd.una == snd.max) tcb.timers[Timer::retransmit] = never;  // It was timing a shut window.
     if (snd.nxt == snd.max && tcb.rtt.timed_at == never) {
         tcb.rtt.timed_at = now(tcb);
         tcb.rtt.timed_until = snd.nxt + count;
@@ -67,30 +61,52 @@ std::optional<std::uint32_t> next_length(const Tcb& tcb) {
     const Congestion& congestion = tcb.congestion;
     const std::uint32_t limited_transmit =  // RFC 3042
         congestion.recovering ? 0 : std::min<std::uint32_t>(congestion.duplicate_acks, 2) * snd.mss;
-    const std::uint32_t window = std::min<std::uint32_t>(snd.wnd, congestion.window + limited_transmit);
-    const std::uint32_t length =
-        std::min({pending, ahead(snd.nxt, snd.una + window), std::uint32_t{snd.mss}});
+    const std::uint32_t window = std::min<std::uint32_t>(
+        snd.wnd, congestion.window + (uses_sack(tcb) ? left_network(tcb) : limited_transmit));
+    const std::uint32_t full = TcpPolicy::segment_size(tcb);
+    const std::uint32_t length = least_of(pending, ahead(snd.nxt, snd.una + window), full);
     const bool idle = snd.nxt == snd.una;
     if (length == 0) return std::nullopt;
-    if (TcpPolicy::splits_lone_segment(tcb) && snd.max == snd.una && length == pending)
-        return length - length / 2;
     const bool cannot_grow = length == pending && (snd.no_delay || snd.blocked || snd.closed);
     const bool worth_it =
-        length == snd.mss || idle || cannot_grow || before(snd.nxt, snd.max) || length >= snd.max_wnd / 2U;
+        length == full || idle || cannot_grow || before(snd.nxt, snd.max) || length >= snd.max_wnd / 2U;
     return worth_it ? std::optional{length} : std::nullopt;
+}
+
+/// The writer waits for memory that only an ACK can free, and the peer may delay that one, as less than two
+/// full segments are on their way. If it has not come in twice the best round trip, a probe asks for it.
+/// After a lone block the delay is certain, so the probe follows at once.
+void hurry_ack(Tcb& tcb, bool has_just_sent) {
+    constexpr Time slack = 250us;
+    const Sender& snd = tcb.snd;
+    const std::uint32_t in_flight = snd.max - snd.una;
+    const bool waits = snd.blocked && snd.max == snd.end && in_flight != 0 && in_flight < 2U * snd.mss;
+    const Time due =
+        latest(tcb.timers.data_sent, tcb.timers.progress) + from_ticks(2 * tcb.rtt.least + to_ticks(slack));
+    if (!waits || !TcpPolicy::hurries_acks(tcb.tcp)) {
+        tcb.timers[Timer::hurry] = never;
+        return;
+    }
+    if (due > now(tcb)) tcb.timers[Timer::hurry] = due;
+    if (has_just_sent && snd.first == snd.last) send_probe(tcb);
 }
 
 void send_queued(Tcb& tcb) {
     Sender& snd = tcb.snd;
+    const Sequence old_max = snd.max;
     if (snd.una == snd.max && snd.queued != 0) restart_if_idle(tcb);
-    if (std::exchange(tcb.congestion.resend_first, false) && snd.una != snd.max) {
-        send_data(tcb, snd.una, std::min({snd.max - snd.una, snd.queued, std::uint32_t{snd.mss}}));
+    if (uses_sack(tcb)) {
+        resend_lost(tcb);
+    } else if (std::exchange(tcb.congestion.resend_first, false) && snd.una != snd.max) {
+        send_data(tcb, snd.una, least_of(snd.max - snd.una, snd.queued, std::uint32_t{snd.mss}));
     }
     while (const std::optional<std::uint32_t> length = next_length(tcb)) {
-        const std::uint32_t sent = send_data(tcb, snd.nxt, *length);
-        if (sent == 0) break;
-        advance_sender(tcb, sent);
+        if (!send_next(tcb, *length)) break;
     }
+    const bool hurried = tcb.timers[Timer::hurry] != never;
+    hurry_ack(tcb, snd.max != old_max);
+    if (uses_sack(tcb) && (snd.max != old_max || (!hurried && tcb.timers[Timer::hurry] != never)))
+        set_loss_timer(tcb);
 }
 
 /// A window update is worth a segment of its own when it doubles the window, or lets a waiting peer go on.
@@ -104,19 +120,44 @@ bool has_window_news(const Tcb& tcb) {
 
 }  // namespace
 
-bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& data) {
+bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& data, wire::Bytes options) {
     Packet segment = std::move(data);
     header.source_port = flow.local_port;
     header.destination_port = flow.remote_port;
-    std::byte* bytes = tcp.context.prepend_header(segment, header.written_size(), Ip::headroom);
+    std::byte* bytes =
+        tcp.context.prepend_header(segment, header.written_size() + options.size(), Ip::headroom);
     if (bytes == nullptr) return false;
     header.write(bytes);
+    if (has_sack && !options.empty()) {
+        std::memcpy(bytes + header.written_size(), options.data(), options.size());
+        wire::put8(bytes + TcpHeader::size_offset, (header.written_size() + options.size()) / 4 << 4U);
+    }
     const Route route{remote_end(flow).address, wire::protocol::tcp};
     wire::put16(bytes + TcpHeader::checksum_offset,
                 tcp.ip.pseudo_header(route, segment.size()).add(segment).value());
     segment.hold(Holder::stack, flow);
     tcp.ip.send_or_lose(std::move(segment), route);
     return true;
+}
+
+std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length) {
+    Result<Packet> data = slice_queue(tcb, from, length);
+    if (!data) {
+        retry_soon(tcb);
+        return 0;
+    }
+    length = u32(data->size());
+    const bool is_last = from + length == tcb.snd.end;
+    const bool fin = is_last && tcb.snd.closed;
+    const bool more_follows = !is_last || (tcb.snd.blocked && TcpPolicy::hurries_acks(tcb.tcp));
+    const std::uint8_t flags = u8((!more_follows && length != 0 ? flag::psh : 0U) | (fin ? flag::fin : 0U));
+    return send_from(tcb, from, flags, std::move(*data)) ? length + (fin ? 1 : 0) : 0;
+}
+
+bool send_next(Tcb& tcb, std::uint32_t length) {
+    const std::uint32_t sent = send_data(tcb, tcb.snd.nxt, length);
+    if (sent != 0) advance_sender(tcb, sent);
+    return sent != 0;
 }
 
 void output(Tcb& tcb) {
@@ -131,9 +172,9 @@ void output(Tcb& tcb) {
     }
     const bool waits_for_peer = snd.una != snd.max || (snd.queued != 0 && snd.wnd == 0);
     if (!waits_for_peer) {
-        tcb.timers.retransmit = never;
-    } else if (tcb.timers.retransmit == never) {
-        tcb.timers.retransmit = now(tcb) + retransmission_timeout(tcb);
+        tcb.timers[Timer::retransmit] = never;
+    } else if (tcb.timers[Timer::retransmit] == never) {
+        tcb.timers[Timer::retransmit] = in(tcb, retransmission_timeout(tcb));
     }
 }
 

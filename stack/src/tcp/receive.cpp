@@ -48,7 +48,7 @@ Verdict deliver(Tcb& tcb, Packet&& data) {
     data.hold(Holder::tcp_unread, tcb.flow);
     join(rcv.unread, std::move(data));
     rcv.nxt += u32(size);
-    TcpPolicy::mark_active(tcb);
+    if (size >= peer_send_unit(tcb) / 2) TcpPolicy::mark_active(tcb);
     rcv.delivering = true;
     tcb.handler->on_readable(tcb);
     rcv.delivering = false;
@@ -125,10 +125,16 @@ Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
 
     // RFC 5681: at once for anything unusual, and otherwise for every second segment.
     const bool in_order = position + old == rcv.nxt;
+    rcv.ack_now |= !in_order || data.size() != size || rcv.out_of_order != nullptr ||
+                   tcb.timers[Timer::delayed_ack] != never;
+    if (!in_order) {
+        if (has_sack) rcv.latest = position;
+        return keep_out_of_order(tcb, position, std::move(data));
+    }
+    // No second segment can come if the window has no room for one.
     rcv.ack_now |=
-        !in_order || data.size() != size || rcv.out_of_order != nullptr || tcb.timers.delayed_ack != never;
-    if (!in_order) return keep_out_of_order(tcb, position, std::move(data));
-    tcb.timers.delayed_ack = now(tcb) + ack_delay;
+        TcpPolicy::hurries_acks(tcb.tcp) && ahead(position + u32(size), rcv.edge) < peer_send_unit(tcb);
+    tcb.timers[Timer::delayed_ack] = now(tcb) + ack_delay;
     close_gap(tcb, data);
     return deliver(tcb, std::move(data));
 }

@@ -31,6 +31,7 @@ void append_piece(Tcb& tcb, Packet&& segment) {
     auto* piece =
         new (tcp.pieces.take(Holder::tcp_unsent)) Piece{std::move(segment), nullptr, snd.end, charge};
     tcp.pieces.hold(piece, Holder::tcp_unsent, tcb.flow);
+    if (snd.last == nullptr) ++tcp.senders;
     (snd.last != nullptr ? snd.last->next : snd.first) = piece;
     snd.last = piece;
 }
@@ -40,8 +41,7 @@ bool add_block(Tcb& tcb, std::size_t length) {
     Sender& snd = tcb.snd;
     const std::size_t allowed = TcpPolicy::send_block_allowance(tcb);
     if (allowed == 0 && snd.queued == 0) tcp.context.policy.report(Resource::heap, Shortage::over_budget);
-    // Rather than dribble, wait for the next ACK to free more.
-    if (allowed == 0 || allowed < std::min<std::size_t>(length, snd.queued / 4)) return false;
+    if (allowed == 0 || allowed < std::min(length, TcpPolicy::least_block(tcb))) return false;
     if (!tcp.pieces.require(1)) return false;
     Packet block = allocate_block(tcb, std::min(TcpPolicy::wished_capacity(tcb, length), allowed));
     if (block.tailroom() == 0) return false;
@@ -56,7 +56,6 @@ std::size_t room_below_limit(const Tcb& tcb) {
 
 void note_write(Tcb& tcb) {
     if (tcb.snd.queued == 0 && tcb.rcv.unread.empty()) tcb.timers.progress = now(tcb);
-    TcpPolicy::mark_active(tcb);
 }
 
 }  // namespace
@@ -76,6 +75,7 @@ std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill) {
         snd.end += u32(part);
     }
     snd.blocked = taken < size;
+    snd.throttled = taken < wanted;
     const bool was_starved = std::exchange(snd.starved, taken < wanted && snd.queued == 0);
     if (snd.starved) {
         retry_soon(tcb);  // No ACK will come to prompt another try.
@@ -117,6 +117,7 @@ std::size_t send_space(const Tcb& tcb) {
 
 void await_room(Tcb& tcb) {
     tcb.snd.blocked = true;
+    tcb.snd.throttled = room_below_limit(tcb) != 0;
     if (tcb.snd.queued == 0) retry_soon(tcb);  // No ACK will come to prompt another try.
 }
 
@@ -136,7 +137,7 @@ void dequeue(Tcb& tcb, std::uint32_t count) {
         tcb.tcp.pinned_buffers -= piece.charge.buffers;
         take_piece(snd.first, tcb.tcp.pieces, tcb.tcp.context.policy);
     }
-    if (snd.first == nullptr) snd.last = nullptr;
+    if (snd.first == nullptr && std::exchange(snd.last, nullptr) != nullptr) --tcb.tcp.senders;
 }
 
 /// The queue keeps its bytes for a retransmission while the driver has them, so the driver gets slices.

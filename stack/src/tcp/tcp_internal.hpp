@@ -11,13 +11,31 @@ using wire::before;
 using wire::TcpHeader;
 namespace flag = wire::tcp_flag;
 
+#ifdef PBUFKIT_NO_SACK
+inline constexpr bool has_sack = false;
+#else
+inline constexpr bool has_sack = true;
+#endif
+
+/// Every call into sack.cpp and recovery.cpp stands behind this or `has_sack`, so that the linker can drop
+/// them.
+inline bool uses_sack(const Tcb& tcb) { return has_sack && tcb.sack_permitted; }
+
+/// The options of RFC 2018, as they came.
+struct SackOptions {
+    std::array<SequenceRange, has_sack ? 4 : 1> blocks;
+    std::uint8_t count = 0;
+    bool permitted = false;
+};
+
 /// A segment that has passed its checksum.
 struct Incoming {
     Flow flow;
     TcpHeader header;
     Packet data;
-    /// For a SYN that has ended a TIME_WAIT: the first number that the old connection did not use.
-    std::optional<Sequence> unused_from{};
+    bool reopens = false;      ///< It is a SYN that has ended a TIME_WAIT.
+    Sequence unused_from = 0;  ///< Then, the first number that the old connection did not use.
+    SackOptions sack{};
 };
 
 // ---- input.cpp: segments for a connection that exists
@@ -52,6 +70,31 @@ void restart_if_idle(Tcb& tcb);
 void process_ack(Tcb& tcb, const Incoming& segment);
 void note_timeout(Tcb& tcb);
 Time retransmission_timeout(const Tcb& tcb);
+void note_loss(Tcb& tcb);
+/// Round trips are kept in 32 bits, in ticks of 1024 ns, as shifting needs no division.
+inline constexpr unsigned tick_shift = 10;
+constexpr std::uint32_t to_ticks(Time time) { return static_cast<std::uint32_t>(time.count() >> tick_shift); }
+constexpr Time from_ticks(std::uint32_t ticks) { return Time{std::int64_t{ticks} << tick_shift}; }
+
+// ---- sack.cpp: the options of RFC 2018, and the scoreboard
+using OptionBytes = std::array<std::byte, 4 + 4 * sizeof(SequenceRange)>;
+void read_sack_options(wire::Bytes options, SackOptions& sack);
+wire::Bytes write_sack_permitted(OptionBytes& room);
+wire::Bytes write_sack_blocks(const Tcb& tcb, OptionBytes& room);
+/// Says whether the peer reported anything new.
+bool update_scoreboard(Tcb& tcb, const SackOptions& sack);
+/// The bytes between the two that the peer has not reported.
+std::uint32_t missing_between(const Scoreboard& board, Sequence from, Sequence to);
+
+// ---- recovery.cpp: finding and repairing losses with the scoreboard
+/// Follows the ACK's other effects. `advanced` says that it moved `una`.
+void detect_losses(Tcb& tcb, const Incoming& segment, bool advanced);
+/// Of the bytes in flight, those that are known not to be on their way any more.
+std::uint32_t left_network(const Tcb& tcb);
+void resend_lost(Tcb& tcb);
+/// Follows a send or an ACK.
+void set_loss_timer(Tcb& tcb);
+void on_loss_timer(Tcb& tcb);
 
 // ---- receive.cpp: data and FIN
 Verdict receive(Tcb& tcb, Incoming& segment);
@@ -71,10 +114,14 @@ Result<Packet> slice_queue(Tcb& tcb, Sequence from, std::uint32_t length);
 
 // ---- output.cpp
 void output(Tcb& tcb);
+/// Sends up to `length` queued bytes, and the FIN if they are the last. Gives the sequence numbers used.
+std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length);
+bool send_next(Tcb& tcb, std::uint32_t length);
 void send_probe(Tcb& tcb);
 void send_reset(Tcb& tcb);
 void answer_with_reset(TcpContext& tcp, const Incoming& segment);
-bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& data);
+bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& data,
+                  wire::Bytes options = {});
 
 // ---- eviction.cpp: getting memory and table entries back from the peers that the policy names
 

@@ -40,4 +40,16 @@ constexpr bool is_valid_geometry(std::size_t size, std::size_t alignment) {
     return size <= max_region_size && is_power_of_two(alignment) && alignment <= max_alignment;
 }
 
+/// At -Os, `std::min` and `std::max` of a list build that list in memory and call a loop.
+template <class T>
+constexpr T least_of(T a, T b, T c) {
+    const T lesser = a < b ? a : b;
+    return lesser < c ? lesser : c;
+}
+template <class T>
+constexpr T greatest_of(T a, T b, T c) {
+    const T greater = a < b ? b : a;
+    return greater < c ? c : greater;
+}
+
 }  // namespace pbufkit::detail

@@ -38,6 +38,10 @@ public:
     /// The packet that allocated `backing` has let go of it, and only slices keep it.
     virtual void on_orphan(BlockId /*backing*/) {}
     virtual void on_shortage(Resource /*resource*/, Shortage /*shortage*/) {}
+    /// A connection begins or ends being held below its configured sizes for want of `resource`: its window
+    /// by the pool, or its send queue by the heap or the TCP segments. Nothing has failed, but it may be
+    /// slower.
+    virtual void on_throttle(Resource /*resource*/, bool /*begins*/) {}
 
 protected:
     ~Observer() = default;  // Not virtual, which would pull operator delete into firmware.

@@ -76,7 +76,15 @@ public:
     [[nodiscard]] const Pool& descriptor_pool() const { return descriptors().pool(); }
     [[nodiscard]] const Pool& reference_pool() const { return references().pool(); }
 
+    /// Replaces a packet that `is_borrowed` with a copy, so that it can be kept. Any other stays as it is.
+    Status copy_if_borrowed(Packet& packet, Place place, Holder holder = Holder::application) const {
+        return copy_if_borrowed_ != nullptr ? copy_if_borrowed_(packet, place, holder) : Status{};
+    }
+
 private:
+    /// Set by `borrow`, so that firmware which never borrows does not link the copying.
+    Status (*copy_if_borrowed_)(Packet&, Place, Holder) = nullptr;
+
     friend class Packet;
 
     PBUFKIT_INLINE Result<Packet> wrap(Result<detail::Segment*> segment, std::size_t length) {

@@ -5,6 +5,7 @@
 #include "pbufkit/mem/holder.hpp"
 #include "pbufkit/pbuf/store.hpp"
 #include "pbufkit/stack/address.hpp"
+#include "pbufkit/stack/time.hpp"
 
 namespace pbufkit {
 
@@ -29,6 +30,32 @@ struct TcpConfig {
     std::uint16_t window = 5840;
     std::uint32_t send_buffer = 5840;
     SequenceSource initial_sequence{};
+    /// Under `Policy::fair`, a peer that is silent for this long is probed. RFC 1122's two hours would let a
+    /// few peers that vanish fill a table of eight for that long.
+    Time keepalive_idle = std::chrono::seconds{60};
+    Time keepalive_interval = std::chrono::seconds{5};  ///< Between the eight probes.
+    Time time_wait = std::chrono::seconds{120};         ///< Twice lwIP's `TCP_MSL`.
+    /// Offer selective acknowledgments, and send tail-loss probes to peers that take them. Defining
+    /// PBUFKIT_NO_SACK for the library leaves their code out.
+    bool sack = true;
+};
+
+/// The limits of `Policy::fair`.
+struct FairConfig {
+    /// Pool buffers that no queue may have, for frames on their way in. By default an eighth, and more than
+    /// one frame.
+    std::optional<std::size_t> reserved_buffers{};
+    /// Heap bytes that no queue may have, for headers on their way out. By default an eighth, and at least
+    /// 256.
+    std::optional<std::size_t> reserved_heap{};
+    /// What every connection can queue to send, whatever the others hold. The default is a line of text or a
+    /// short reply, which eight connections can have in a fifteenth of the default heap.
+    std::size_t guaranteed_bytes = 96;
+    /// A connection whose application or peer has read nothing for this long is reset, if it leaves another
+    /// with no memory at all. Make it longer than your application ever pauses, as for a flash erase. The
+    /// default is half of the second after which a waiting client repeats itself, so that its first repeat
+    /// finds room.
+    Time stall_time = std::chrono::milliseconds{500};
 };
 
 struct ReassemblyConfig {
@@ -67,6 +94,7 @@ struct StackConfig {
     std::uint16_t vlan = 0;
     /// Take frames of every VLAN, and answer each neighbour on its own. Broadcasts still go to `vlan`.
     bool accepts_any_vlan = false;
+    FairConfig fair{};
 };
 
 /// All the sizes of a host, and its addresses. Later releases may add members at the end.
@@ -75,5 +103,18 @@ struct HostConfig {
     std::size_t heap_size = 16000;  ///< `MEM_SIZE`. The heap is lwIP's, with the store's alignment.
     StoreConfig store{.descriptors = 96, .references = 8};
 };
+
+namespace detail {
+
+/// Firmware can define PBUFKIT_NO_REPLAY, for the library and for itself, to leave out what only measuring
+/// needs: `Policy::greedy`, `initial_sequence`, `learn_from_frames`, `accepts_any_vlan` and
+/// `trusts_any_fragment`. They are then ignored.
+#ifdef PBUFKIT_NO_REPLAY
+inline constexpr bool can_replay = false;
+#else
+inline constexpr bool can_replay = true;
+#endif
+
+}  // namespace detail
 
 }  // namespace pbufkit

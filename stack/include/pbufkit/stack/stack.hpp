@@ -41,11 +41,12 @@ public:
     void advance(Time now) {
         if (now == never) return;
         context_.now = now;
+        using detail::operator<=;
         if (next_deadline() <= now) run_timers();
     }
     /// When `advance` next has work, or `never`.
     [[nodiscard]] Time next_deadline() const {
-        return std::min(ipv4_.next_deadline(), tcp_.tcp_context_.table.next_deadline());
+        return detail::earliest(ipv4_.next_deadline(), tcp_.tcp_context_.table.next_deadline());
     }
 
     /// For the driver, when the pool is too low for a frame: under `Policy::fair`, throws away what peers can

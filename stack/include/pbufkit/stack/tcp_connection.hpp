@@ -65,8 +65,8 @@ public:
 
     /// Turns Nagle's algorithm off, so that small writes leave at once.
     void set_no_delay(bool no_delay);
-    /// Under `Policy::fair` a peer that is silent for a minute is probed, and dropped if it does not answer.
-    /// With this off it is probed only when the table is full.
+    /// Under `Policy::fair` a peer that is silent for `keepalive_idle` is probed, and dropped if it does not
+    /// answer. With this off it is probed only when the table is full.
     void set_keepalive(bool keepalive);
     /// Asks for one `on_wake` after `delay`, in place of any that is pending.
     void wake_after(Time delay);
@@ -95,7 +95,8 @@ public:
     /// `received()`, and come again. Bytes that were there before always stay.
     ///
     /// All connections together can keep about half of the pool unconsumed. One that keeps bytes, and moves
-    /// none for half a second, is `evicted` if another has no room at all. By default, bytes are thrown away.
+    /// none for `FairConfig::stall_time`, is `evicted` if another has no room at all. By default, bytes are
+    /// thrown away.
     virtual void on_readable(TcpConnection& connection) { connection.consume(SIZE_MAX); }
     /// The peer has acknowledged `count` more of your bytes. lwIP's `tcp_sent`.
     virtual void on_acknowledged(TcpConnection& /*connection*/, std::size_t /*count*/) {}

@@ -9,4 +9,18 @@ using Time = std::chrono::nanoseconds;
 
 inline constexpr Time never = Time::max();
 
+namespace detail {
+
+// In C++20 these go through <=>, which -Os leaves as a call with its operands in memory.
+constexpr bool operator<(Time a, Time b) { return a.count() < b.count(); }
+constexpr bool operator>(Time a, Time b) { return a.count() > b.count(); }
+constexpr bool operator<=(Time a, Time b) { return a.count() <= b.count(); }
+constexpr bool operator>=(Time a, Time b) { return a.count() >= b.count(); }
+
+/// Unlike `std::min` and `std::max` these take no references, so their operands stay in registers.
+constexpr Time earliest(Time a, Time b) { return b < a ? b : a; }
+constexpr Time latest(Time a, Time b) { return a < b ? b : a; }
+
+}  // namespace detail
+
 }  // namespace pbufkit

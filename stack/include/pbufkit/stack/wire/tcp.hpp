@@ -38,6 +38,7 @@ inline Bytes find_tcp_option(Bytes options, std::uint8_t kind) {
 struct TcpHeader {
     static constexpr std::size_t min_size = 20;
     static constexpr std::size_t max_size = 60;
+    static constexpr std::size_t size_offset = 12;
     static constexpr std::size_t checksum_offset = 16;
 
     std::uint16_t source_port = 0;

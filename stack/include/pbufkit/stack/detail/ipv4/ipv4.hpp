@@ -27,7 +27,7 @@ public:
 
     void advance();
     [[nodiscard]] Time next_deadline() const {
-        return std::min(neighbours_.next_deadline(), reassembly_.next_deadline());
+        return earliest(neighbours_.next_deadline(), reassembly_.next_deadline());
     }
     /// Empties every queue, and forgets the neighbours.
     void clear();
@@ -81,9 +81,9 @@ private:
     Ethernet& ethernet_;
     NeighbourCache neighbours_;
     Reassembly reassembly_;
-    /// The station that last brought a packet from another subnet. It stands in for a gateway if none is
-    /// configured.
-    std::optional<LinkAddress> last_router_;
+    /// The station that last brought a packet from another subnet, or the broadcast address until one has. It
+    /// stands in for a gateway if none is configured.
+    LinkAddress last_router_{MacAddress::broadcast(), {}};
     std::uint32_t netmask_;
     std::uint16_t next_identification_ = 1;
 };

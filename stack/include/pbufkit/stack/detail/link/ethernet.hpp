@@ -55,7 +55,8 @@ private:
     /// A tag with identifier 0 gives only a priority, so its frame counts as untagged.
     [[nodiscard]] bool is_our_vlan(const wire::VlanTags& vlan) const {
         const std::uint32_t identifier = vlan.count == 0 ? 0 : vlan.tags[0] & identifier_bits;
-        return (vlan.count < 2 && identifier == context_.config.vlan) || context_.config.accepts_any_vlan;
+        return (vlan.count < 2 && identifier == context_.config.vlan) ||
+               (can_replay && context_.config.accepts_any_vlan);
     }
 
     Context& context_;

@@ -25,7 +25,7 @@ public:
     void add_evictable(Holder holder, Evictable& queue);
 
     /// What a queue pays for a packet: nothing, when there are no budgets.
-    [[nodiscard]] Charge price(const Packet& packet) const { return is_fair_ ? packet.charge() : Charge{}; }
+    [[nodiscard]] Charge price(const Packet& packet) const { return is_fair() ? packet.charge() : Charge{}; }
     /// Evicts until the budget allows `charge`. If it cannot, it says so, and reports nothing.
     bool make_room(const Charge& charge, Holder claimant);
     /// The same, but a refusal is reported.
@@ -43,7 +43,7 @@ public:
     bool reclaim(std::size_t buffers);
 
     /// A reserve that is counted in bytes cannot promise a hole. The pool's, counted in buffers, can.
-    [[nodiscard]] bool lends_pool_to_headers() const { return is_fair_; }
+    [[nodiscard]] bool lends_pool_to_headers() const { return is_fair(); }
     /// The heap that packets waiting for a neighbour may pin. A quarter is left, so that replies to forged
     /// senders, who never answer, cannot stop TCP from sending.
     [[nodiscard]] std::uint32_t neighbour_queue_limit() const { return budget_.limit().heap_bytes / 4 * 3; }
@@ -58,6 +58,7 @@ public:
 private:
     friend struct TcpPolicy;
 
+    [[nodiscard]] bool is_fair() const { return !can_replay || is_fair_; }
     bool evict_for(Holder claimant);
 
     Store& store_;

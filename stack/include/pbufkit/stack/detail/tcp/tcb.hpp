@@ -26,6 +26,15 @@ enum class State : std::uint8_t {
 ///     una           nxt         max               end
 ///      | in flight  | to resend | never sent      | FIN, once closed
 struct Sender {
+    bool closed = false;
+    bool blocked = false;    ///< The application has more to write than was taken.
+    bool starved = false;    ///< The last write found no memory at all.
+    bool throttled = false;  ///< Memory cut the last write short, and not a window or the send buffer.
+    bool no_delay = false;
+    std::byte last_acked{};  ///< The byte before `una`, which probes carry.
+    std::uint16_t wnd = 0;
+    std::uint16_t max_wnd = 0;
+    std::uint16_t mss = 0;
     Piece* first = nullptr;
     Piece* last = nullptr;
     Sequence una = 0;
@@ -35,23 +44,17 @@ struct Sender {
     Sequence wl1 = 0;
     std::uint32_t queued = 0;
     std::uint32_t heap_bytes = 0;  ///< Charged for the queue.
-    std::uint16_t wnd = 0;
-    std::uint16_t max_wnd = 0;
-    std::uint16_t mss = 0;
-    std::byte last_acked{};  ///< The byte before `una`, which probes carry.
-    bool closed = false;
-    bool blocked = false;  ///< The application has more to write than was taken.
-    bool starved = false;  ///< The last write found no memory at all.
-    bool no_delay = false;
 };
 
 struct Receiver {
     Packet unread;
     Piece* out_of_order = nullptr;
-    Charge charge;  ///< For `unread`.
+    Charge charge;            ///< For `unread`.
+    std::uint32_t claim = 0;  ///< Pool buffers that it has, or may soon need for its window.
     Sequence nxt = 0;
     Sequence edge = 0;  ///< The highest that has been advertised.
     Sequence fin = 0;
+    Sequence latest = 0;  ///< Where the last segment that came out of order began.
     std::uint16_t max_offered = 0;
     bool fin_seen = false;
     bool closed = false;
@@ -75,19 +78,49 @@ struct RoundTrip {
     Sequence timed_until = 0;
     std::uint32_t smoothed = 0;  ///< In ticks of 1024 ns; 0 before the first sample.
     std::uint32_t variation = 0;
+    std::uint32_t least = 0;
     std::uint8_t backoff = 0;
     bool syn_was_lost = false;
 };
 
+struct SequenceRange {
+    Sequence begin;
+    Sequence end;
+};
+
+/// What the peer has reported beyond `una` (RFC 6675), and the state of the tail-loss probe (RFC 8985).
+struct Scoreboard {
+    std::array<SequenceRange, 4> ranges{};  ///< Rising, and apart from one another.
+    Sequence lost_until = 0;                ///< In recovery, what lies below and was not reported is lost.
+    Sequence resent_until = 0;              ///< And what lies below this has been sent again.
+    Sequence max_at_resend = 0;
+    Sequence probe_end = 0;
+    std::uint8_t count = 0;
+    bool probing = false;
+    bool probe_was_resent = false;
+};
+
+/// Those that are due at the same moment run in this order.
+enum class Timer : std::uint8_t {
+    quiet,  ///< When the peer stops counting as one that uses its window; `never` once it has.
+    delayed_ack,
+    retransmit,  ///< Also probes a closed window.
+    hurry,       ///< Asks for an ACK that the peer may be delaying.
+    loss,        ///< Ends the wait for reordered segments, or sends a tail-loss probe.
+    retry,       ///< After memory was short.
+    lifetime,    ///< Ends TIME_WAIT, or sends the next probe to a silent peer.
+    wake,
+};
+
 struct TcpTimers {
-    Time retransmit = never;  ///< Also probes a closed window.
-    Time delayed_ack = never;
-    Time retry = never;     ///< After memory was short.
-    Time lifetime = never;  ///< Ends TIME_WAIT, or sends the next probe to a silent peer.
-    Time wake = never;
-    Time quiet = never;  ///< When the connection stops counting as active; `never` while it does not count.
-    Time heard{};        ///< The peer's last acceptable segment.
-    Time progress{};     ///< When memory that it holds last began to move.
+    TcpTimers() { deadlines.fill(never); }
+
+    Time& operator[](Timer timer) { return deadlines[static_cast<std::size_t>(timer)]; }
+    const Time& operator[](Timer timer) const { return deadlines[static_cast<std::size_t>(timer)]; }
+
+    std::array<Time, static_cast<std::size_t>(Timer::wake) + 1> deadlines;
+    Time heard{};     ///< The peer's last acceptable segment.
+    Time progress{};  ///< When memory that it holds last began to move.
     Time data_sent{};
     Time next_challenge{};
     Time queued_for = never;  ///< Its key in the timer queue: no later than any of the deadlines.
@@ -98,24 +131,28 @@ struct TcpTimers {
     bool keeps_alive = true;
 };
 
+/// What is used most comes first, and bytes before words, as Thumb's short instructions reach only so far.
 struct Tcb final : TcpConnection {
     Tcb(TcpContext& owner, const Flow& ends, TcpHandler& user) : tcp(owner), handler(&user), flow(ends) {}
 
-    TcpContext& tcp;
-    TcpHandler* handler;  ///< Null once it has been told of the end.
-    Tcb* next_in_bucket = nullptr;
-    Flow flow;
-    std::uint32_t serial = 0;  ///< Tells it from others that have had its place in the table.
     State state = State::syn_sent;
     Error ending = Error::none;
     bool known_to_handler = false;
     bool can_be_forgotten = false;  ///< While it is half open, as its first number is a cookie.
     bool busy = false;  ///< An event is being handled, and will send and clean up when it is done.
+    bool sack_permitted = false;
+    std::uint8_t throttles = 0;  ///< A bit for each `Resource` that the observer knows to be holding it back.
     Sender snd;
+    TcpContext& tcp;
+    TcpHandler* handler;  ///< Null once it has been told of the end.
     Receiver rcv;
     Congestion congestion;
+    Flow flow;
+    Tcb* next_in_bucket = nullptr;
+    std::uint32_t serial = 0;  ///< Tells it from others that have had its place in the table.
     RoundTrip rtt;
     TcpTimers timers;
+    Scoreboard scoreboard;
 };
 
 inline bool is_open(const Tcb& tcb) {

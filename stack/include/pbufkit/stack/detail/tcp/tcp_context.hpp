@@ -27,13 +27,17 @@ struct TcpContext final : Evictable {
     std::uint16_t mss;
     std::uint16_t opened = 0;  ///< Steps through the local ports.
     std::uint32_t half_open = 0;
-    std::uint32_t active = 0;  ///< Connections that moved data lately: those that memory is shared among.
-    std::uint32_t pinned_buffers = 0;  ///< Those that cannot be evicted: unread, or sent without a copy.
+    std::uint32_t senders = 0;          ///< Connections with something in their send queue.
+    std::uint32_t claimed_buffers = 0;  ///< The sum of every `Receiver::claim`.
+    std::uint32_t pinned_buffers = 0;   ///< Those that cannot be evicted: unread, or sent without a copy.
     std::uint32_t out_of_order_buffers = 0;
     Time cookies_until = Time::min();
     Time next_eviction = Time::min();
 };
 
 inline const Time& now(const Tcb& tcb) { return tcb.tcp.context.now; }
+
+/// The moment after a delay that the user chose, which may be `never`.
+inline Time in(const Tcb& tcb, Time delay) { return now(tcb) + earliest(latest(delay, Time{1}), never / 2); }
 
 }  // namespace pbufkit::detail
