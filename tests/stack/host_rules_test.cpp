@@ -91,7 +91,7 @@ TEST(IcmpErrors, NoneAnswersALinkLayerBroadcast) {
 }
 
 TEST(IcmpErrors, TheHeaderIsQuotedAsItCame) {
-    for (const std::size_t buffer_size : {1536, 32}) {
+    for (const std::size_t buffer_size : {1536U, 32U}) {
         Rig rig(device_config(), {.pool_bufsize = buffer_size, .descriptors = 8});
         rig.introduce(1);
         Bytes frame = ip_frame(1, 17, udp_datagram(1, 9, pattern(20)));

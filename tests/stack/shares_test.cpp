@@ -114,7 +114,7 @@ TEST_F(Shares, AHandlerWithATimerGetsItsWholeMessageBesideTricklers) {
     std::uint32_t sent = 0;
     std::uint32_t edge = 1460;
     for (std::uint32_t second = 0; second < 5; ++second, rig().wait(1s)) {
-        for (std::size_t i : {1, 2}) clients[i].peer.send({ack, 1 + second, 1, pattern(1)});
+        for (const std::size_t i : {1U, 2U}) clients[i].peer.send({ack, 1 + second, 1, pattern(1)});
         const std::uint32_t size = std::min({edge - sent, 4500 - sent, 1460U});
         waiting.peer.send({ack, 1 + std::exchange(sent, sent + size), 1, pattern(size)});
         rig().wait(50ms);
