@@ -11,7 +11,7 @@ netif_sources = files(
   'src/unfinished_checksums.cpp',
 )
 
-netif_links = [dependency('libpcap'), dependency('zlib'), dependency('threads')]
+netif_links = [dependency('libpcap'), dependency('zlib'), dependency('libarchive'), dependency('threads')]
 netif_needs = [stack_dep, netif_links, dependency('boost', version: '>=1.74')]
 netif_lib = static_library(
   'pbufkit-netif',
@@ -30,6 +30,6 @@ if not meson.is_subproject()
     name: 'pbufkit-netif',
     description: 'A pbufkit stack on a TAP device, a live interface or a capture file',
     libraries: ['-L${libdir}', '-lpbufkit-netif', '-pthread'],
-    requires: ['pbufkit', 'libpcap', 'zlib'],
+    requires: ['pbufkit', 'libpcap', 'zlib', 'libarchive'],
   )
 endif

@@ -1,10 +1,12 @@
 // What was found, whatever the evidence was. Text, JSON, CSV and HTML only render these values.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "analysis/snapshot.hpp"
 #include "analysis/timeline.hpp"
+#include "analysis/verdict.hpp"
 #include "pbufkit/mem/heap.hpp"
 #include "support/units.hpp"
 
@@ -50,6 +52,9 @@ struct FrameCounts {
     std::uint64_t sent = 0;
     std::uint64_t unfinished_checksums = 0;
     std::uint64_t cut_into_segments = 0;
+    std::uint64_t for_device = 0;           ///< Sent to its own IP address, and taken in by its stack.
+    std::uint64_t for_device_rejected = 0;  ///< Sent there, but damaged, too long, or for other hardware.
+    std::uint64_t missed = 0;               ///< The kernel dropped these before they could be read.
     Counts skipped;
     Counts dropped;
     Counts evicted;
@@ -58,7 +63,8 @@ struct FrameCounts {
 /// A second or more in which every frame that came found the pool empty.
 struct Jam {
     Time duration{};
-    Snapshot snapshot;
+    bool recovered = false;
+    Snapshot snapshot;  ///< Dated at its start, with the holders that were still there a second later.
 };
 
 /// What a scenario's clients saw.
@@ -82,12 +88,23 @@ struct Findings {
     std::string source;
     FrameCounts frames;
     MemoryReport memory;
-    std::uint64_t lost = 0;  ///< Frames lost for want of memory.
+    std::uint64_t lost = 0;    ///< Received frames that were dropped or evicted for want of memory.
+    std::uint64_t unsent = 0;  ///< Replies that never left, for the same reason.
     Time duration{};
-    std::optional<Jam> jam;
+    std::vector<Jam> jams;  ///< In order. Of very many, the first and the longest.
+    std::uint64_t jam_count = 0;
     std::optional<Traffic> traffic;
     std::vector<std::string> warnings;
-    std::string error;  ///< Why the run ended early, if it did.
+    std::string error;                ///< Why the run ended early, if it did.
+    std::vector<Doubt> doubts;        ///< Those that only the source of the frames can know of.
+    std::string how_to_reach_device;  ///< The remedy if no frame did.
+
+    /// Null if there was none.
+    [[nodiscard]] const Jam* longest_jam() const {
+        const auto longest = std::max_element(
+            jams.begin(), jams.end(), [](const Jam& a, const Jam& b) { return a.duration < b.duration; });
+        return longest == jams.end() ? nullptr : &*longest;
+    }
 };
 
 }  // namespace pbufkit::app

@@ -53,4 +53,20 @@ std::vector<std::string> FrameTally::warnings() const {
     return warnings;
 }
 
+std::vector<Doubt> FrameTally::doubts() const {
+    std::vector<Doubt> doubts;
+    if (const std::uint64_t diverged = skipped_[static_cast<std::size_t>(Skip::diverged)]; diverged != 0) {
+        doubts.push_back({fmt::format("TCP diverged from the capture, and {} of {} were skipped", diverged,
+                                      plural(counts_.read, "frame")),
+                          "Give the memory and TCP flags of the captured device, or use --scenario tcp-bulk, "
+                          "whose clients adapt"});
+    }
+    for (const auto& [type, count] : unknown_links_) {
+        doubts.push_back({fmt::format("{} of link type {} could not be read", plural(count, "frame"),
+                                      netif::link_type::name(type)),
+                          "Capture on the device's Ethernet, or save the other frames alone with Wireshark"});
+    }
+    return doubts;
+}
+
 }  // namespace pbufkit::app

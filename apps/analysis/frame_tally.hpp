@@ -24,6 +24,10 @@ public:
     void count_sent() { ++counts_.sent; }
     void count_unfinished_checksum() { ++counts_.unfinished_checksums; }
     void count_cut() { ++counts_.cut_into_segments; }
+    /// A record that was sent to the device's own IP address.
+    void count_for_device(bool was_taken_in) {
+        ++(was_taken_in ? counts_.for_device : counts_.for_device_rejected);
+    }
 
     /// Gives the record's verdict once all its pieces have one. It is dropped if any piece is.
     std::optional<Verdict> count_verdict(std::uint64_t number, std::uint32_t pieces, Verdict verdict) {
@@ -38,6 +42,8 @@ public:
     [[nodiscard]] FrameCounts counts() const;
     /// What the user should know about frames that were skipped.
     [[nodiscard]] std::vector<std::string> warnings() const;
+    /// The skipped frames that could have changed the answer.
+    [[nodiscard]] std::vector<Doubt> doubts() const;
 
 private:
     struct Unfinished {

@@ -4,4 +4,5 @@ layer_sources = files(
   'recorder.cpp',
   'snapshot.cpp',
   'timeline.cpp',
+  'verdict.cpp',
 )

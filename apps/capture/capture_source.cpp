@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "support/interrupt.hpp"
+
 namespace pbufkit::app {
 
 CaptureSource::CaptureSource(const CaptureInput& input, const Station& station, Progress progress)
     : input_(input),
-
       progress_(std::move(progress)),
       converter_(station),
       reader_(std::in_place, *input.file) {}
@@ -19,6 +20,7 @@ bool CaptureSource::next_record(netif::Record& record) {
         const Time gap = (now_ - pass_start_) / std::max<Time::rep>(records - 1, 1);
         pass_start_ = now_ + std::min(gap, netif::end_of_time - now_);
         ++pass_;
+        clock_ = {};
         reader_.emplace(*input_.file);
     }
     return true;
@@ -36,12 +38,13 @@ Time CaptureSource::arrival_of(Time stamp) const {
 PBUFKIT_HOT_PATH bool CaptureSource::next(Arrival& arrival) {
     netif::Record record;
     if (!next_record(record)) return false;
+    stop_if_interrupted();
     if (!epoch_) epoch_ = record.time;
-    arrival.time = now_ = arrival_of(record.time);
+    arrival.time = now_ = arrival_of(clock_.correct(record.time, position()));
     arrival.number = ++arrivals_;
     arrival.wire_length = record.length;
     arrival.link_type = record.link_type;
-    if (arrival.number % 65536 == 0 && progress_) {
+    if (arrival.number % 4096 == 0 && progress_) {
         progress_((static_cast<double>(pass_) + reader_->fraction_read()) /
                   static_cast<double>(input_.loops));
     }
@@ -54,6 +57,7 @@ PBUFKIT_HOT_PATH bool CaptureSource::next(Arrival& arrival) {
 }
 
 void CaptureSource::add_warnings(std::vector<std::string>& warnings) const {
+    if (const std::optional<std::string> steps = clock_.warning()) warnings.push_back(*steps);
     if (!reader_->was_cut_off()) return;
     warnings.push_back(fmt::format("{} is cut off in the middle of a record. Its {} were read.",
                                    input_.file->name(), plural(reader_->records_read(), "whole record")));

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "capture/clock_steps.hpp"
 #include "capture/frame_filter.hpp"
 #include "capture/link_converter.hpp"
 #include "pbufkit/netif/capture_reader.hpp"
@@ -35,7 +36,7 @@ public:
 
     CaptureSource(const CaptureInput& input, const Station& station, Progress progress);
 
-    /// The frame is valid until the next call. Damage throws a `Failure`.
+    /// The frame is valid until the next call. Damage throws a `Failure`, and so does Ctrl-C.
     bool next(Arrival& arrival);
 
     /// The capture's time at 0.
@@ -52,6 +53,7 @@ private:
     const CaptureInput& input_;
     Progress progress_;
     LinkConverter converter_;
+    ClockSteps clock_;
     std::optional<netif::CaptureReader> reader_;
     std::uint64_t pass_ = 0;
     std::uint64_t arrivals_ = 0;

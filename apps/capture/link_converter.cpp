@@ -33,6 +33,11 @@ bool ends_with_fcs(const netif::Frame& frame) {
            crc_of_a_good_frame;
 }
 
+netif::Frame without_last(std::size_t count, const netif::Frame& frame) {
+    const std::size_t length = frame.length - std::min(count, frame.length);
+    return {frame.bytes.first(std::min(frame.bytes.size(), length)), length, frame.bytes.size() < length};
+}
+
 netif::Frame as_frame(const netif::Record& record) {
     return {record.bytes, std::max<std::size_t>(record.length, record.bytes.size()),
             record.bytes.size() < record.length};
@@ -102,8 +107,10 @@ std::optional<netif::Frame> LinkConverter::convert(const netif::Record& record) 
     switch (record.link_type) {
         case netif::link_type::ethernet: {
             const netif::Frame frame = as_frame(record);
-            if (!ends_with_fcs(frame)) return pad_headers(frame);
-            return netif::Frame{bytes.first(bytes.size() - fcs_size), bytes.size() - fcs_size};
+            const std::size_t fcs = record.fcs_length != 0 ? record.fcs_length
+                                    : ends_with_fcs(frame) ? fcs_size
+                                                           : 0;
+            return pad_headers(fcs == 0 ? frame : without_last(fcs, frame));
         }
         case netif::link_type::linux_cooked: return pad_headers(wrap(record, 16, ethertype_at(bytes, 14)));
         case netif::link_type::linux_cooked_v2: return pad_headers(wrap(record, 20, ethertype_at(bytes, 0)));

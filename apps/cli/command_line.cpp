@@ -7,6 +7,14 @@
 namespace pbufkit::app {
 namespace {
 
+/// Gives what is wrong with it, if anything.
+std::string check_file_name(const std::string& name) {
+    if (name.empty()) return "the file's name is empty";
+    if (name.starts_with("--"))
+        return "a file's name is missing before " + name + " (for a file of that name, write ./" + name + ")";
+    return {};
+}
+
 /// Adds flags to one group of a command's help.
 class Group {
 public:
@@ -41,6 +49,7 @@ public:
 
 private:
     CLI::Option* finish(CLI::Option* option, const std::string& type) {
+        if (type == "FILE") option->check(check_file_name);
         return option->type_name(type)->group(title_);
     }
 
@@ -93,7 +102,8 @@ void add_output(CLI::App& command, OutputOptions& options, const std::string& wh
 }
 
 void add_capture(CLI::App& command, TrafficOptions& options) {
-    command.add_option("CAPTURE", options.capture, "pcap or pcapng, perhaps gzipped; - reads standard input")
+    command
+        .add_option("CAPTURE", options.capture, "pcap or pcapng, perhaps compressed; - reads standard input")
         ->type_name("");
     Group group(command, "Capture");
     group.entry("filter", "BPF", options.capture_flags,
@@ -136,13 +146,13 @@ void add_options(CLI::App& command, EchoOptions& options) {
     group.flag("--strict-checksums", options.strict_checksums,
                "Drop frames whose checksums an offload left unfinished");
     add_device(command, options.device, Settings::live());
-    add_output(command, options.output, "memory ran out");
+    add_output(command, options.output, "memory ran out, and 2 if the run cannot tell");
 }
 
 void add_options(CLI::App& command, ReplayOptions& options) {
     add_traffic(command, options.traffic);
     add_device(command, options.device, {});
-    add_output(command, options.output, "memory ran out");
+    add_output(command, options.output, "memory ran out, and 2 if the run cannot tell");
     Group group(command, "Output");
     group.text("--out", "FILE", options.out, "Save the replies as pcap");
     group.text("--annotate", "FILE", options.annotate,
@@ -156,7 +166,7 @@ void add_options(CLI::App& command, ExhaustOptions& options) {
               "[pool-size=1..64]");
     add_traffic(command, options.traffic);
     add_device(command, options.device, {});
-    add_output(command, options.output, "no setting is lossless");
+    add_output(command, options.output, "no setting is lossless, and 2 if the runs cannot tell");
 }
 
 void add_options(CLI::App& command, HeapOptions& options) {
@@ -184,7 +194,7 @@ void add_options(CLI::App& command, SizeOptions& options) {
                "Allow for this many at once [as many as the capture had]");
     add_capture(command, options.traffic);
     add_device(command, options.device, {});
-    add_output(command, options.output, "the configuration is too small");
+    add_output(command, options.output, "the configuration is too small, and 2 if the capture cannot tell");
 }
 
 template <class Options>

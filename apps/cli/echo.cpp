@@ -7,6 +7,7 @@
 #include "pbufkit/netif/host_network.hpp"
 #include "report/terminal.hpp"
 #include "support/child_process.hpp"
+#include "support/interrupt.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -73,6 +74,11 @@ public:
         status_.show("");
         if (child_ && child_->has_ended()) command_status_ = child_->stop();
         child_.reset();
+        if (command_status_ != 0) {
+            report.doubts.push_back(
+                {fmt::format("{} failed, with status {}", options_.command[0], command_status_),
+                 "See what it printed, and run it again until it succeeds"});
+        }
         return report;
     }
 
@@ -113,6 +119,17 @@ private:
     int command_status_ = 0;
 };
 
+/// Gives the report, and the status of the user's command.
+std::pair<Report, int> serve(const EchoOptions& options, const Settings& settings) {
+    std::pair<Report, int> result;
+    {
+        EchoCommand command(options, settings);
+        result = {command.serve(), command.command_status()};
+    }
+    catch_interrupts();  // The run loop has put the default handlers back.
+    return result;
+}
+
 }  // namespace
 
 int run(const EchoOptions& options) {
@@ -124,9 +141,12 @@ int run(const EchoOptions& options) {
         setup.rerun.settings.insert({{"service-time", "0"}, {"link-rate", "0"}});
     }
     setup.rerun.echo_tail = tail_of(options);
-    EchoCommand command(options, setup.settings);
-    const int status = publish(options.output, command.serve(), setup);
-    return command.command_status() != 0 ? command.command_status() : status;
+    auto [report, command_status] = serve(options, setup.settings);
+    // The command's status stands, even where --fail-on-drop would give another.
+    OutputOptions output = options.output;
+    output.fail_on_drop &= command_status == 0;
+    const int status = publish(output, std::move(report), setup);
+    return command_status != 0 ? command_status : status;
 }
 
 }  // namespace pbufkit::app

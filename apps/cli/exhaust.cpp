@@ -18,12 +18,14 @@ int run(const ExhaustOptions& options) {
     check_outputs(options.output, {}, setup.input_files);
 
     SweepReport report = sweep(
-        axes, setup.settings, [&](const Settings& settings) { return runner(settings, {}); },
+        axes, setup.settings,
+        [&](const Settings& settings, const Progress& progress) {
+            return runner(settings, {.progress = progress});
+        },
         StatusArea().progress());
     prepend(setup.warnings, report.warnings);
-    const Page page = sweep_page(report, setup.rerun);
-    return publish(options.output, {page, [&] { return to_json(report); }, [&] { return to_csv(report); },
-                                    !page.is_good, report.error});
+    return publish(options.output, {sweep_page(report, setup.rerun), [&] { return to_json(report); },
+                                    [&] { return to_csv(report); }, report.verdict, report.error});
 }
 
 }  // namespace pbufkit::app

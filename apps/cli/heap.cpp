@@ -13,7 +13,7 @@ int run(const HeapOptions& options) {
         run_heap_script(options.script, read_text_file(options.script, max_script_bytes), setup.settings);
     prepend(setup.warnings, report.warnings);
     return publish(options.output, {heap_page(report), [&] { return to_json(report); },
-                                    [&] { return to_csv(report); }, report.stats.failures != 0});
+                                    [&] { return to_csv(report); }, verdict_on(report), report.error});
 }
 
 }  // namespace pbufkit::app

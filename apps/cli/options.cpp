@@ -14,8 +14,10 @@ int run(const OptionsOptions& options) {
     std::vector<lwip::Problem> problems = lwip::check_rules(file);
     const bool breaks_a_rule = !problems.empty() && problems.front().severity == lwip::Severity::error;
     problems.insert(problems.begin(), file.doubts.begin(), file.doubts.end());
-    return publish(options.output, {options_page(file, problems), [&] { return to_json(file, problems); },
-                                    [&] { return to_csv(file); }, breaks_a_rule});
+    return publish(
+        options.output,
+        {options_page(file, problems, {.preprocessor_flags = preprocessor_flags(options.device)}),
+         [&] { return to_json(file, problems); }, [&] { return to_csv(file); }, decide(breaks_a_rule, {})});
 }
 
 }  // namespace pbufkit::app

@@ -45,7 +45,10 @@ int publish(const OutputOptions& output, const Outcome& outcome) {
     write(output.html, [&] { return render_html(outcome.page); });
     write(prints_text ? "-" : "", [&] { return render_text(outcome.page, wants_colour(STDOUT_FILENO)); });
     if (!error.empty()) throw std::runtime_error(error);
-    return output.fail_on_drop && outcome.ran_out ? status::memory_ran_out : status::done;
+    if (!output.fail_on_drop || outcome.verdict.is_enough()) return status::done;
+    if (!outcome.verdict.is_unknown()) return status::memory_ran_out;
+    throw Failure("--fail-on-drop cannot tell: " + outcome.verdict.doubt.reason,
+                  outcome.verdict.doubt.remedy);
 }
 
 void prepend(const std::vector<std::string>& earlier, std::vector<std::string>& warnings) {
@@ -54,9 +57,8 @@ void prepend(const std::vector<std::string>& earlier, std::vector<std::string>& 
 
 int publish(const OutputOptions& output, Report report, const Setup& setup) {
     prepend(setup.warnings, report.warnings);
-    return publish(output,
-                   {run_page(report, setup.rerun), [&] { return to_json(report); },
-                    [&] { return to_csv(report); }, report.memory.first_failure.has_value(), report.error});
+    return publish(output, {run_page(report, setup.rerun), [&] { return to_json(report); },
+                            [&] { return to_csv(report); }, verdict_on(report), report.error});
 }
 
 }  // namespace pbufkit::app

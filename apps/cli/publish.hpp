@@ -15,7 +15,7 @@ struct Outcome {
     Page page;
     std::function<std::string()> json;
     std::function<std::string()> csv;
-    bool ran_out = false;
+    RunVerdict verdict;
     std::string error{};  ///< Why the run ended early, if it did.
 };
 

@@ -20,12 +20,7 @@ void read_lwipopts(const DeviceOptions& options, Setup& setup) {
     setup.input_files = file.included_files;
     setup.input_files.push_back(options.lwipopts);
     setup.rerun.settings["lwipopts"] = options.lwipopts;
-    for (const std::string& folder : options.include_folders) {
-        setup.rerun.preprocessor_flags += " -I " + shell_quote(folder);
-    }
-    for (const std::string& macro : options.definitions) {
-        setup.rerun.preprocessor_flags += " -D " + shell_quote(macro);
-    }
+    setup.rerun.preprocessor_flags = preprocessor_flags(options);
 }
 
 double parse_speed(const std::string& text) {
@@ -61,6 +56,13 @@ lwip::OptionsFile options_file(const DeviceOptions& options) {
     return {options.lwipopts, options.include_folders, options.definitions};
 }
 
+std::string preprocessor_flags(const DeviceOptions& options) {
+    std::string flags;
+    for (const std::string& folder : options.include_folders) flags += " -I " + shell_quote(folder);
+    for (const std::string& macro : options.definitions) flags += " -D " + shell_quote(macro);
+    return flags;
+}
+
 Setup make_setup(const DeviceOptions& options, const Settings& defaults) {
     Setup setup;
     setup.settings = defaults;
@@ -72,6 +74,10 @@ Setup make_setup(const DeviceOptions& options, const Settings& defaults) {
     }
     if (options.settings.contains("size-classes")) setup.settings.heap = HeapKind::size_class;
     for (const auto& [flag, value] : options.settings) setup.settings.set(flag, value);
+    if (options.settings.contains("size-classes") && setup.settings.heap != HeapKind::size_class) {
+        throw Failure(fmt::format("--size-classes has no bearing on --heap {}", name(setup.settings.heap)),
+                      "Give --heap size-class, or leave out one of the two");
+    }
     return setup;
 }
 

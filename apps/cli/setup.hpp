@@ -18,6 +18,8 @@ struct Setup {
 };
 
 lwip::OptionsFile options_file(const DeviceOptions& options);
+/// For `Rerun::preprocessor_flags`.
+std::string preprocessor_flags(const DeviceOptions& options);
 
 /// Flags override `--lwipopts`, which overrides `defaults`.
 Setup make_setup(const DeviceOptions& options, const Settings& defaults = {});

@@ -35,15 +35,9 @@ int run(const SizeOptions& options) {
                                " has no bearing on size, which models lwIP itself.");
         }
     }
-    if (options.output.fail_on_drop && !(advice.has_device && advice.shows_sending) &&
-        advice.report.error.empty()) {
-        advice.report.error =
-            "--fail-on-drop cannot judge from this capture. Capture both directions of the device, and check "
-            "--ip.";
-    }
     return publish(options.output,
                    {size_page(advice, setup.rerun), [&] { return to_json(advice); },
-                    [&] { return to_csv(advice.report); }, advice.is_too_small(), advice.report.error});
+                    [&] { return to_csv(advice.report); }, advice.verdict, advice.report.error});
 }
 
 }  // namespace pbufkit::app

@@ -14,6 +14,15 @@ std::uint64_t random_seed() {
     return std::uint64_t{device()} << 32U | device();
 }
 
+void add_missed_frames(std::uint64_t count, Report& report) {
+    report.frames.missed = count;
+    if (count == 0) return;
+    const std::string frames = plural(count, "frame");
+    report.warnings.push_back("The kernel dropped " + frames + " before pbufkit could read them.");
+    report.doubts.push_back({"the kernel dropped " + frames + " before the device saw them",
+                             "Send more slowly, or capture the traffic with tcpdump and replay it"});
+}
+
 }  // namespace
 
 LiveServer::LiveServer(netif::RunLoop& loop, netif::Interface& interface, const Settings& settings,
@@ -33,7 +42,7 @@ LiveServer::LiveServer(netif::RunLoop& loop, netif::Interface& interface, const 
 void LiveServer::advance(Time now) {
     now_ = now;
     server_.run_until(now);
-    if (recording_) recording_->check();
+    if (recording_) recording_->writer().check();
     if (now >= options_.duration) loop_.stop();
     if (now < next_tick_) return;
     next_tick_ = now + tick_interval;
@@ -41,7 +50,7 @@ void LiveServer::advance(Time now) {
 }
 
 void LiveServer::receive(const netif::Frame& frame) {
-    if (recording_) recording_->write(epoch_ + now_, frame.bytes);
+    if (recording_) recording_->writer().write(epoch_ + now_, frame.bytes);
     server_.offer(frame);
 }
 
@@ -51,7 +60,7 @@ Time LiveServer::next_deadline() const {
 
 void LiveServer::on_sent(const Packet& frame, Time now) {
     interface_.send(frame);
-    if (recording_) recording_->write(epoch_ + now, netif::flatten(frame, flat_));
+    if (recording_) recording_->writer().write(epoch_ + now, netif::flatten(frame, flat_));
 }
 
 Report LiveServer::run() {
@@ -68,6 +77,9 @@ Report LiveServer::run() {
     });
     report.source = interface_.name();
     report.error = error;
+    report.how_to_reach_device =
+        "Send it traffic while it runs, as with: ping " + format(report.settings.station().address);
+    add_missed_frames(interface_.missed(), report);
     if (interface_.refused() != 0 && error.empty()) {
         report.warnings.push_back(fmt::format("{} refused {}. Is it up, and is its MTU at least --mtu?",
                                               interface_.name(), plural(interface_.refused(), "frame")));

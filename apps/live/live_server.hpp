@@ -4,6 +4,7 @@
 #include "pbufkit/netif/interface.hpp"
 #include "pbufkit/netif/run_loop.hpp"
 #include "sim/echo_server.hpp"
+#include "support/output_file.hpp"
 
 namespace pbufkit::app {
 
@@ -37,7 +38,7 @@ private:
     netif::Interface& interface_;
     const LiveOptions& options_;
     EchoServer server_;
-    std::optional<netif::CaptureWriter> recording_;
+    std::optional<OutputCapture<netif::CaptureWriter>> recording_;
     std::vector<std::byte> flat_;
     Time epoch_{};
     Time now_{};

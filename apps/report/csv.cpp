@@ -42,7 +42,7 @@ std::string to_csv(const Report& report) {
 std::string to_csv(const SweepReport& sweep) {
     std::string csv;
     for (const Axis& axis : sweep.axes) csv += axis.name + ',';
-    csv += "lost,failures,pool_peak,heap_peak,fragmentation,worst_search,ram,goodput\n";
+    csv += "lost,failures,pool_peak,heap_peak,fragmentation,worst_search,ram,goodput,unsent,verdict\n";
     for (const SweepPoint& point : sweep.points) {
         for (std::size_t i = 0; i < sweep.axes.size(); ++i) {
             const Axis& axis = sweep.axes[i];
@@ -50,9 +50,10 @@ std::string to_csv(const SweepReport& sweep) {
                                          : std::to_string(axis.numbers[point.place[i]])) +
                    ',';
         }
-        csv += fmt::format("{},{},{},{},{:.3f},{},{},{}\n", point.lost, point.failures, point.pool_peak,
+        csv += fmt::format("{},{},{},{},{:.3f},{},{},{},{},{}\n", point.lost, point.failures, point.pool_peak,
                            point.heap.peak, point.fragmentation, point.heap.longest_search, point.ram,
-                           point.goodput ? fmt::format("{:.0f}", *point.goodput) : "");
+                           point.goodput ? fmt::format("{:.0f}", *point.goodput) : "", point.unsent,
+                           name(point.verdict.kind));
     }
     return csv;
 }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "report/pages.hpp"
+#include "report/sections.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -8,14 +9,9 @@ namespace {
 constexpr std::size_t rows_shown = 100;
 constexpr std::size_t map_width = 64;
 
-/// A request for no bytes, or a trim that would grow its block, is refused whatever the heap holds.
-bool found_no_room(const HeapStep& step) {
-    return step.failed && step.size != 0 && step.operation != Operation::trim;
-}
-
 std::string outcome_of(const HeapStep& step) {
     if (step.offset) return std::to_string(*step.offset);
-    if (found_no_room(step)) return "failed";
+    if (step.found_no_room()) return "failed";
     return step.failed ? "refused" : "";
 }
 
@@ -25,18 +21,27 @@ const char* cause_of(const HeapReport& report, const HeapStep& step, std::size_t
                                                         : "the heap was fragmented";
 }
 
+const HeapStep* first_failure(const HeapReport& report) {
+    const auto first =
+        std::find_if(report.steps.begin(), report.steps.end(), std::mem_fn(&HeapStep::found_no_room));
+    return first == report.steps.end() ? nullptr : &*first;
+}
+
 void add_verdict(const HeapReport& report, Page& page) {
     const HeapStats& stats = report.stats;
-    const auto first = std::find_if(report.steps.begin(), report.steps.end(), found_no_room);
-    page.is_good = first == report.steps.end();
-    if (page.is_good) {
-        page.verdict = fmt::format("No allocation failed. The peak was {} of {} bytes, and the extent {}.",
-                                   stats.peak, stats.capacity, stats.extent);
+    const HeapStep* first = first_failure(report);
+    const RunVerdict verdict = verdict_on(report);
+    page.mood = verdict.kind;
+    if (verdict.is_unknown()) return add_doubt(verdict.doubt, page);
+    if (first == nullptr) {
+        page.headline = fmt::format("No allocation failed. The peak was {} of {} bytes, and the extent {}.",
+                                    stats.peak, stats.capacity, stats.extent);
         return;
     }
     const std::size_t free = stats.capacity - stats.overhead - first->used;
-    page.verdict = fmt::format("{} failed, the first on line {}: {}.", plural(stats.failures, "allocation"),
-                               first->line, cause_of(report, *first, free));
+    page.headline =
+        fmt::format("{} failed, the first on line {}: {}.{}", plural(stats.failures, "allocation"),
+                    first->line, cause_of(report, *first, free), early_end(report.error));
     page.explanation.push_back(
         fmt::format("It asked for {} bytes. {} were free, and the largest hole took {}.", first->size, free,
                     first->largest_hole));

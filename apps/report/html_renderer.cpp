@@ -53,8 +53,8 @@ std::string render_html(const Page& page) {
         "<meta name=\"viewport\" content=\"width=device-width, "
         "initial-scale=1\">\n{}<style>\n{}</style>\n<body>\n"
         "<p class=\"source\">{}</p>\n<header class=\"{}\">\n{}",
-        element("title", page.title), page_style, escape_html(printable(page.title)),
-        page.is_good ? "good" : "bad", element("h1", page.verdict));
+        element("title", page.title), page_style, escape_html(printable(page.title)), name(page.mood),
+        element("h1", page.headline));
     for (const std::string& line : page.explanation) html += element("p", line);
     html += "</header>\n";
     if (!page.warnings.empty()) html += html_section({.title = "Warnings", .lines = page.warnings});

@@ -26,6 +26,12 @@ void add_messages(Json& document, const std::vector<std::string>& warnings, cons
     if (!error.empty()) document["error"] = error;
 }
 
+void add_verdict(Json& document, const RunVerdict& verdict) {
+    document["verdict"] = name(verdict.kind);
+    document["verdict_reason"] =
+        verdict.is_unknown() ? Json(verdict.doubt.reason + ". " + verdict.doubt.remedy + ".") : Json();
+}
+
 Json json_of(const Snapshot& snapshot) {
     Json json{{"frame", snapshot.frame},
               {"time", seconds(snapshot.time)},
@@ -42,6 +48,12 @@ Json json_of(const Snapshot& snapshot) {
         }
     }
     if (snapshot.resource == Resource::heap) json["largest_hole"] = snapshot.largest_hole;
+    return json;
+}
+
+Json json_of(const Jam& jam) {
+    Json json = json_of(jam.snapshot);
+    json.update({{"duration", seconds(jam.duration)}, {"recovered", jam.recovered}});
     return json;
 }
 
@@ -66,6 +78,7 @@ Json json_of(const FrameCounts& frames) {
             {"wire_bytes", frames.wire_bytes},
             {"handled", frames.handled},
             {"sent", frames.sent},
+            {"dropped_by_kernel", frames.missed},
             {"skipped", frames.skipped},
             {"dropped", frames.dropped},
             {"evicted", frames.evicted},
@@ -128,7 +141,9 @@ Json value_of(const SweepReport& sweep, const SweepPoint& point, std::size_t ind
 Json json_of(const SweepReport& sweep, const SweepPoint& point) {
     Json json{{"value", value_of(sweep, point, 0)}};
     if (sweep.axes.size() == 2) json["second_value"] = value_of(sweep, point, 1);
+    add_verdict(json, point.verdict);
     json.update({{"lost", point.lost},
+                 {"unsent", point.unsent},
                  {"failures", point.failures},
                  {"pool_peak", point.pool_peak},
                  {"heap_peak", point.heap.peak},
@@ -143,14 +158,17 @@ Json json_of(const SweepReport& sweep, const SweepPoint& point) {
 
 std::string to_json(const Report& report) {
     Json document = new_document();
+    add_verdict(document, verdict_on(report));
     document["source"] = report.source;
     document["frames"] = json_of(report.frames);
     add_memory(document, report.memory);
     document["lost"] = report.lost;
+    document["unsent"] = report.unsent;
     document["leaked"] = report.memory.leaked;
     document["duration"] = seconds(report.duration);
-    document["jam"] = report.jam ? json_of(report.jam->snapshot) : Json();
-    if (report.jam) document["jam"]["duration"] = seconds(report.jam->duration);
+    document["jam"] = report.jams.empty() ? Json() : json_of(*report.longest_jam());
+    document["jams"] = Json::array();
+    for (const Jam& jam : report.jams) document["jams"].push_back(json_of(jam));
     if (report.traffic) document["clients"] = json_of(*report.traffic);
     document["settings"] = json_of(report.settings);
     add_messages(document, report.warnings, report.error);
@@ -159,6 +177,7 @@ std::string to_json(const Report& report) {
 
 std::string to_json(const SweepReport& sweep) {
     Json document = new_document();
+    add_verdict(document, sweep.verdict);
     document["source"] = sweep.source;
     document["sweep"] = sweep.axes[0].name;
     if (sweep.axes.size() == 2) document["second_sweep"] = sweep.axes[1].name;
@@ -192,6 +211,7 @@ std::string to_json(const HeapReport& report) {
             {{"offset", block.offset}, {"size", block.size}, {"id", block.used ? Json(id) : Json()}});
     }
     document["blocks"] = std::move(blocks);
+    add_messages(document, report.warnings, report.error);
     return text_of(document);
 }
 
@@ -209,6 +229,7 @@ std::string to_json(const lwip::Options& options, const std::vector<lwip::Proble
 std::string to_json(const lwip::Advice& advice) {
     const Report& report = advice.report;
     Json document = new_document();
+    add_verdict(document, advice.verdict);
     document["source"] = report.source;
     document["device"] = advice.has_device ? Json(format(report.settings.station().address)) : Json();
     for (const lwip::Sizing& sizing : advice.sizings) {

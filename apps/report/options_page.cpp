@@ -35,17 +35,19 @@ Section ram_section(const lwip::Options& options) {
 
 }  // namespace
 
-Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems) {
+Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems,
+                  const Rerun& rerun) {
     const auto count = [&](Severity severity) {
         return static_cast<std::size_t>(std::count_if(
             problems.begin(), problems.end(), [=](const auto& each) { return each.severity == severity; }));
     };
-    Page page{.title = "pbufkit: " + options.source,
-              .is_good = count(Severity::error) == 0 && count(Severity::unknown) == 0};
-    page.verdict = count(Severity::error) == 0 ? "None of lwIP's compile-time rules is broken"
-                                               : fmt::format("lwIP would not compile: {} broken",
-                                                             plural(count(Severity::error), "rule"));
-    page.verdict += count(Severity::unknown) == 0 ? "." : ", as far as the file could be read.";
+    Page page{.title = "pbufkit: " + options.source};
+    if (count(Severity::unknown) != 0) page.mood = RunVerdict::Kind::unknown;
+    if (count(Severity::error) != 0) page.mood = RunVerdict::Kind::short_of_memory;
+    page.headline = count(Severity::error) == 0 ? "None of lwIP's compile-time rules is broken"
+                                                : fmt::format("lwIP would not compile: {} broken",
+                                                              plural(count(Severity::error), "rule"));
+    page.headline += count(Severity::unknown) == 0 ? "." : ", as far as the file could be read.";
     if (count(Severity::warning) != 0) {
         page.explanation.push_back(plural(count(Severity::warning), "warning") + " that lwIP does not give.");
     }
@@ -56,7 +58,8 @@ Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>
     if (!problems.empty()) page.sections.push_back(listed);
     page.sections.push_back(values_section(options));
     page.sections.push_back(ram_section(options));
-    page.next_command = "pbufkit size CAPTURE --lwipopts " + shell_quote(options.source);
+    page.next_command =
+        "pbufkit size CAPTURE --lwipopts " + shell_quote(options.source) + rerun.preprocessor_flags;
     return page;
 }
 

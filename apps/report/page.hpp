@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/verdict.hpp"
+
 namespace pbufkit::app {
 
 using Row = std::vector<std::string>;
@@ -12,6 +14,12 @@ struct Table {
     Row heading{};
     std::string_view alignment{};  ///< 'l' or 'r' for each column.
     std::vector<Row> rows{};
+    std::vector<std::size_t> marked{};  ///< The rows that matter most.
+
+    void add(Row row, bool is_marked) {
+        if (is_marked) marked.push_back(rows.size());
+        rows.push_back(std::move(row));
+    }
 };
 
 /// All strings but `svg` are plain text, which the renderers make safe.
@@ -25,8 +33,8 @@ struct Section {
 
 struct Page {
     std::string title;
-    bool is_good = true;
-    std::string verdict{};
+    RunVerdict::Kind mood = RunVerdict::Kind::enough;
+    std::string headline{};
     std::vector<std::string> explanation{};
     std::vector<Section> sections{};
     std::vector<std::string> warnings{};  ///< On a terminal these go to standard error.

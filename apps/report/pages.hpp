@@ -28,7 +28,8 @@ struct Rerun {
 Page run_page(const Report& report, const Rerun& rerun);
 Page sweep_page(const SweepReport& sweep, const Rerun& rerun);
 Page heap_page(const HeapReport& report);
-Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems);
+Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems,
+                  const Rerun& rerun);
 Page size_page(const lwip::Advice& advice, const Rerun& rerun);
 
 }  // namespace pbufkit::app

@@ -24,38 +24,83 @@ std::string what_happened(const FirstFailure& failure) {
     return is_fragmented ? "the heap was too fragmented" : "the heap was full";
 }
 
-void add_verdict(const Report& report, Page& page) {
-    const MemoryReport& memory = report.memory;
-    page.is_good = !memory.first_failure && memory.leaked == 0;
-    if (!memory.first_failure) {
-        const Snapshot& pool = memory.of(Resource::pbuf_pool).peak;
-        page.verdict = fmt::format("Memory never ran out. The peaks were {} of {} and {} of {}.", pool.used,
-                                   plural(pool.capacity, "pool buffer"), memory.heap.peak,
-                                   plural(memory.heap.capacity, "heap byte"));
-        if (report.frames.handled * 10 < report.frames.read && report.frames.handled != 0) {
-            page.explanation.emplace_back(
-                "But the stack handled few of the frames. See why below, and check --ip.");
-        }
-        if (report.frames.handled == 0) {
-            page.explanation.emplace_back(
-                "But the stack handled no frame, so this says little. See the frames below.");
-        }
-        return;
-    }
-    const Snapshot& snapshot = memory.first_failure->snapshot;
-    page.verdict = fmt::format("Memory ran out at frame {} ({}): {}.", snapshot.frame,
-                               approximately(snapshot.time), what_happened(*memory.first_failure));
+std::string peaks_of(const MemoryReport& memory) {
+    const Snapshot& pool = memory.of(Resource::pbuf_pool).peak;
+    return fmt::format("The peaks were {} of {} and {} of {}.", pool.used,
+                       plural(pool.capacity, "pool buffer"), memory.heap.peak,
+                       plural(memory.heap.capacity, "heap byte"));
+}
+
+/// The one that held the most, if any block names its flow.
+std::string largest_flow(const Snapshot& snapshot) {
+    const std::vector<FlowShare>& flows = snapshot.holders.front().flows;
+    return flows.empty() ? "" : describe(flows.front().flow);
+}
+
+/// The jam that the device never came out of, or else the longest.
+const Jam& worst_jam(const Report& report) {
+    return report.jams.back().recovered ? *report.longest_jam() : report.jams.back();
+}
+
+std::string jam_clause(const Report& report) {
+    if (report.jams.empty()) return "";
+    const Jam& jam = worst_jam(report);
+    const std::string flow = largest_flow(jam.snapshot);
+    return fmt::format(" {} jammed the device{}.", flow.empty() ? "That" : flow,
+                       jam.recovered ? " for " + approximately(jam.duration) : ", and it never recovered");
+}
+
+std::string describe_jam(const Jam& jam) {
+    const Snapshot& snapshot = jam.snapshot;
+    return fmt::format("The device jammed at frame {} ({}): for {}{} every frame found the pool empty. {}{}",
+                       snapshot.frame, approximately(snapshot.time), approximately(jam.duration),
+                       jam.recovered ? "" : ", until the run ended,", largest_holder(snapshot),
+                       snapshot.holders.front().holder == Holder::tcp_unread
+                           ? " The ACKs that would free it need a buffer too, so they were dropped."
+                           : "");
+}
+
+void add_shortage(const Report& report, const FirstFailure& failure, Page& page) {
+    const Snapshot& snapshot = failure.snapshot;
+    page.headline =
+        fmt::format("Memory ran out at frame {} ({}): {}.{}{}", snapshot.frame, approximately(snapshot.time),
+                    what_happened(failure), jam_clause(report), early_end(report.error));
     if (!snapshot.holders.empty()) page.explanation.push_back(largest_holder(snapshot));
-    page.explanation.push_back(fmt::format("In all, {} and {} lost, of {} read.",
-                                           plural(memory.failures(), "failure"), plural(report.lost, "frame"),
-                                           report.frames.read));
-    if (!report.jam) return;
-    page.explanation.push_back(
-        fmt::format("The device jammed: for {} every frame found the pool empty. {}{}",
-                    approximately(report.jam->duration), largest_holder(report.jam->snapshot),
-                    report.jam->snapshot.holders.front().holder == Holder::tcp_unread
-                        ? " The ACKs that would free it need a buffer too, so they were dropped."
-                        : ""));
+    page.explanation.push_back(fmt::format(
+        "In all, {} and {} lost, of {} read.{}", plural(report.memory.failures(), "failure"),
+        plural(report.lost, "frame"), report.frames.read,
+        report.unsent == 0
+            ? ""
+            : fmt::format(" Apart from those, {} never left.", plural(report.unsent, "reply frame"))));
+    if (!report.jams.empty()) page.explanation.push_back(describe_jam(worst_jam(report)));
+}
+
+void add_verdict(const Report& report, Page& page) {
+    const RunVerdict verdict = verdict_on(report);
+    page.mood = verdict.kind;
+    if (const std::optional<FirstFailure>& failure = report.memory.first_failure) {
+        add_shortage(report, *failure, page);
+    } else if (verdict.is_unknown()) {
+        add_doubt(verdict.doubt, page);
+        page.explanation.push_back("No allocation failed in what did run. " + peaks_of(report.memory));
+    } else {
+        page.headline = "Memory never ran out. " + peaks_of(report.memory);
+    }
+}
+
+Section jams_section(const Report& report) {
+    Section section{.title = report.jam_count == report.jams.size()
+                                 ? "Jams"
+                                 : fmt::format("{} of {} jams", report.jams.size(), report.jam_count),
+                    .table = {{"frame", "start", "length", "recovered", "holder", "flow"}, "rrrlll"}};
+    for (const Jam& jam : report.jams) {
+        const Snapshot& snapshot = jam.snapshot;
+        section.table.add(
+            {std::to_string(snapshot.frame), approximately(snapshot.time), approximately(jam.duration),
+             jam.recovered ? "yes" : "never", name(snapshot.holders.front().holder), largest_flow(snapshot)},
+            &jam == &worst_jam(report));
+    }
+    return section;
 }
 
 void add_throttles(const Report& report, Page& page) {
@@ -76,8 +121,9 @@ Section memory_section(const MemoryReport& memory) {
     for (const Usage& usage : memory.usage) {
         const Snapshot& peak = usage.peak;
         if (peak.resource == Resource::references && peak.capacity == 0) continue;
-        table.rows.push_back({name(peak.resource), std::to_string(peak.capacity), std::to_string(peak.used),
-                              std::to_string(usage.failures)});
+        table.add({name(peak.resource), std::to_string(peak.capacity), std::to_string(peak.used),
+                   std::to_string(usage.failures)},
+                  usage.failures != 0);
     }
     return {.title = "Memory", .table = table};
 }
@@ -100,7 +146,8 @@ void add_snapshots(const Report& report, Page& page) {
     if (memory.first_failure) {
         page.sections.push_back(snapshot_section("First failure", memory.first_failure->snapshot));
     }
-    if (report.jam) page.sections.push_back(snapshot_section("Jam", report.jam->snapshot));
+    if (report.jams.size() > 1) page.sections.push_back(jams_section(report));
+    if (!report.jams.empty()) page.sections.push_back(snapshot_section("Jam", worst_jam(report).snapshot));
     for (const Resource resource : {Resource::pbuf_pool, Resource::heap}) {
         if (memory.of(resource).peak.used != 0) {
             page.sections.push_back(snapshot_section("Peak", memory.of(resource).peak));
@@ -112,10 +159,12 @@ void add_snapshots(const Report& report, Page& page) {
     for (const std::string_view line : split(memory.leak_report, "\n")) leaks.verbatim.emplace_back(line);
 }
 
-/// Sweeps what failed upwards or, if nothing did, the pool downwards.
+/// Sweeps what failed upwards or, if nothing did, the pool downwards. A run that is no evidence has its
+/// remedy.
 std::string next_command(const Report& report, const Rerun& rerun) {
     if (rerun.input.empty()) return rerun.command("echo", {{"record", "traffic.pcap"}}) + rerun.echo_tail;
-    if (report.jam && report.settings.policy == Policy::greedy) {
+    if (verdict_on(report).is_unknown()) return "";
+    if (!report.jams.empty() && report.settings.policy == Policy::greedy) {
         return rerun.command("replay", {{"policy", "fair"}});
     }
     const std::optional<FirstFailure>& failure = report.memory.first_failure;

@@ -21,11 +21,19 @@ std::string flows_of(const HolderShare& share) {
 
 void add_counts(Table& table, std::string_view kind, const Counts& counts) {
     for (const auto& [reason, count] : counts) {
-        table.rows.push_back({fmt::format("{}: {}", kind, reason), std::to_string(count)});
+        table.add({fmt::format("{}: {}", kind, reason), std::to_string(count)},
+                  reason == "no_buffer" || reason == "no_memory" || reason == "diverged");
     }
 }
 
 }  // namespace
+
+void add_doubt(const Doubt& doubt, Page& page) {
+    page.headline = "Cannot tell: " + doubt.reason + ".";
+    page.explanation.push_back(doubt.remedy + ".");
+}
+
+std::string early_end(const std::string& error) { return error.empty() ? "" : " The run ended early."; }
 
 Section snapshot_section(std::string_view moment, const Snapshot& snapshot) {
     const ResourceWords& words = words_for(snapshot.resource);
@@ -42,9 +50,9 @@ Section snapshot_section(std::string_view moment, const Snapshot& snapshot) {
     }
     section.lines.push_back(state);
     for (const HolderShare& share : snapshot.holders) {
-        section.table.rows.push_back({name(share.holder), std::to_string(share.amount),
-                                      approximately(share.oldest), std::to_string(share.oldest_frame),
-                                      flows_of(share)});
+        section.table.add({name(share.holder), std::to_string(share.amount), approximately(share.oldest),
+                           std::to_string(share.oldest_frame), flows_of(share)},
+                          snapshot.holders.size() > 1 && section.table.rows.empty());
     }
     return section;
 }
@@ -64,6 +72,7 @@ Section frames_section(const FrameCounts& frames) {
     add_counts(table, "dropped", frames.dropped);
     add_counts(table, "evicted later", frames.evicted);
     table.rows.push_back({"sent", std::to_string(frames.sent)});
+    if (frames.missed != 0) table.add({"dropped by the kernel", std::to_string(frames.missed)}, true);
     if (frames.unfinished_checksums != 0) {
         table.rows.push_back({"with unfinished checksums", std::to_string(frames.unfinished_checksums)});
     }

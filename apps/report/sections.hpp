@@ -6,6 +6,11 @@
 
 namespace pbufkit::app {
 
+/// The first lines of a page whose verdict is `unknown`.
+void add_doubt(const Doubt& doubt, Page& page);
+/// For the end of a headline: a sentence if `error` ended the run early, and otherwise nothing.
+std::string early_end(const std::string& error);
+
 /// Who held one resource at one moment.
 Section snapshot_section(std::string_view moment, const Snapshot& snapshot);
 /// One sentence on the largest holder; empty if nothing was held.

@@ -21,7 +21,7 @@ std::string ram_change(const Advice& advice) {
                        plural(std::max(before, after) - std::min(before, after), "byte"), after, before);
 }
 
-std::string verdict_on(const Advice& advice, const std::string& device) {
+std::string headline_of(const Advice& advice, const std::string& device) {
     std::vector<std::string> short_of;
     for (const Sizing& sizing : advice.sizings) {
         if (!sizing.is_too_small()) continue;
@@ -29,9 +29,9 @@ std::string verdict_on(const Advice& advice, const std::string& device) {
             fmt::format("{} is {} and needs {}", sizing.option, sizing.configured.value_or(0), sizing.need));
     }
     if (!short_of.empty()) {
-        return fmt::format("The configuration of {} is too small: {}.", device, fmt::join(short_of, "; "));
+        return fmt::format("The configuration of {} is too small: {}.{}", device, fmt::join(short_of, "; "),
+                           early_end(advice.report.error));
     }
-    if (!advice.shows_sending) return fmt::format("The capture does not show what {} sent.", device);
     if (const Sizing& heap = advice.sizings.front(); !heap.limits_something) {
         return fmt::format(
             "MEM_SIZE limits nothing on {}. Keep {} bytes free for lwIP in the allocator that it uses.",
@@ -49,18 +49,17 @@ bool rests_on_timing(const Advice& advice) {
 void add_verdict(const Advice& advice, Page& page) {
     const Settings& settings = advice.report.settings;
     const std::string device = format(settings.station().address);
-    page.is_good = advice.has_device && advice.shows_sending && !advice.is_too_small();
-    if (!advice.has_device) {
-        page.verdict = "There is nothing to size from: the capture shows " +
-                       (settings.ip ? "no frame from or to " + device : "no IPv4 device") + ".";
-        page.explanation = {"Check --ip and --filter. Frames of IPv6 or of another link type do not count."};
-        return;
+    page.mood = advice.verdict.kind;
+    if (advice.verdict.is_unknown()) {
+        add_doubt(advice.verdict.doubt, page);
+    } else {
+        page.headline = headline_of(advice, device);
     }
-    page.verdict = verdict_on(advice, device);
-    if (!advice.shows_sending) {
-        page.explanation.emplace_back(
-            "Only received frames count, so no size is lowered. Capture both directions, with whole "
-            "headers.");
+    if (!advice.has_device) return;
+    if (!advice.doubts.empty()) {
+        page.explanation.push_back(advice.verdict.is_unknown()
+                                       ? "No size is lowered."
+                                       : "No size is lowered, as " + advice.doubts.front().reason + ".");
     }
     if (rests_on_timing(advice)) {
         page.explanation.push_back(
@@ -80,12 +79,13 @@ Section sizes_section(const Advice& advice) {
                               "lrrrrrrr"}};
     for (const Sizing& sizing : advice.sizings) {
         const Snapshot& peak = advice.report.memory.of(sizing.resource).peak;
-        section.table.rows.push_back(
+        section.table.add(
             {std::string(sizing.option),
              sizing.limits_something ? std::to_string(sizing.configured.value_or(0)) : "no limit",
              std::to_string(sizing.floor), std::to_string(sizing.estimate), std::to_string(sizing.ceiling),
              std::to_string(sizing.need), std::to_string(sizing.recommended),
-             peak.frame == 0 ? "" : std::to_string(peak.frame)});
+             peak.frame == 0 ? "" : std::to_string(peak.frame)},
+            sizing.is_too_small());
     }
     return section;
 }

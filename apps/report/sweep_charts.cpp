@@ -71,9 +71,9 @@ std::string svg_curve(const SweepReport& sweep, const std::string& title, Measur
         {x(0), x(SIZE_MAX), [=](double value) { return format(static_cast<std::uint64_t>(value), unit); }},
         {0, 1.05 * highest(sweep, measure), label});
     std::vector<std::pair<double, double>> curve;
-    for (std::size_t i = 0; i < numbers.size(); ++i) curve.emplace_back(x(i), measure(sweep.points[i]));
+    for (std::size_t i = 0; i < sweep.points.size(); ++i) curve.emplace_back(x(i), measure(sweep.points[i]));
     plot.curve(curve);
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
+    for (std::size_t i = 0; i < sweep.points.size(); ++i) {
         plot.dot(x(i), curve[i].second, sweep.points[i].failures == 0 ? "lossless" : "loss");
         plot.hover((x(i) + x(i == 0 ? 0 : i - 1)) / 2, (x(i) + x(i + 1)) / 2,
                    figures_of(sweep, sweep.points[i]));

@@ -10,7 +10,9 @@ namespace {
 
 constexpr std::size_t points_shown = 16;
 
-bool is_curve(const SweepReport& sweep) { return sweep.axes.size() == 1 && sweep.axes[0].numbers.size() > 1; }
+bool is_curve(const SweepReport& sweep) {
+    return sweep.axes.size() == 1 && !sweep.axes[0].numbers.empty() && sweep.points.size() > 1;
+}
 
 std::map<std::string, std::string> flags_of(const SweepReport& sweep, const SweepPoint& point) {
     std::map<std::string, std::string> flags;
@@ -31,54 +33,96 @@ std::string losses_of(const SweepPoint& point) {
     return fmt::format("{} lost and {}", plural(point.lost, "frame"), plural(point.failures, "failure"));
 }
 
+/// A point that is no evidence has small figures only because little was tried.
 const SweepPoint& least_bad(const SweepReport& sweep) {
+    const auto badness = [](const SweepPoint& point) {
+        return std::tuple(point.verdict.is_unknown(), point.lost + point.unsent, point.failures,
+                          point.heap.peak);
+    };
     return *std::min_element(
-        sweep.points.rbegin(), sweep.points.rend(), [](const SweepPoint& a, const SweepPoint& b) {
-            return std::tie(a.lost, a.failures, a.heap.peak) < std::tie(b.lost, b.failures, b.heap.peak);
-        });
+        sweep.points.rbegin(), sweep.points.rend(),
+        [&](const SweepPoint& a, const SweepPoint& b) { return badness(a) < badness(b); });
 }
 
-void add_verdict_with_best(const SweepReport& sweep, std::size_t best, Page& page) {
+std::string step_below(const SweepReport& sweep, std::size_t best) {
+    if (best == 0) return "That is the start of the range, so less may do.";
+    const SweepPoint& below = sweep.points[best - 1];
+    if (below.verdict.is_unknown())
+        return "One step below, the run cannot tell: " + below.verdict.doubt.reason + ".";
+    return fmt::format("One step below: {}.", losses_of(below));
+}
+
+void add_best(const SweepReport& sweep, std::size_t best, Page& page) {
     const SweepPoint& choice = sweep.points[best];
     if (sweep.axes.size() == 2) {
-        page.verdict = fmt::format("The lossless pair that costs least is {}: {} bytes of heap and pool.",
-                                   describe(sweep, choice), choice.ram);
+        page.headline = fmt::format("The lossless pair that costs least is {}: {} bytes of heap and pool.",
+                                    describe(sweep, choice), choice.ram);
         return;
     }
-    page.verdict = fmt::format("The smallest lossless setting is {}.", describe(sweep, choice));
-    page.explanation.push_back(best == 0
-                                   ? "That is the start of the range, so less may do."
-                                   : fmt::format("One step below: {}.", losses_of(sweep.points[best - 1])));
+    page.headline = fmt::format("The smallest lossless setting is {}.", describe(sweep, choice));
+    page.explanation.push_back(step_below(sweep, best));
 }
 
-std::string verdict_without_best(const SweepReport& sweep) {
+/// For a choice, or a setting of which less is better.
+std::string lossless_without_best(const SweepReport& sweep) {
     const std::vector<SweepPoint>& points = sweep.points;
-    const auto differs = std::find_if(points.begin(), points.end(), [&](const SweepPoint& point) {
-        return point.lost != points[0].lost || point.failures != points[0].failures;
-    });
-    if (differs == points.end()) return fmt::format("Every setting has {}.", losses_of(points[0]));
-    if (is_curve(sweep) && points[0].failures == 0) {
-        return fmt::format("Nothing fails up to {}.", describe(sweep, *std::prev(differs)));
-    }
+    const auto other = std::find_if(points.begin(), points.end(),
+                                    [](const SweepPoint& point) { return !point.verdict.is_enough(); });
+    if (other == points.end()) return "Nothing fails at any setting.";
+    if (is_curve(sweep) && other != points.begin())
+        return fmt::format("Nothing fails up to {}.", describe(sweep, *std::prev(other)));
+    return fmt::format("Nothing fails at {}.", describe(sweep, least_bad(sweep)));
+}
+
+std::string none_lossless(const SweepReport& sweep) {
+    const std::vector<SweepPoint>& points = sweep.points;
+    const auto is_like_first = [&](const SweepPoint& point) {
+        return point.lost == points[0].lost && point.failures == points[0].failures;
+    };
+    if (std::all_of(points.begin(), points.end(), is_like_first))
+        return fmt::format("Every setting has {}.", losses_of(points[0]));
     const SweepPoint& choice = least_bad(sweep);
-    return fmt::format("{}None does better than {}: {}.",
-                       choice.failures == 0 ? "" : "No setting is lossless. ", describe(sweep, choice),
+    if (choice.verdict.is_enough()) {
+        return fmt::format("No setting is safe. Even {} has {}, so a smaller one without is luck.",
+                           describe(sweep, points.back()), losses_of(points.back()));
+    }
+    return fmt::format("No setting is lossless. None does better than {}: {}.", describe(sweep, choice),
                        losses_of(choice));
 }
 
-void add_verdict(const SweepReport& sweep, Page& page) {
-    if (sweep.best) return add_verdict_with_best(sweep, *sweep.best, page);
+/// The point that the reader should look at. Null if the sweep cannot tell.
+const SweepPoint* point_in_question(const SweepReport& sweep) {
+    if (sweep.best) return &sweep.points[*sweep.best];
+    if (sweep.verdict.is_unknown()) return nullptr;
     const SweepPoint& choice = least_bad(sweep);
-    page.is_good = choice.failures == 0;
-    page.verdict = verdict_without_best(sweep);
-    if (!choice.first_to_fail) return;
-    const ResourceWords& words = words_for(*choice.first_to_fail);
-    page.explanation.push_back(fmt::format("The first to fail is {} (--{}).", words.phrase, words.flag));
+    return choice.verdict.kind == sweep.verdict.kind ? &choice : &sweep.points.back();
+}
+
+void add_verdict(const SweepReport& sweep, Page& page) {
+    page.mood = sweep.verdict.kind;
+    if (sweep.verdict.is_unknown()) return add_doubt(sweep.verdict.doubt, page);
+    if (sweep.best) {
+        add_best(sweep, *sweep.best, page);
+    } else {
+        page.headline = sweep.verdict.is_enough() ? lossless_without_best(sweep)
+                                                  : none_lossless(sweep) + early_end(sweep.error);
+    }
+    if (const std::optional<Resource> resource = point_in_question(sweep)->first_to_fail) {
+        const ResourceWords& words = words_for(*resource);
+        page.explanation.push_back(fmt::format("The first to fail is {} (--{}).", words.phrase, words.flag));
+    }
+    const auto unknown = std::count_if(sweep.points.begin(), sweep.points.end(),
+                                       [](const SweepPoint& point) { return point.verdict.is_unknown(); });
+    if (unknown == 0) return;
+    page.explanation.push_back(
+        fmt::format("At {} of {} the run is no evidence. Those are marked unknown, and never chosen.",
+                    unknown, plural(sweep.points.size(), "point")));
 }
 
 /// A look at the best point or, if even that fails, a sweep of what fails there.
 std::string next_command(const SweepReport& sweep, Rerun rerun) {
-    const SweepPoint& choice = sweep.best ? sweep.points[*sweep.best] : least_bad(sweep);
+    if (sweep.verdict.is_unknown()) return "";
+    const SweepPoint& choice = *point_in_question(sweep);
     Settings settings = sweep.settings;
     for (const auto& [flag, value] : flags_of(sweep, choice)) {
         settings.set(flag, rerun.settings[flag] = value);
@@ -94,9 +138,9 @@ std::vector<const SweepPoint*> points_to_list(const SweepReport& sweep) {
     const std::size_t count = sweep.points.size();
     if (sweep.axes.size() == 2 && count > points_shown) {
         const std::size_t columns = sweep.axes[1].values.size();
-        for (std::size_t at = 0; at < columns; ++at) {
+        for (std::size_t at = 0; at < std::min(columns, count); ++at) {
             std::size_t i = at;
-            while (i + columns < count && sweep.points[i].failures != 0) i += columns;
+            while (i + columns < count && !sweep.points[i].verdict.is_enough()) i += columns;
             listed.push_back(&sweep.points[i]);
         }
         return listed;
@@ -113,19 +157,22 @@ std::vector<const SweepPoint*> points_to_list(const SweepReport& sweep) {
 Section points_section(const SweepReport& sweep) {
     const bool has_goodput = sweep.points[0].goodput.has_value();
     const std::vector<const SweepPoint*> listed = points_to_list(sweep);
-    Table table{.alignment = std::string_view("rrrrrrrrrrr")};
+    Table table{.alignment = std::string_view("rrrrrrrrrrrr")};
     for (const Axis& axis : sweep.axes) table.heading.push_back(axis.name);
-    table.heading.insert(table.heading.end(), {"lost", "failures", "pool peak", "heap peak", "fragmentation",
-                                               "worst search", "RAM"});
+    table.heading.insert(table.heading.end(), {"verdict", "lost", "unsent", "failures", "pool peak",
+                                               "heap peak", "fragmentation", "worst search", "RAM"});
     if (has_goodput) table.heading.emplace_back("goodput");
+    const SweepPoint* chosen = point_in_question(sweep);
     for (const SweepPoint* point : listed) {
-        Row& row = table.rows.emplace_back();
+        Row row;
         for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) row.push_back(sweep.value(*point, axis));
-        row.insert(row.end(), {std::to_string(point->lost), std::to_string(point->failures),
-                               std::to_string(point->pool_peak), std::to_string(point->heap.peak),
-                               fmt::format("{:.0f}%", 100 * point->fragmentation),
-                               std::to_string(point->heap.longest_search), std::to_string(point->ram)});
+        row.insert(row.end(),
+                   {name(point->verdict.kind), std::to_string(point->lost), std::to_string(point->unsent),
+                    std::to_string(point->failures), std::to_string(point->pool_peak),
+                    std::to_string(point->heap.peak), fmt::format("{:.0f}%", 100 * point->fragmentation),
+                    std::to_string(point->heap.longest_search), std::to_string(point->ram)});
         if (has_goodput) row.push_back(describe_rate(point->goodput.value_or(0)));
+        table.add(std::move(row), point == chosen);
     }
     const bool is_whole = listed.size() == sweep.points.size();
     return {.title = is_whole

@@ -71,9 +71,10 @@ std::string render_text(const Page& page, bool uses_colour) {
     const auto styled = [&](fmt::text_style style, const std::string& text) {
         return uses_colour ? fmt::format(style, "{}", text) : text;
     };
-    const fmt::text_style mood =
-        fmt::fg(page.is_good ? fmt::terminal_color::green : fmt::terminal_color::red);
-    std::string text = styled(fmt::emphasis::bold | mood, printable(page.verdict)) + '\n';
+    constexpr std::array colours{fmt::terminal_color::green, fmt::terminal_color::red,
+                                 fmt::terminal_color::yellow};
+    const fmt::text_style mood = fmt::fg(colours[static_cast<std::size_t>(page.mood)]);
+    std::string text = styled(fmt::emphasis::bold | mood, printable(page.headline)) + '\n';
     for (const std::string& line : page.explanation) text += wrap(line, "");
     for (const Section& section : page.sections) {
         if (section.lines.empty() && section.table.rows.empty() && section.verbatim.empty()) continue;

@@ -26,14 +26,14 @@ void Annotator::write_settled() {
         fmt::memory_buffer comment;
         fmt::format_to(fmt::appender(comment), "{}{}; pool {}/{}; heap {}/{}", outcome.kind, outcome.reason,
                        outcome.buffers, pool_size_, outcome.heap_bytes, heap_size_);
-        writer_.write(record, {comment.data(), comment.size()});
+        file_.writer().write(record, {comment.data(), comment.size()});
         pending_.pop_front();
     }
 }
 
 void Annotator::finish() {
     write_settled();
-    writer_.finish();
+    file_.finish();
 }
 
 }  // namespace pbufkit::app

@@ -5,6 +5,7 @@
 #include "analysis/recorder.hpp"
 #include "pbufkit/netif/capture_reader.hpp"
 #include "pbufkit/netif/capture_writer.hpp"
+#include "support/output_file.hpp"
 
 namespace pbufkit::app {
 
@@ -12,7 +13,7 @@ namespace pbufkit::app {
 /// only them and reads the records a second time, behind the main pass.
 class Annotator {
 public:
-    Annotator(const netif::CaptureFile& capture, const std::string& path) : reader_(capture), writer_(path) {}
+    Annotator(const netif::CaptureFile& capture, const std::string& path) : reader_(capture), file_(path) {}
 
     /// Record numbers count up from 1 with each call.
     void begin_record() { pending_.emplace_back(); }
@@ -33,7 +34,7 @@ private:
     void write_settled();
 
     netif::CaptureReader reader_;
-    netif::PcapngWriter writer_;
+    OutputCapture<netif::PcapngWriter> file_;
     std::deque<Outcome> pending_;
     std::uint64_t written_ = 0;
     std::size_t pool_size_ = 0;

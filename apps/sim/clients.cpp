@@ -1,5 +1,7 @@
 #include "sim/clients.hpp"
 
+#include <cstring>
+
 namespace pbufkit::app {
 namespace {
 
@@ -95,17 +97,34 @@ void UdpClient::send_burst() {
     for (std::size_t i = 0; i < plan_.burst_length; ++i) {
         const std::size_t size = scatter(sent_++ + index_, plan_.smallest, plan_.largest);
         Result<Packet> payload = context_.stack.store().allocate_heap(size, headroom::transport);
-        if (!payload) return;
-        (void)payload->for_each_writable([&](std::span<std::byte> bytes) { fill(bytes, index_, size); });
-        context_.traffic.offered_bytes += size;
-        (void)context_.stack.udp().send(std::move(*payload), context_.server,
-                                        detail::u16(first_port + index_));
+        if (!payload || !send(std::move(*payload))) ++unsent_;
     }
 }
 
+Status UdpClient::send(Packet&& payload) {
+    const Serial serial = detail::u32(answered_.size());
+    const std::size_t size = payload.size();
+    answered_.push_back(false);
+    (void)payload.for_each_writable([&](std::span<std::byte> bytes) {  // A heap packet is one segment.
+        fill(bytes.subspan(sizeof serial), index_, size);
+        std::memcpy(bytes.data(), &serial, sizeof serial);
+    });
+    context_.traffic.offered_bytes += size;
+    return context_.stack.udp().send(std::move(payload), context_.server, detail::u16(first_port + index_));
+}
+
 Status UdpClient::on_datagram(Packet&& payload, const DatagramInfo& /*info*/) {
-    check(payload, index_, payload.size(), context_.traffic);
-    last_answer_ = context_.traffic.elapsed = context_.stack.now();
+    const std::size_t size = payload.size();
+    Serial serial = 0;
+    if (!payload.copy_out(0, std::as_writable_bytes(std::span(&serial, 1))) || !payload.pull(sizeof serial) ||
+        serial >= answered_.size()) {
+        context_.traffic.wrong_bytes += size;
+    } else if (!answered_[serial]) {
+        answered_[serial] = true;
+        context_.traffic.echoed_bytes += sizeof serial;
+        check(payload, index_, size, context_.traffic);
+        last_answer_ = context_.traffic.elapsed = context_.stack.now();
+    }
     return {};
 }
 

@@ -68,10 +68,14 @@ public:
     [[nodiscard]] Time next_burst() const { return bursts_ < plan_.bursts ? due_ : never; }
     void send_burst();
     [[nodiscard]] Time last_answer() const { return last_answer_; }
+    [[nodiscard]] std::size_t unsent() const { return unsent_; }
 
 private:
     static constexpr std::size_t first_port = 20000;
+    /// Leads each datagram, so that one which the wire duplicates counts once.
+    using Serial = std::uint32_t;
 
+    Status send(Packet&& payload);
     Status on_datagram(Packet&& payload, const DatagramInfo& info) override;
 
     ClientContext context_;
@@ -79,6 +83,8 @@ private:
     std::size_t index_;
     std::size_t bursts_ = 0;
     std::size_t sent_ = 0;
+    std::size_t unsent_ = 0;
+    std::vector<bool> answered_;
     Time due_{};
     Time last_answer_{};
 };

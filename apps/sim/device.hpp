@@ -14,6 +14,7 @@ struct FrameNote {
     Flow flow;
     std::uint32_t pieces = 1;  ///< How many frames that record became.
     Verified verified;
+    bool is_for_device = false;  ///< It was sent to the device's own address.
 };
 
 class DeviceListener {

@@ -1,6 +1,14 @@
 #include "sim/echo_server.hpp"
 
 namespace pbufkit::app {
+namespace {
+
+bool is_rejection(Verdict verdict) {
+    return verdict == Verdict::oversize || verdict == Verdict::malformed ||
+           verdict == Verdict::bad_checksum || verdict == Verdict::not_for_us;
+}
+
+}  // namespace
 
 EchoServer::EchoServer(const Settings& settings, const ServerOptions& options, DeviceListener& listener)
     : settings_(settings),
@@ -37,7 +45,11 @@ PBUFKIT_HOT_PATH void EchoServer::step(Time now) {
 
 PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers,
                                           std::uint64_t number) {
-    FrameNote note{.number = number, .flow = headers.flow(), .verified = {.transport = frame.truncated}};
+    FrameNote note{.number = number,
+                   .flow = headers.flow(),
+                   .verified = {.transport = frame.truncated},
+                   .is_for_device = is_for_device(headers)};
+    if (is_unicast_ipv6(headers)) ++unicast_ipv6_;
     recorder_.set_frame(number, note.flow);
     if (!options_.undoes_offloads) return machine_.device().receive(frame, note);
 
@@ -64,15 +76,21 @@ PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif
 void EchoServer::offer(const netif::Frame& frame) {
     const std::uint64_t number = tally_.count_read(frame.length);
     const netif::Headers headers(frame);
-    if (const std::optional<Skip> skip = reason_to_skip(headers)) return tally_.count_skip(*skip);
+    if (const std::optional<Skip> reason = reason_to_skip(headers)) return skip(*reason, headers);
     receive(frame, headers, number);
+}
+
+void EchoServer::skip(Skip reason, const netif::Headers& headers) {
+    tally_.count_skip(reason);
+    if (reason == Skip::other_station && is_for_device(headers)) tally_.count_for_device(false);
 }
 
 void EchoServer::on_hand_over(const FrameNote& note) { recorder_.set_frame(note.number, note.flow); }
 
 void EchoServer::on_verdict(const FrameNote& note, Verdict verdict) {
-    jams_.on_frame(now_, verdict == Verdict::no_buffer);
+    jams_.on_frame(note.number, now_, verdict == Verdict::no_buffer);
     if (const std::optional<Verdict> whole = tally_.count_verdict(note.number, note.pieces, verdict)) {
+        if (note.is_for_device) tally_.count_for_device(!is_rejection(*whole));
         listener_.on_verdict(note, *whole);
     }
 }
@@ -83,19 +101,22 @@ void EchoServer::on_sent(const Packet& frame, Time now) {
 }
 
 void EchoServer::drain() {
-    while (machine_.device().has_frames_waiting() || udp_echo_.next_deadline() != never) {
-        run_until(next_event());
-    }
+    while (has_frames_waiting()) run_until(next_event());
 }
 
-void EchoServer::add_evictions(Report& report) {
+void EchoServer::add_losses(Report& report) {
+    std::uint64_t evicted_frames = 0;
     for (std::size_t i = 0; i < detail::eviction_count; ++i) {
         const auto eviction = static_cast<Eviction>(i);
         const std::uint64_t count = machine_.stack().count(eviction) +
                                     (eviction == Eviction::reply_unsent ? machine_.device().unsent() : 0);
         if (count != 0) report.frames.evicted[name(eviction)] = count;
-        if (eviction <= Eviction::stalled_connection) report.lost += count;
+        const bool is_reply = eviction == Eviction::reply_unsent || eviction == Eviction::arp_pressure;
+        if (eviction <= Eviction::stalled_connection) (is_reply ? report.unsent : evicted_frames) += count;
     }
+    // The stack counts the segments that a record was cut into, and a record is lost only once.
+    report.lost = tally_.of(Verdict::no_buffer) + tally_.of(Verdict::no_memory) +
+                  std::min(evicted_frames, report.frames.handled);
 }
 
 Report EchoServer::finish(bool runs_out_timers) {
@@ -114,12 +135,17 @@ Report EchoServer::finish(bool runs_out_timers) {
 
     report.settings = settings_;
     report.frames = tally_.counts();
-    report.lost = tally_.of(Verdict::no_buffer) + tally_.of(Verdict::no_memory);
-    add_evictions(report);
+    add_losses(report);
     report.memory = recorder_.finish();
     report.memory.heap = machine_.heap().stats();
-    report.jam = jams_.jam();
+    jams_.finish(report);
     report.warnings = tally_.warnings();
+    report.doubts = tally_.doubts();
+    if (unicast_ipv6_ != 0) {
+        report.doubts.push_back(
+            {"the stack has no IPv6, and dropped " + plural(unicast_ipv6_, "frame") + " sent to the device",
+             "Use IPv4. In a capture, --filter 'not ip6' judges the rest alone"});
+    }
     return report;
 }
 

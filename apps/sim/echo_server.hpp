@@ -27,6 +27,9 @@ public:
     [[nodiscard]] Time next_event() const {
         return std::min(machine_.device().next_event(), udp_echo_.next_deadline());
     }
+    [[nodiscard]] bool has_frames_waiting() const {
+        return machine_.device().has_frames_waiting() || udp_echo_.next_deadline() != never;
+    }
     /// Does all the work that is due at or before `now`.
     void run_until(Time now) {
         for (Time next = next_event(); next <= now; next = next_event()) step(std::max(next, now_));
@@ -41,6 +44,7 @@ public:
     }
     /// A record that has been counted as read arrives, at the time of the last `run_until`.
     void receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number);
+    void skip(Skip reason, const netif::Headers& headers);
     /// Counts a frame, and skips or receives it.
     void offer(const netif::Frame& frame);
 
@@ -58,7 +62,14 @@ public:
 private:
     PBUFKIT_SIDE_PATH void step(Time now);
     void drain();
-    void add_evictions(Report& report);
+    [[nodiscard]] bool is_for_device(const netif::Headers& headers) const {
+        return headers.ip && headers.ip->destination == station_.address;
+    }
+    [[nodiscard]] bool is_unicast_ipv6(const netif::Headers& headers) const {
+        return headers.ethernet && headers.ethernet->type == wire::ethertype::ipv6 &&
+               headers.ethernet->destination == station_.mac;
+    }
+    void add_losses(Report& report);
     void on_hand_over(const FrameNote& note) override;
     void on_verdict(const FrameNote& note, Verdict verdict) override;
     void on_sent(const Packet& frame, Time now) override;
@@ -74,6 +85,7 @@ private:
     SlowUdpEcho udp_echo_;
     SlowTcpEcho tcp_echo_;
     Time now_{};
+    std::uint64_t unicast_ipv6_ = 0;
     JamDetector jams_{recorder_};
 };
 

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <map>
 
 #include "sim/any_heap.hpp"
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace pbufkit::app {
@@ -98,23 +100,30 @@ public:
         step.failed = block == nullptr && step.operation != Operation::free;
         step.used = heap_.stats().used;
         if (step.failed) step.largest_hole = heap_.largest_hole();
+        if (step.found_no_room() && report_.layout_at_failure.empty()) report_.layout_at_failure = layout();
     }
 
-    /// A walk and the addresses both give the live blocks in order.
     void finish() {
-        std::map<std::byte*, std::string_view, std::less<>> ids;
-        for (const auto& [id, block] : blocks_) {
-            if (block != nullptr) ids.emplace(block, id);
-        }
-        auto next = ids.begin();
-        heap_.walk([&](const Block& block) {
-            report_.layout.push_back({block, std::string(block.used ? (next++)->second : "")});
-        });
+        report_.layout = layout();
         report_.stats = heap_.stats();
         report_.largest_hole = heap_.largest_hole();
     }
 
 private:
+    /// A walk and the addresses both give the live blocks in order.
+    [[nodiscard]] std::vector<NamedBlock> layout() const {
+        std::map<std::byte*, std::string_view, std::less<>> ids;
+        for (const auto& [id, block] : blocks_) {
+            if (block != nullptr) ids.emplace(block, id);
+        }
+        std::vector<NamedBlock> blocks;
+        auto next = ids.begin();
+        heap_.walk([&](const Block& block) {
+            blocks.push_back({block, std::string(block.used ? (next++)->second : "")});
+        });
+        return blocks;
+    }
+
     std::byte* allocate(const HeapStep& step) {
         std::byte*& block = blocks_[step.id];
         if (block != nullptr) {
@@ -157,9 +166,20 @@ HeapReport run_heap_script(const std::string& source, std::string_view text, con
     report.settings = settings;
     parse_script(text, report);
     ScriptRun script(report);
-    for (HeapStep& step : report.steps) script.run(step);
+    std::size_t done = 0;
+    while (done < report.steps.size() && !is_interrupted) script.run(report.steps[done++]);
     script.finish();
+    if (done < report.steps.size()) report.error = interruption().what();
+    report.steps.resize(done);
     return report;
+}
+
+RunVerdict verdict_on(const HeapReport& report) {
+    std::vector<Doubt> doubts;
+    if (!report.error.empty())
+        doubts.push_back(ended_early("after " + plural(report.steps.size(), "step"), report.error));
+    return decide(
+        std::any_of(report.steps.begin(), report.steps.end(), std::mem_fn(&HeapStep::found_no_room)), doubts);
 }
 
 }  // namespace pbufkit::app

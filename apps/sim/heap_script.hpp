@@ -1,6 +1,7 @@
 // Scripts of malloc, calloc, trim and free.
 #pragma once
 
+#include "analysis/verdict.hpp"
 #include "sim/settings.hpp"
 
 namespace pbufkit::app {
@@ -22,6 +23,9 @@ struct HeapStep {
     bool failed = false;
     std::size_t used = 0;
     std::size_t largest_hole = 0;  ///< Only if it failed.
+
+    /// A request for no bytes, or a trim that would grow its block, is refused whatever the heap holds.
+    [[nodiscard]] bool found_no_room() const { return failed && size != 0 && operation != Operation::trim; }
 };
 
 struct NamedBlock {
@@ -33,13 +37,17 @@ struct HeapReport {
     std::string source;
     Settings settings;
     std::vector<HeapStep> steps;
-    std::vector<NamedBlock> layout;  ///< At the end.
+    std::vector<NamedBlock> layout;             ///< At the end.
+    std::vector<NamedBlock> layout_at_failure;  ///< When a step first found no room.
     HeapStats stats;
     std::size_t largest_hole = 0;
     std::vector<std::string> warnings;
+    std::string error;  ///< Why it ended early, if it did. `steps` are then those that were run.
 };
 
 /// A line that makes no sense throws a `Failure` that names it.
 HeapReport run_heap_script(const std::string& source, std::string_view text, const Settings& settings);
+
+RunVerdict verdict_on(const HeapReport& report);
 
 }  // namespace pbufkit::app

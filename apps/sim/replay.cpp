@@ -13,6 +13,7 @@ class Replay final : private DeviceListener {
 public:
     Replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs)
         : input_(input),
+          address_(settings.station().address),
           isn_finder_(input, settings.station()),
           server_(settings,
                   {.stack = {.is_replay = true, .initial_sequence = {find_initial_sequence, this}},
@@ -34,22 +35,34 @@ public:
         Report report = server_.finish(true);
         keep_first_failure(error, [this] {
             if (replies_) replies_->finish();
+        });
+        keep_first_failure(error, [this] {
             if (annotator_) annotator_->finish();
         });
         report.source = input_.file->name();
         report.error = error;
         source_.add_warnings(report.warnings);
-        if (refused_tcp_ != 0) {
-            report.warnings.push_back(
-                fmt::format("Refused {} of conversations that an echo server cannot take part in. To see "
-                            "what lwIP held for "
-                            "them, use: pbufkit size CAPTURE --lwipopts FILE",
-                            plural(refused_tcp_, "TCP frame")));
-        }
+        report.how_to_reach_device =
+            "Check --ip, --mac and --filter against the capture, and --mtu and --strict-checksums if you "
+            "gave them";
+        add_refusals(report);
         return report;
     }
 
 private:
+    void add_refusals(Report& report) const {
+        if (refused_tcp_ == 0) return;
+        const std::string remedy =
+            "To see what lwIP held for them, use: pbufkit size CAPTURE --lwipopts FILE";
+        report.warnings.push_back(
+            fmt::format("Refused {} of conversations that an echo server cannot take part in. {}",
+                        plural(refused_tcp_, "TCP frame"), remedy));
+        if (!missed_a_conversation_) return;
+        report.doubts.push_back({fmt::format("the echo server could not take part in the conversations of {}",
+                                             plural(refused_tcp_, "TCP frame")),
+                                 remedy});
+    }
+
     static std::optional<std::uint32_t> find_initial_sequence(void* self, const Flow& flow,
                                                               std::uint32_t peer) {
         auto* replay = static_cast<Replay*>(self);
@@ -64,7 +77,7 @@ private:
         if (!skip) skip = skip_or_receive(arrival);
         if (annotates && skip) annotator_->settle(arrival.number, "skipped: ", name(*skip));
         if (annotates) annotator_->end_record(server_.recorder());
-        if (replies_) replies_->check();
+        if (replies_) replies_->writer().check();
     }
 
     std::optional<Skip> skip_or_receive(const CaptureSource::Arrival& arrival) {
@@ -72,7 +85,7 @@ private:
         std::optional<Skip> skip = server_.reason_to_skip(headers);
         if (!skip && headers.tcp && has_diverged(headers)) skip = Skip::diverged;
         if (skip) {
-            server_.tally().count_skip(*skip);
+            server_.skip(*skip, headers);
         } else {
             server_.receive(arrival.frame, headers, arrival.number);
         }
@@ -85,6 +98,10 @@ private:
             diverged_.put(headers.flow(), false);
             return false;
         }
+        // A SYN that the captured device refused too is followed by nothing, and a reset holds no memory.
+        missed_a_conversation_ |= diverged == nullptr && headers.ip->destination == address_ &&
+                                  !headers.tcp->has(wire::tcp_flag::syn) &&
+                                  !headers.tcp->has(wire::tcp_flag::rst);
         return diverged != nullptr && *diverged;
     }
 
@@ -104,20 +121,22 @@ private:
 
     void on_sent(const Packet& frame, Time now) override {
         if (replies_) {
-            replies_->write(source_.epoch() + std::min(now, never - source_.epoch()),
-                            netif::flatten(frame, flat_));
+            replies_->writer().write(source_.epoch() + std::min(now, never - source_.epoch()),
+                                     netif::flatten(frame, flat_));
         }
     }
 
     const CaptureInput& input_;
+    Ipv4Address address_;
     IsnFinder isn_finder_;
     EchoServer server_;
     CaptureSource source_;
     FlowCache<bool> diverged_;  // Has an entry for each connection that the capture opens to the service.
-    std::optional<netif::CaptureWriter> replies_;
+    std::optional<OutputCapture<netif::CaptureWriter>> replies_;
     std::optional<Annotator> annotator_;
     std::vector<std::byte> flat_;
     std::uint64_t refused_tcp_ = 0;
+    bool missed_a_conversation_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include "pbufkit/netif/capture_writer.hpp"
 #include "sim/clients.hpp"
 #include "sim/echo_server.hpp"
+#include "support/interrupt.hpp"
+#include "support/output_file.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -32,7 +34,7 @@ Settings client_settings(const Settings& server, std::size_t clients) {
     settings.mac = server.station().mac;
     settings.mac->octets[5] ^= 3U;
     settings.heap = HeapKind::tlsf;
-    settings.heap_size = (clients + 2) * 131072;
+    settings.heap_size = (clients + 2) * 229376;  // On a slow link all of a client's datagrams wait at once.
     settings.mtu = server.mtu;
     settings.vlan = server.vlan;
     settings.pool_size = (clients + 2) * 48;
@@ -51,11 +53,11 @@ struct Transmitter final : DeviceListener {
 
     void on_sent(const Packet& frame, Time now) override {
         wire.send(frame, now);
-        if (copy) copy->write(now, netif::flatten(frame, flat));
+        if (copy) copy->writer().write(now, netif::flatten(frame, flat));
     }
 
     FaultyWire wire;
-    std::optional<netif::CaptureWriter> copy;
+    std::optional<OutputCapture<netif::CaptureWriter>> copy;
     std::vector<std::byte> flat;
 };
 
@@ -64,6 +66,7 @@ public:
     ScenarioRun(const Scenario& scenario, const Settings& settings, const RunOutputs& outputs)
         : scenario_(scenario),
           settings_(settings),
+          progress_(outputs.progress),
           to_server_(scenario.wire, 2 * scenario.seed),
           to_clients_(scenario.wire, 2 * scenario.seed + 1),
           server_(settings, {.stack = extras(), .keeps_timeline = outputs.keeps_timeline}, to_clients_),
@@ -75,26 +78,12 @@ public:
     }
 
     Report run() {
-        // One probe first, so that the clients do not all wait for ARP.
-        run_while([&] { return probe_traffic_.echoed_bytes == 0 && now_ < 5s; });
-        const Time start = now_;
-        for (std::size_t index = 0; index < client_count(scenario_); ++index) add_client(index);
-        run_while([&] { return !are_clients_done() && now_ < start + scenario_.time_limit; });
-        const bool timed_out = !are_clients_done();
-        const Time end = now_;
-        run_while(
-            [&] { return now_ < end + grace + 2 * scenario_.wire.delay + as_time(settings_.app_delay); });
-        const Time settled = now_;
-        run_while([&] {
-            return probe_.last_answer() <= settled && now_ < settled + Time{probe_interval * final_probes};
+        std::string error;
+        keep_first_failure(error, [this] {
+            run_clients();
+            if (!at_time_limit_) see_if_it_still_answers();
         });
-
-        traffic_.elapsed = (timed_out ? end : std::max(traffic_.elapsed, start)) - start;
-        traffic_.probes = probe_traffic_.offered_bytes / probe_size;
-        traffic_.probes_answered = std::min(probe_traffic_.echoed_bytes / probe_size, traffic_.probes);
-        traffic_.wrong_bytes += probe_traffic_.wrong_bytes;
-        traffic_.answers_at_end = probe_.last_answer() > settled;
-        return finish(timed_out);
+        return finish(error);
     }
 
 private:
@@ -108,6 +97,42 @@ private:
 
     ClientContext context(Traffic& traffic) {
         return {peer_.stack(), {settings_.station().address, settings_.port.value_or(7)}, traffic};
+    }
+
+    void run_clients() {
+        // One probe first, so that the clients do not all wait for ARP.
+        run_while([&] { return probe_traffic_.echoed_bytes == 0 && now_ < 5s; });
+        start_ = now_;
+        const Time limit = start_ + scenario_.time_limit;
+        for (std::size_t index = 0; index < client_count(scenario_); ++index) add_client(index);
+        run_while([&] { return !have_clients_sent_all() && now_ < limit; });
+        // Datagrams have no acknowledgment to wait for. On a slow link, probes would keep it busy for ever.
+        sends_probes_ = false;
+        const auto is_waiting = [&] { return !udp_clients_.empty() && are_frames_under_way(); };
+        run_while([&] { return is_waiting() && now_ < limit; });
+        sends_probes_ = true;
+        if (!have_clients_sent_all() || is_waiting()) at_time_limit_ = traffic_until(now_);
+    }
+
+    void see_if_it_still_answers() {
+        const Time settled = now_ + grace + 2 * scenario_.wire.delay + as_time(settings_.app_delay);
+        run_while([&] { return now_ < settled; });
+        const Time from = now_;
+        run_while([&] {
+            return probe_.last_answer() <= from && now_ < from + Time{probe_interval * final_probes};
+        });
+        answers_at_end_ = probe_.last_answer() > from;
+    }
+
+    [[nodiscard]] Traffic traffic_until(Time end) const {
+        Traffic traffic = traffic_;
+        traffic.elapsed = std::max(end, start_) - start_;
+        return traffic;
+    }
+
+    [[nodiscard]] bool are_frames_under_way() const {
+        return peer_.device().has_frames_waiting() || to_server_.wire.next_arrival() != never ||
+               server_.has_frames_waiting() || to_clients_.wire.next_arrival() != never;
     }
 
     void add_client(std::size_t index) {
@@ -134,7 +159,7 @@ private:
         }
     }
 
-    bool are_clients_done() {
+    bool have_clients_sent_all() {
         while (first_unfinished_ < tcp_clients_.size() && tcp_clients_[first_unfinished_].is_done()) {
             ++first_unfinished_;
         }
@@ -150,37 +175,77 @@ private:
     }
 
     void step() {
+        const Time next_probe = sends_probes_ ? probe_.next_burst() : never;
         now_ = std::max(
             now_, std::min({server_.next_event(), peer_.device().next_event(), to_server_.wire.next_arrival(),
-                            to_clients_.wire.next_arrival(), probe_.next_burst(), bursts_due_}));
+                            to_clients_.wire.next_arrival(), next_probe, bursts_due_}));
         server_.run_until(now_);
         peer_.device().advance(now_);
         if (to_server_.wire.next_arrival() <= now_) server_.offer(to_server_.wire.receive());
         if (to_clients_.wire.next_arrival() <= now_) peer_.device().receive(to_clients_.wire.receive(), {});
-        if (probe_.next_burst() <= now_) probe_.send_burst();
+        if (next_probe <= now_) probe_.send_burst();
         if (bursts_due_ <= now_) send_bursts();
     }
 
     void run_while(detail::FunctionRef<bool()> condition) {
         send_bursts();
-        while (condition()) step();
+        while (condition()) {
+            step();
+            if (++steps_ % 1024 == 0) check_and_show_progress();
+        }
     }
 
-    Report finish(bool timed_out) {
+    void check_and_show_progress() {
+        stop_if_interrupted();
+        if (to_clients_.copy) to_clients_.copy->writer().check();
+        if (!progress_) return;
+        const double echoed =
+            static_cast<double>(traffic_.echoed_bytes) / static_cast<double>(traffic_.offered_bytes + 1);
+        progress_(
+            std::min(std::max(echoed, seconds(now_ - start_) / seconds(scenario_.time_limit + 1ns)), 1.0));
+    }
+
+    [[nodiscard]] Traffic what_clients_saw() const {
+        Traffic traffic = at_time_limit_.value_or(traffic_until(traffic_.elapsed));
+        traffic.probes = probe_traffic_.offered_bytes / probe_size;
+        traffic.probes_answered = probe_traffic_.echoed_bytes / probe_size;
+        traffic.wrong_bytes = traffic_.wrong_bytes + probe_traffic_.wrong_bytes;
+        traffic.answers_at_end = answers_at_end_;
+        return traffic;
+    }
+
+    void add_doubts(Report& report) const {
+        report.how_to_reach_device = "Lower --loss, or raise --link-rate or --duration";
+        if (at_time_limit_) {
+            const std::string limit = approximately(scenario_.time_limit);
+            report.warnings.push_back("The clients were not done after " + limit +
+                                      ", which is the time limit (--duration).");
+            report.doubts.push_back({"the clients were not done after " + limit,
+                                     report.frames.for_device == 0
+                                         ? report.how_to_reach_device
+                                         : "Raise --duration. If they get nowhere, give the device more "
+                                           "memory or the wire less --loss"});
+        }
+        std::uint64_t unsent = 0;
+        for (const UdpClient& client : udp_clients_) unsent += client.unsent();
+        if (unsent != 0)
+            report.doubts.push_back({"the clients could not send " + plural(unsent, "datagram"),
+                                     "Raise --link-rate or --mtu, or lower --loss"});
+    }
+
+    Report finish(const std::string& error) {
         Report report = server_.finish(false);
         report.source = "scenario " + scenario_.name;
-        report.traffic = traffic_;
-        if (timed_out) {
-            report.warnings.push_back(
-                fmt::format("The clients were not done after {}, which is the time limit (--duration).",
-                            approximately(scenario_.time_limit)));
-        }
+        report.traffic = what_clients_saw();
+        report.error = error;
+        add_doubts(report);
         if (to_clients_.copy) keep_first_failure(report.error, [this] { to_clients_.copy->finish(); });
         return report;
     }
 
     const Scenario& scenario_;
     const Settings& settings_;
+    const Progress& progress_;
     Traffic traffic_;
     Traffic probe_traffic_;
     Transmitter to_server_;
@@ -193,6 +258,11 @@ private:
     std::size_t first_unfinished_ = 0;
     Time bursts_due_ = never;
     Time now_{};
+    Time start_{};
+    std::uint64_t steps_ = 0;
+    std::optional<Traffic> at_time_limit_;  // If the clients were not done by then.
+    bool sends_probes_ = true;
+    bool answers_at_end_ = false;
 };
 
 }  // namespace

@@ -4,9 +4,11 @@
 
 #include <atomic>
 #include <future>
+#include <mutex>
 #include <set>
 #include <thread>
 
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace pbufkit::app {
@@ -61,7 +63,9 @@ void lay_out_points(SweepReport& report) {
 
 void summarise(const Report& run, SweepPoint& point) {
     const MemoryReport& memory = run.memory;
+    point.verdict = verdict_on(run);
     point.lost = run.lost;
+    point.unsent = run.unsent;
     point.failures = memory.failures();
     point.pool_peak = memory.of(Resource::pbuf_pool).peak.used;
     point.heap = memory.heap;
@@ -76,19 +80,69 @@ void summarise(const Report& run, SweepPoint& point) {
     point.its_capacity = memory.first_failure->snapshot.capacity;
 }
 
-std::optional<std::size_t> choose_best(const SweepReport& report) {
-    const std::vector<SweepPoint>& points = report.points;
+/// The start of the highest run of lossless points, if nothing fails above it.
+std::optional<std::size_t> smallest_lossless(const std::vector<SweepPoint>& points) {
+    std::size_t end = points.size();
+    while (end != 0 && points[end - 1].verdict.is_unknown()) --end;
+    std::size_t begin = end;
+    while (begin != 0 && points[begin - 1].verdict.is_enough()) --begin;
+    return begin == end ? std::nullopt : std::optional(begin);
+}
+
+std::optional<std::size_t> cheapest_lossless(const std::vector<SweepPoint>& points) {
     std::optional<std::size_t> best;
-    if (report.axes.size() == 1 && report.axes[0].numbers.empty()) return best;
-    for (std::size_t i = points.size(); i-- > 0;) {
-        const bool lossless = points[i].failures == 0 && points[i].lost == 0;
-        if (report.axes.size() == 1 && !lossless) break;
-        if (lossless && (report.axes.size() == 1 || !best || points[i].ram <= points[*best].ram)) best = i;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        if (points[i].verdict.is_enough() && (!best || points[i].ram < points[*best].ram)) best = i;
     }
     return best;
 }
 
+void judge(SweepReport& report, std::size_t planned) {
+    const std::vector<SweepPoint>& points = report.points;
+    if (is_interrupted) {
+        report.error = interruption().what();
+        report.verdict = decide(
+            false, {ended_early(fmt::format("at point {} of {}", points.size(), planned), report.error)});
+        return;
+    }
+    if (report.axes.size() == 2) report.best = cheapest_lossless(points);
+    if (report.axes.size() == 1 && !report.axes[0].numbers.empty()) report.best = smallest_lossless(points);
+    // A size at which nothing fails, below one at which something does, is luck.
+    const bool any_will_do = report.axes.size() == 1 && !report.axes[0].is_capacity();
+    const auto is_enough = [](const SweepPoint& point) { return point.verdict.is_enough(); };
+    if (report.best || (any_will_do && std::any_of(points.begin(), points.end(), is_enough))) return;
+    const auto doubtful = std::find_if(points.rbegin(), points.rend(),
+                                       [](const SweepPoint& point) { return point.verdict.is_unknown(); });
+    const bool largest_is_short = report.axes.size() == 1 && !any_will_do && points.back().verdict.is_short();
+    report.verdict = doubtful == points.rend() || largest_is_short ? decide(true, {}) : doubtful->verdict;
+}
+
+/// Adds up the progress of points that run side by side.
+class SweepProgress {
+public:
+    SweepProgress(std::size_t points, const Progress& show) : done_(points), show_(show) {}
+
+    void set(std::size_t point, double fraction) {
+        if (!show_) return;
+        const std::lock_guard lock(mutex_);
+        total_ += fraction - std::exchange(done_[point], fraction);
+        show_(total_ / static_cast<double>(done_.size()));
+    }
+
+private:
+    std::mutex mutex_;
+    std::vector<double> done_;
+    double total_ = 0;
+    const Progress& show_;
+};
+
 }  // namespace
+
+bool Axis::is_capacity() const {
+    constexpr std::array<std::string_view, 6> capacities{
+        "heap-size", "pool-size", "descriptors", "reassembly-datagrams", "tcp-connections", "tcp-segments"};
+    return std::count(capacities.begin(), capacities.end(), name) != 0;
+}
 
 Axis Axis::parse(const std::string& text) {
     const std::size_t equals = text.find('=');
@@ -113,32 +167,36 @@ Axis Axis::parse(const std::string& text) {
 }
 
 SweepReport sweep(const std::vector<Axis>& axes, const Settings& base,
-                  const std::function<Report(const Settings&)>& run, const Progress& progress) {
+                  const std::function<Report(const Settings&, const Progress&)>& run,
+                  const Progress& progress) {
     SweepReport report;
     report.settings = base;
     report.axes = axes;
     lay_out_points(report);
     const std::size_t count = report.points.size();
     std::atomic<std::size_t> next = 0;
-    const auto work = [&](bool shows_progress) {
+    SweepProgress overall(count, progress);
+    const auto work = [&] {
         for (std::size_t i = next++; i < count; i = next++) {
-            if (shows_progress) progress(static_cast<double>(i) / static_cast<double>(count));
-            Report result = run(settings_at(report, report.points[i]));
+            Report result =
+                run(settings_at(report, report.points[i]), [&](double done) { overall.set(i, done); });
+            overall.set(i, 1);
             summarise(result, report.points[i]);
-            if (i + 1 != count) continue;
+            if (i == 0) report.source = std::move(result.source);
             // The last point has the most memory, so its warnings are about the input and not about the size.
-            report.source = std::move(result.source);
-            report.warnings = std::move(result.warnings);
-            report.error = std::move(result.error);
+            if (i + 1 == count)
+                std::tie(report.warnings, report.error) = std::tie(result.warnings, result.error);
+            if (is_interrupted) return;
         }
     };
     std::vector<std::future<void>> helpers;
     while (helpers.size() + 1 < std::min<std::size_t>(std::thread::hardware_concurrency(), count)) {
-        helpers.push_back(std::async(std::launch::async, work, false));
+        helpers.push_back(std::async(std::launch::async, work));
     }
-    work(static_cast<bool>(progress));
+    work();
     for (std::future<void>& helper : helpers) helper.get();
-    report.best = choose_best(report);
+    report.points.resize(std::min<std::size_t>(next, count));
+    judge(report, count);
     return report;
 }
 

@@ -13,13 +13,18 @@ struct Axis {
     std::vector<std::string> values{};     ///< As a flag takes them. Numbers rise.
     std::vector<std::uint64_t> numbers{};  ///< Empty for a setting that is a choice.
 
+    /// Whether it sizes memory, so that more of it should never do worse.
+    [[nodiscard]] bool is_capacity() const;
+
     /// "pool-size=1..64", "heap-size=2000..16000:500" or "heap=first-fit,tlsf".
     static Axis parse(const std::string& text);
 };
 
 struct SweepPoint {
     std::array<std::size_t, 2> place{};  ///< On each axis.
+    RunVerdict verdict{};
     std::uint64_t lost = 0;
+    std::uint64_t unsent = 0;
     std::uint64_t failures = 0;
     std::uint64_t ram = 0;
     std::size_t pool_peak = 0;
@@ -34,9 +39,10 @@ struct SweepReport {
     std::string source;
     Settings settings;
     std::vector<Axis> axes;
-    std::vector<SweepPoint> points;  ///< The last axis runs fastest.
+    std::vector<SweepPoint> points;  ///< The last axis runs fastest. After Ctrl-C, those that had begun.
     /// With one axis, the first point from which on nothing fails; with two, the lossless one of least RAM.
     std::optional<std::size_t> best;
+    RunVerdict verdict;
     std::vector<std::string> warnings;
     std::string error;
 
@@ -47,6 +53,7 @@ struct SweepReport {
 
 /// Runs the points on every core, so `run` must be safe to call from several threads.
 SweepReport sweep(const std::vector<Axis>& axes, const Settings& base,
-                  const std::function<Report(const Settings&)>& run, const Progress& progress = {});
+                  const std::function<Report(const Settings&, const Progress&)>& run,
+                  const Progress& progress = {});
 
 }  // namespace pbufkit::app

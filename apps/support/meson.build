@@ -1,6 +1,7 @@
 layer_sources = files(
   'child_process.cpp',
   'flow.cpp',
+  'interrupt.cpp',
   'output_file.cpp',
   'temporary_folder.cpp',
   'text.cpp',

@@ -1,6 +1,9 @@
 #include "support/output_file.hpp"
 
+#include <fcntl.h>
+
 #include <filesystem>
+#include <random>
 
 #include "pbufkit/detail/handles.hpp"
 #include "support/failure.hpp"
@@ -8,6 +11,35 @@
 namespace pbufkit::app {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// /dev/stdout and its like stand for a file that is open already, and must stay that very file.
+bool can_be_replaced(const std::string& path) {
+    std::error_code ignored;
+    const bool is_open_file =
+        path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+    return !is_open_file && (!fs::exists(path, ignored) || fs::is_regular_file(path, ignored));
+}
+
+/// Also of a link to a file that is not there yet.
+fs::path follow_links(fs::path path) {
+    constexpr int most_links = 40;
+    std::error_code ignored;
+    for (int i = 0; i < most_links && fs::is_symlink(path, ignored); ++i) {
+        path = path.parent_path() / fs::read_symlink(path, ignored);
+    }
+    return fs::absolute(path);
+}
+
+void write_stream(std::FILE* stream, const std::string& text, const std::string& name) {
+    if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||
+        std::fflush(stream) != 0) {
+        throw detail::write_failure(name);
+    }
+}
+
+}  // namespace
 
 bool is_same_file(const std::string& a, const std::string& b) {
     std::error_code ignored;
@@ -18,17 +50,40 @@ bool is_same_file(const std::string& a, const std::string& b) {
 void check_writable(const std::string& path) {
     std::error_code ignored;
     if (fs::is_directory(path, ignored)) throw detail::write_failure(path, EISDIR);
-    const fs::path target = fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
-    if (access(target.c_str(), W_OK) != 0) throw detail::write_failure(path);
+    if ((fs::exists(path, ignored) && access(path.c_str(), W_OK) != 0) ||
+        (can_be_replaced(path) && access(follow_links(path).parent_path().c_str(), W_OK) != 0)) {
+        throw detail::write_failure(path);
+    }
 }
 
 void write_all(const std::string& path, const std::string& text) {
-    const detail::File file(path == "-" ? nullptr : std::fopen(path.c_str(), "we"));
-    std::FILE* stream = path == "-" ? stdout : file.get();
-    if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||
-        std::fflush(stream) != 0) {
-        throw detail::write_failure(path == "-" ? "standard output" : path);
-    }
+    if (path == "-") return write_stream(stdout, text, "standard output");
+    OutputFile file(path);
+    write_stream(detail::File(std::fopen(file.path_to_write().c_str(), "we")).get(), text, path);
+    file.commit();
+}
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(follow_links(path_)) {
+    if (!can_be_replaced(path_)) return;
+    // Not mkstemp, which ignores the umask.
+    const std::string partial =
+        fs::path(target_).replace_filename("pbufkit-" + std::to_string(std::random_device()()) + ".partial");
+    const detail::Descriptor made(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (made.get() < 0) throw detail::write_failure(path_);
+    partial_ = partial;
+    std::error_code is_new;
+    const fs::perms earlier = fs::status(target_, is_new).permissions();
+    if (!is_new) fs::permissions(partial_, earlier | fs::perms::owner_write, is_new);
+}
+
+OutputFile::~OutputFile() {
+    if (!partial_.empty()) unlink(partial_.c_str());
+}
+
+void OutputFile::commit() {
+    if (!partial_.empty() && std::rename(partial_.c_str(), target_.c_str()) != 0)
+        throw detail::write_failure(path_);
+    partial_.clear();
 }
 
 }  // namespace pbufkit::app

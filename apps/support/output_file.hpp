@@ -8,7 +8,42 @@ namespace pbufkit::app {
 bool is_same_file(const std::string& a, const std::string& b);
 /// Throws the `Failure` that writing would, before any work is spent.
 void check_writable(const std::string& path);
-/// "-" is standard output.
+/// Replaces the file whole or not at all. "-" is standard output.
 void write_all(const std::string& path, const std::string& text);
+
+/// A file that is written beside its place, and moved there once it is whole. Until then an earlier file of
+/// that name stays as it was. A device or a pipe is written directly.
+class OutputFile {
+public:
+    explicit OutputFile(std::string path);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    [[nodiscard]] const std::string& path_to_write() const { return partial_.empty() ? path_ : partial_; }
+    void commit();
+
+private:
+    std::string path_;
+    std::string target_;  // With links followed.
+    std::string partial_;
+};
+
+/// One of `netif`'s capture writers on an `OutputFile`.
+template <class Writer>
+class OutputCapture {
+public:
+    explicit OutputCapture(const std::string& path) : file_(path), writer_(file_.path_to_write(), path) {}
+
+    Writer& writer() { return writer_; }
+    void finish() {
+        writer_.finish();
+        file_.commit();
+    }
+
+private:
+    OutputFile file_;
+    Writer writer_;
+};
 
 }  // namespace pbufkit::app

@@ -1,5 +1,6 @@
 #include "pbufkit/netif/capture_reader.hpp"
 
+#include <archive.h>
 #include <fcntl.h>
 #include <pcap/pcap.h>
 #include <stdio_ext.h>
@@ -38,6 +39,12 @@ std::uint16_t link_type_of(pcap* handle) {
     return type == DLT_RAW ? link_type::raw : static_cast<std::uint16_t>(type);
 }
 
+/// The upper bits of the header's link type give it, in 16-bit words.
+std::uint8_t fcs_length_of(pcap* handle) {
+    const auto bits = static_cast<unsigned>(pcap_datalink_ext(handle));
+    return static_cast<std::uint8_t>(LT_FCS_LENGTH_PRESENT(bits) != 0 ? 2 * LT_FCS_LENGTH(bits) : 0);
+}
+
 }  // namespace
 
 std::string link_type::name(std::uint16_t type) {
@@ -57,27 +64,68 @@ CaptureFile::CaptureFile(const std::string& path)
     size_ = static_cast<std::uint64_t>(lseek(file_.get(), 0, SEEK_END));
 }
 
-/// zlib's reader, which passes plain files through, as a `FILE`.
+/// The file's unpacked bytes, as a `FILE`. They pass through zlib and then libarchive, and each lets through
+/// what it does not know. libarchive could do gzip too, but it checks no CRC, and it loses the last 64 KiB of
+/// a file that was cut off.
 struct CaptureReader::Stream {
     explicit Stream(int descriptor)  // Opening it anew gives this pass a position of its own.
-        : file(gzopen(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), "rbe")) {}
+        : file(gzopen(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), "rbe")) {
+        if (file == nullptr) return;
+        archive_read_support_filter_zstd(filters);
+        archive_read_support_filter_lz4(filters);
+        archive_read_support_filter_xz(filters);
+        archive_read_support_filter_bzip2(filters);
+        archive_read_support_format_raw(filters);
+        archive_entry* only_entry = nullptr;
+        has_failed = archive_read_open(filters, this, nullptr, read_file, nullptr) != ARCHIVE_OK ||
+                     archive_read_next_header(filters, &only_entry) != ARCHIVE_OK;
+    }
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
-    ~Stream() { gzclose(file); }
-
-    static ssize_t read(void* self, char* to, std::size_t size) {
-        return gzread(static_cast<Stream*>(self)->file, to,
-                      static_cast<unsigned>(std::min(size, buffer_size)));
+    ~Stream() {
+        archive_read_free(filters);
+        gzclose(file);
     }
 
-    [[nodiscard]] int error() const {
+    /// An error looks like the end from here, so that the bytes before it are still passed on.
+    static la_ssize_t read_file(archive* /*filters*/, void* self, const void** bytes) {
+        Stream& stream = *static_cast<Stream*>(self);
+        *bytes = stream.packed.data();
+        const int count = gzread(stream.file, stream.packed.data(), buffer_size);
+        stream.is_at_end = count <= 0;
+        return std::max(count, 0);
+    }
+
+    static ssize_t read(void* self, char* to, std::size_t size) {
+        Stream& stream = *static_cast<Stream*>(self);
+        if (stream.left.empty() && !stream.has_failed) stream.unpack();
+        const std::size_t count = stream.left.copy(to, size);
+        stream.left.remove_prefix(count);
+        return static_cast<ssize_t>(count);
+    }
+
+    void unpack() {
+        const void* bytes = nullptr;
+        std::size_t size = 0;
+        la_int64_t offset = 0;
+        const int result = archive_read_data_block(filters, &bytes, &size, &offset);
+        if (result == ARCHIVE_OK) left = {static_cast<const char*>(bytes), size};
+        has_failed = result != ARCHIVE_OK && result != ARCHIVE_EOF;
+    }
+
+    [[nodiscard]] int gzip_error() const {
         int code = Z_OK;
         gzerror(file, &code);
         return code;
     }
 
     gzFile file;
+    archive* filters = archive_read_new();
+    std::vector<char> packed = std::vector<char>(buffer_size);
     std::vector<char> buffer = std::vector<char>(buffer_size);
+    std::string_view left;  // Unpacked, and not read yet.
+    bool is_at_end = false;
+    bool has_failed = false;
 };
 
 CaptureReader::CaptureReader(const CaptureFile& file)
@@ -88,7 +136,7 @@ CaptureReader::CaptureReader(const CaptureFile& file)
     __fsetlocking(unpacked_.get(), FSETLOCKING_BYCALLER);
 
     const int first = std::ungetc(std::getc(unpacked_.get()), unpacked_.get());
-    if (first == EOF) fail(file.size() == 0 ? "it is empty" : "its gzip data is damaged");
+    if (first == EOF) fail(file.size() == 0 ? "it is empty" : "its compressed data is damaged or cut off");
     if (first == pcapng_first_byte) {
         pcapng_.emplace(unpacked_.get());
         return;
@@ -99,6 +147,7 @@ CaptureReader::CaptureReader(const CaptureFile& file)
     if (!classic_) fail(message.data());
     [[maybe_unused]] const std::FILE* now_libpcaps = unpacked_.release();
     classic_link_type_ = link_type_of(classic_.get());
+    classic_fcs_length_ = fcs_length_of(classic_.get());
 }
 
 CaptureReader::~CaptureReader() = default;
@@ -126,7 +175,8 @@ detail::ReadResult CaptureReader::next_classic(Record& record) {
     record = {seconds + Time{std::max<Time::rep>(header->ts.tv_usec, 0)},
               {reinterpret_cast<const std::byte*>(bytes), header->caplen},
               header->len,
-              classic_link_type_};
+              classic_link_type_,
+              classic_fcs_length_};
     return detail::ReadResult::record;
 }
 
@@ -144,11 +194,12 @@ bool CaptureReader::next(Record& record) {
         return true;
     }
     ended_ = true;
-    const int unpacking = stream_->error();
+    const int unpacking = stream_->gzip_error();
     if (unpacking == Z_ERRNO) fail_to_read(file_.name(), EIO);
     if (unpacking != Z_OK && unpacking != Z_BUF_ERROR) fail("its gzip data is damaged");
+    if (stream_->has_failed && !stream_->is_at_end) fail("its compressed data is damaged");
     if (!damage.empty()) fail(damage);
-    cut_off_ = result == detail::ReadResult::cut_off || unpacking == Z_BUF_ERROR;
+    cut_off_ = result == detail::ReadResult::cut_off || unpacking == Z_BUF_ERROR || stream_->has_failed;
     return false;
 }
 

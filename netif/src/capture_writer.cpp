@@ -9,9 +9,9 @@ namespace {
 
 constexpr int snap_length = 262144;
 
-detail::File create(const std::string& path) {
+detail::File create(const std::string& path, const std::string& name) {
     detail::File file(std::fopen(path.c_str(), "wbe"));
-    if (!file) throw detail::write_failure(path);
+    if (!file) throw detail::write_failure(name);
     return file;
 }
 
@@ -19,11 +19,11 @@ detail::File create(const std::string& path) {
 
 void CaptureWriter::DumperCloser::operator()(pcap_dumper* dumper) const { pcap_dump_close(dumper); }
 
-CaptureWriter::CaptureWriter(const std::string& path)
-    : path_(path),
+CaptureWriter::CaptureWriter(const std::string& path, const std::string& name)
+    : name_(name.empty() ? path : name),
       format_(pcap_open_dead_with_tstamp_precision(DLT_EN10MB, snap_length, PCAP_TSTAMP_PRECISION_NANO)),
-      dumper_(pcap_dump_fopen(format_.get(), create(path).release())) {
-    if (!dumper_) throw detail::write_failure(path);
+      dumper_(pcap_dump_fopen(format_.get(), create(path, name_).release())) {
+    if (!dumper_) throw detail::write_failure(name_);
 }
 
 void CaptureWriter::write(Time time, Bytes frame) noexcept {
@@ -37,7 +37,7 @@ void CaptureWriter::write(Time time, Bytes frame) noexcept {
 }
 
 void CaptureWriter::check() const {
-    if (error_ != 0) throw detail::write_failure(path_, error_);
+    if (error_ != 0) throw detail::write_failure(name_, error_);
 }
 
 void CaptureWriter::finish() {
@@ -56,7 +56,7 @@ void PcapngWriter::put_padded(Bytes bytes) {
     body_.resize(detail::align_up(body_.size(), 4));
 }
 
-/// Writes a block's only option, and the mark that ends the options.
+/// Writes a block's last option, and the mark that ends the options.
 void PcapngWriter::put_option(std::uint16_t code, Bytes value) {
     put(code);
     put(detail::u16(value.size()));
@@ -69,12 +69,13 @@ void PcapngWriter::write_block(std::uint32_t type) {
     put(start[1]);
     if (std::fwrite(start.data(), sizeof start, 1, file_.get()) != 1 ||
         std::fwrite(body_.data(), body_.size(), 1, file_.get()) != 1) {
-        throw detail::write_failure(path_);
+        throw detail::write_failure(name_);
     }
     body_.clear();
 }
 
-PcapngWriter::PcapngWriter(const std::string& path) : path_(path), file_(create(path)) {
+PcapngWriter::PcapngWriter(const std::string& path, const std::string& name)
+    : name_(name.empty() ? path : name), file_(create(path, name_)) {
     put(std::uint32_t{0x1A2B3C4D});
     put(std::array<std::uint16_t, 2>{1, 0});  // The version.
     put(std::int64_t{-1});                    // The section's length is not stated.
@@ -100,12 +101,17 @@ void PcapngWriter::write(const Record& record, std::string_view comment) {
     put(std::array{interface_for(record.link_type), detail::u32(stamp >> 32U), detail::u32(stamp),
                    detail::u32(record.bytes.size()), record.length});
     put_padded(record.bytes);
+    if (record.fcs_length != 0) {
+        constexpr std::uint16_t flags_option = 2;
+        put(std::array<std::uint16_t, 2>{flags_option, 4});
+        put((record.fcs_length & 0xFU) << 5U);
+    }
     put_option(comment_option, std::as_bytes(std::span(comment)));
     write_block(6);
 }
 
 void PcapngWriter::finish() {
-    if (std::fflush(file_.get()) != 0) throw detail::write_failure(path_);
+    if (std::fflush(file_.get()) != 0 || std::ferror(file_.get()) != 0) throw detail::write_failure(name_);
 }
 
 }  // namespace pbufkit::netif

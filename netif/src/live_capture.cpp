@@ -41,6 +41,11 @@ public:
     [[nodiscard]] int descriptor() const override { return pcap_get_selectable_fd(handle_.get()); }
     [[nodiscard]] bool shows_offloads() const override { return true; }
 
+    [[nodiscard]] std::uint64_t missed() const override {
+        pcap_stat counts{};
+        return pcap_stats(handle_.get(), &counts) == 0 ? counts.ps_drop : 0;
+    }
+
     std::optional<Frame> read(Store& /*store*/, bool /*whole*/) override {
         pcap_pkthdr* header = nullptr;
         const u_char* bytes = nullptr;

@@ -15,7 +15,9 @@ constexpr std::uint32_t simple_packet_block = 3;
 constexpr std::uint32_t enhanced_packet_block = 6;
 
 constexpr std::uint32_t byte_order_mark = 0x1A2B3C4D;
+constexpr std::uint16_t flags_option = 2;
 constexpr std::uint16_t resolution_option = 9;
+constexpr std::uint16_t fcs_length_option = 13;
 constexpr std::uint16_t offset_option = 14;
 constexpr std::size_t smallest_block = 12;
 constexpr std::size_t trailer_size = 4;
@@ -75,17 +77,26 @@ bool PcapngReader::read_rest_of_block(std::uint32_t type) {
     return true;
 }
 
+std::optional<std::size_t> PcapngReader::find_option(std::size_t at, std::uint16_t code,
+                                                     std::uint16_t length) const {
+    for (; at + 4 <= block_size_ && get<std::uint16_t>(at) != 0;
+         at += 4 + align_up(get<std::uint16_t>(at + 2), 4)) {
+        if (get<std::uint16_t>(at) == code && get<std::uint16_t>(at + 2) == length) return at + 4;
+    }
+    return std::nullopt;
+}
+
 void PcapngReader::add_interface() {
     if (interfaces_.size() == max_interfaces) {
         throw std::runtime_error("a section has over 65,536 interfaces");
     }
     Interface added{.link_type = get<std::uint16_t>(8), .snap_length = get<std::uint32_t>(12)};
-    for (std::size_t at = 16; at + 4 <= block_size_ && get<std::uint16_t>(at) != 0;) {
-        const auto code = get<std::uint16_t>(at);
-        const auto length = get<std::uint16_t>(at + 2);
-        if (code == resolution_option && length == 1) added.resolution = get<std::uint8_t>(at + 4);
-        if (code == offset_option && length == 8) added.offset_seconds = get<std::int64_t>(at + 4);
-        at += 4 + align_up(length, 4);
+    if (const auto at = find_option(16, resolution_option, 1)) added.resolution = get<std::uint8_t>(*at);
+    if (const auto at = find_option(16, offset_option, 8)) added.offset_seconds = get<std::int64_t>(*at);
+    if (const auto at = find_option(16, fcs_length_option, 1)) {
+        // The specification says bits, and its example gives bytes. Files have both.
+        const auto length = get<std::uint8_t>(*at);
+        added.fcs_length = length < 8 ? length : static_cast<std::uint8_t>(length / 8);
     }
     interfaces_.push_back(added);
 }
@@ -107,7 +118,10 @@ netif::Record PcapngReader::timed_packet(std::size_t interface_id) {
     const auto length = get<std::uint32_t>(24);
     const std::uint64_t ticks = std::uint64_t{get<std::uint32_t>(12)} << 32U | get<std::uint32_t>(16);
     last_time_ = to_time(ticks, source.resolution, source.offset_seconds);
-    return {last_time_, packet_bytes(28, get<std::uint32_t>(20)), length, source.link_type};
+    const wire::Bytes bytes = packet_bytes(28, get<std::uint32_t>(20));
+    const std::optional<std::size_t> flags = find_option(28 + align_up(bytes.size(), 4), flags_option, 4);
+    const auto fcs_length = static_cast<std::uint8_t>(flags ? get<std::uint32_t>(*flags) >> 5U & 0xFU : 0);
+    return {last_time_, bytes, length, source.link_type, fcs_length != 0 ? fcs_length : source.fcs_length};
 }
 
 /// These have no stamp, so they take that of the packet before.
@@ -115,7 +129,8 @@ netif::Record PcapngReader::simple_packet() const {
     const Interface& source = interface(0);
     const auto length = get<std::uint32_t>(8);
     const std::size_t kept = source.snap_length == 0 ? length : std::min(length, source.snap_length);
-    return {last_time_, packet_bytes(12, std::min(kept, block_size_ - 12)), length, source.link_type};
+    return {last_time_, packet_bytes(12, std::min(kept, block_size_ - 12)), length, source.link_type,
+            source.fcs_length};
 }
 
 ReadResult PcapngReader::next(netif::Record& record) {

@@ -1,4 +1,6 @@
 #include <fcntl.h>
+#include <ifaddrs.h>
+#include <linux/if_link.h>
 #include <linux/if_tun.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
@@ -31,6 +33,19 @@ constexpr std::size_t scratch_size = 65536 + wire::EthernetHeader::max_size;
     throw Failure("cannot open TAP device " + name + ": " + detail::describe_errno(number), remedy);
 }
 
+/// What the kernel sends on a TAP device is what we receive. The count is 32 bits wide, and wraps.
+std::optional<std::uint32_t> dropped_in_sending(const std::string& name) {
+    ifaddrs* list = nullptr;
+    if (getifaddrs(&list) != 0) return std::nullopt;
+    const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(list, freeifaddrs);
+    for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
+        if (entry->ifa_data != nullptr && name == entry->ifa_name) {
+            return static_cast<const rtnl_link_stats*>(entry->ifa_data)->tx_dropped;
+        }
+    }
+    return std::nullopt;
+}
+
 class Tap final : public Interface {
 public:
     explicit Tap(const TapConfig& config) : mtu_(config.mtu) {
@@ -49,11 +64,15 @@ public:
         if (!existed || config.configure_existing) {
             configure_interface(name_, config.mtu, config.host_address, config.host_prefix);
         }
+        dropped_before_ = dropped_in_sending(name_).value_or(0);
     }
 
     [[nodiscard]] const std::string& name() const override { return name_; }
     [[nodiscard]] int descriptor() const override { return device_.get(); }
     [[nodiscard]] bool shows_offloads() const override { return false; }
+    [[nodiscard]] std::uint64_t missed() const override {
+        return dropped_in_sending(name_).value_or(dropped_before_) - dropped_before_;
+    }
 
     std::optional<Frame> read(Store& store, bool whole) override {
         const std::size_t wanted =
@@ -106,6 +125,7 @@ private:
     detail::Descriptor device_;
     std::string name_;
     std::size_t mtu_;
+    std::uint32_t dropped_before_ = 0;
     std::array<std::span<std::byte>, max_vectors - 1> buffers_{};
     std::array<iovec, max_vectors> vectors_{};
     std::array<std::byte, scratch_size> scratch_{};

@@ -39,12 +39,15 @@ TEST(Scenarios, EachIsSoundOnEveryHeap) {
 TEST(Scenarios, ASlowReaderJamsOnlyTheGreedyPolicy) {
     Settings settings;
     const Report fair = run_scenario({.name = "slow-reader"}, settings);
-    EXPECT_FALSE(fair.jam);
+    EXPECT_TRUE(fair.jams.empty());
     EXPECT_EQ(fair.traffic.value().probes_answered, fair.traffic.value().probes);
     settings.policy = Policy::greedy;
     const Report greedy = run_scenario({.name = "slow-reader"}, settings);
-    EXPECT_EQ(greedy.jam.value().snapshot.holders.at(0).holder, Holder::tcp_unread);
-    EXPECT_GT(greedy.jam.value().duration, 30s);
+    const Jam& jam = greedy.jams.at(0);
+    EXPECT_EQ(jam.snapshot.holders.at(0).holder, Holder::tcp_unread);
+    EXPECT_GT(jam.duration, 30s);
+    EXPECT_FALSE(jam.recovered);
+    EXPECT_EQ(jam.snapshot.frame, greedy.memory.first_failure.value().snapshot.frame);
 }
 
 double bulk_goodput(Settings settings, Policy policy, std::size_t clients) {

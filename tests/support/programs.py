@@ -35,7 +35,7 @@ def run(*command, status=0, timeout=300, **options):
         options.setdefault("stdin", subprocess.DEVNULL)
     result = subprocess.run([str(word) for word in command], capture_output=True, timeout=timeout, **options)
     result.stdout, result.stderr = (stream.decode(errors="replace") for stream in (result.stdout, result.stderr))
-    assert result.returncode == status, result.stdout[-3000:] + result.stderr[-3000:]
+    assert status in (None, result.returncode), result.stdout[-3000:] + result.stderr[-3000:]
     return result
 
 

@@ -1,6 +1,7 @@
 """Echo clients on the kernel's sockets, for a private network.
 
-    udp SIZE... | flood COUNT | tcp CLIENTS BYTES | short CLIENTS CONNECTIONS | lose PERCENT | goodput BYTES PERCENT
+    udp SIZE... | flood COUNT | unanswered COUNT | tcp CLIENTS BYTES | short CLIENTS CONNECTIONS
+    lose PERCENT | goodput BYTES PERCENT
 """
 import concurrent.futures
 import random
@@ -23,6 +24,12 @@ def udp(*sizes):
 
 def flood(count):
     udp(*[64] * count)
+
+
+def unanswered(count):
+    with socket.socket(type=socket.SOCK_DGRAM) as client:
+        for _ in range(count):
+            client.sendto(bytes(1000), SERVER)
 
 
 def one_connection(size):
@@ -61,5 +68,5 @@ def goodput(size, percent):
 
 
 if __name__ == "__main__":
-    commands = {command.__name__: command for command in (udp, flood, tcp, short, lose, goodput)}
+    commands = {command.__name__: command for command in (udp, flood, unanswered, tcp, short, lose, goodput)}
     commands[sys.argv[1]](*map(int, sys.argv[2:]))

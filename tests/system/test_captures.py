@@ -1,14 +1,16 @@
 """Captures as people save them."""
 import csv
 import gzip
+import lzma
 import struct
+import subprocess
 import zlib
 
 import pytest
 
 from support import captures, frames
 from support.captures import pcap, pcapng, save
-from support.programs import SAMPLES
+from support.programs import SAMPLES, tool
 
 # Frames come faster than they are served, so the losses depend on each frame's time and size.
 RECORDS = captures.evenly([frames.udp(frames.pattern(size * 37 % 1400)) for size in range(60)], gap=30)
@@ -30,6 +32,7 @@ FORMS = {
     "pcapng": pcapng(RECORDS), "pcapng_big_endian": pcapng(RECORDS, order=">"),
     "pcapng_mixed": captures.untidy_pcapng(RECORDS),
     "gzip": gzip.compress(pcap(RECORDS)), "pcapng_gzip": gzip.compress(pcapng(RECORDS)),
+    "xz": lzma.compress(pcap(RECORDS)),
     **{f"link_type_{number}": pcap(RECORDS, number) for number in (0, 101, 108, 113, 228, 276)},
     "vlan": changed(lambda frame: frame[:12] + bytes.fromhex("81000005") + frame[12:]),
     "qinq": changed(lambda frame: frame[:12] + bytes.fromhex("88a8000581000007") + frame[12:]),
@@ -79,9 +82,46 @@ def test_ipv6_takes_buffers_and_other_link_types_are_skipped_by_name(pbufkit):
     assert report["frames"]["dropped"] == {"ipv6_not_handled": 1} and report["pools"]["pbuf_pool"]["peak"] == 3
 
 
-def test_a_stamp_that_steps_back_arrives_with_the_frame_before_it(pbufkit):
-    report = pbufkit.report("replay", save(pcap([(time, frames.udp(b"x")) for time in (5000, 9000, 100, 20000)])))
-    assert (report["frames"]["handled"], report["pools"]["pbuf_pool"]["peak"]) == (4, 2)
+@pytest.mark.parametrize("container", [pcap, pcapng])
+@pytest.mark.parametrize("packer", ["zstd", "lz4"])
+def test_what_wireshark_compresses_is_read(pbufkit, packer, container):
+    packed = subprocess.run([tool(packer), "-c"], input=container(RECORDS), capture_output=True, check=True).stdout
+    plain = outcome(pbufkit.report("replay", save(pcap(RECORDS)), *SMALL_POOL))
+    assert outcome(pbufkit.report("replay", save(packed), *SMALL_POOL)) == plain
+
+
+def with_declared_fcs(place):
+    """One full frame with an FCS, cut to 128 bytes, so that only the file's word tells of the FCS."""
+    frame = frames.udp(bytes(1472)) + bytes(4)
+    if place == "pcap":
+        return frames.replaced(pcap([(0, frame)], snap_length=128), 20, struct.pack("<I", 0x24000001))
+    interface = struct.pack("<HHI", 1, 0, 128) + (struct.pack("<HHB3x", 13, 1, 4) if place == "if_fcslen" else b"")
+    packet = struct.pack("<5I", 0, 0, 0, 128, len(frame)) + frame[:128]
+    packet += struct.pack("<HHI", 2, 4, 4 << 5) if place == "epb_flags" else b""
+    return pcapng([], ()) + captures.block(1, interface, "<") + captures.block(6, packet, "<")
+
+
+@pytest.mark.parametrize("place, buffers", [("pcap", 1), ("if_fcslen", 1), ("epb_flags", 1), ("nowhere", 2)])
+def test_a_declared_fcs_takes_no_room(pbufkit, place, buffers):
+    flags = ["--pool-bufsize=1516", "--ip=192.0.2.2"]
+    report = pbufkit.report("replay", save(with_declared_fcs(place)), *flags, "--annotate=notes.pcapng")
+    assert report["pools"]["pbuf_pool"]["peak"] == buffers
+    assert pbufkit.report("replay", "notes.pcapng", *flags)["pools"]["pbuf_pool"]["peak"] == buffers
+
+
+def test_frames_keep_their_spacing_when_the_clock_steps_back(pbufkit):
+    calm = captures.evenly([frames.udp(b"x")] * 1000, gap=2000)
+    name = save(pcap([(time - (500_000 if number >= 400 else 0), frame) for number, (time, frame) in enumerate(calm)]))
+    report = pbufkit.report("replay", name)
+    assert (report["verdict"], report["pools"]["pbuf_pool"]["peak"]) == ("enough", 1)
+    assert report["duration"] == pytest.approx(2, abs=0.01) and "498 ms at frame 401" in report["warnings"][0]
+    sizes = pbufkit.report("size", name, "--lwipopts", SAMPLES / "lwip-device/lwipopts.h", "--ip=192.0.2.2")
+    assert sizes["options"]["PBUF_POOL_SIZE"]["need"] == 1
+
+
+def test_stamps_that_are_slightly_out_of_order_arrive_together(pbufkit):
+    report = pbufkit.report("replay", save(pcap([(time, frames.udp(b"x")) for time in (5000, 9000, 8990, 20000)])))
+    assert (report["frames"]["handled"], report["pools"]["pbuf_pool"]["peak"], report["warnings"]) == (4, 2, [])
 
 
 @pytest.mark.parametrize("content", [pcap(RECORDS)[:-9], pcapng(RECORDS)[:-9], gzip.compress(pcap(RECORDS), 0)[:-20]],

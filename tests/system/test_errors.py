@@ -1,6 +1,7 @@
 """Bad usage and bad input give status 2 and one message, and lose nothing."""
 import os
 import pathlib
+import resource
 import shutil
 
 import pytest
@@ -23,6 +24,8 @@ BURST = SAMPLES / "burst.pcap"
     (["replay", BURST, "--json=x", "--html=./x"], "two outputs"), (["replay", "--scenario=x"], "is unknown"),
     (["exhaust", BURST, "--sweep=pool-size=1..1000000"], "10000 points"),
     (["exhaust", BURST, "--sweep=pool-size=9..1"], "backwards"), (["exhaust", BURST, "--sweep=x=1"], "not understood"),
+    (["replay", BURST, "--json", ""], "name is empty"), (["replay", BURST, "--json", "--csv"], "name is missing"),
+    (["replay", BURST, "--heap=tlsf", "--size-classes=4x1600"], "no bearing"),
     (["heap", BURST], "binary"), (["heap", "/dev/zero"], "binary"), (["size", BURST], "--lwipopts"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_the_message_names_the_cause(pbufkit, arguments, cause):
@@ -32,7 +35,24 @@ def test_the_message_names_the_cause(pbufkit, arguments, cause):
 @pytest.mark.parametrize("flag", ["--json", "--csv", "--html", "--out", "--annotate"])
 def test_a_full_disk_is_an_error_and_the_report_still_comes(pbufkit, flag):
     result = pbufkit("replay", BURST, flag, "/dev/full", status=2)
-    assert result.stderr.count("\n") == 1 and "No space left" in result.stderr and result.stdout.startswith("Memory")
+    assert result.stderr.count("\n") == 1 and "No space left" in result.stderr
+    ends_the_run = flag in ("--out", "--annotate")
+    assert result.stdout.startswith("Cannot tell: the run ended early" if ends_the_run else "Memory ran out")
+
+
+@pytest.mark.parametrize("flag", ["--json", "--csv", "--html", "--out", "--annotate"])
+def test_a_file_that_cannot_be_written_whole_leaves_the_earlier_one(pbufkit, flag):
+    pathlib.Path("kept").write_text("earlier")
+    pbufkit.refusal("replay", BURST, flag, "kept",
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+    assert os.listdir() == ["kept"] and pathlib.Path("kept").read_text() == "earlier"
+
+
+def test_an_output_keeps_its_link_and_its_permissions(pbufkit):
+    pathlib.Path("real").touch(0o600)
+    os.symlink("real", "link")
+    pbufkit("replay", BURST, "--json=link")
+    assert os.path.islink("link") and os.stat("real").st_mode & 0o777 == 0o600 and read_report("real")["lost"] == 14
 
 
 @pytest.mark.parametrize("flag", ["--json", "--csv", "--html", "--out", "--annotate"])

@@ -24,7 +24,7 @@ def pools(size, count):
 def stop(server, how=signal.SIGINT):
     server.send_signal(how)
     text, _ = server.communicate(timeout=20)
-    assert server.returncode == 0 and text.startswith("Memory")
+    assert server.returncode == 0 and text.startswith(("Memory", "Cannot tell"))
     return read_report("report.json")
 
 
@@ -113,6 +113,34 @@ def test_a_command_has_a_network_of_its_own_and_its_failure_is_passed_on(pbufkit
     assert "cannot run" in pbufkit.refusal("echo", "--", "no-such-program")
 
 
+def test_an_earlier_recording_outlives_a_command_that_cannot_run(pbufkit):
+    captures.save(b"earlier", "kept.pcap")
+    pbufkit.refusal("echo", "--record=kept.pcap", "--", "no-such-program")
+    assert os.listdir() == ["kept.pcap"] and os.path.getsize("kept.pcap") == len(b"earlier")
+
+
+def test_only_traffic_that_came_and_succeeded_is_evidence(pbufkit):
+    assert pbufkit.report("echo", "--fail-on-drop", "--", *UDP_ECHOES)["verdict"] == "enough"
+    assert "Send it traffic" in pbufkit.report("echo", "--fail-on-drop", "--", "true", status=2)["verdict_reason"]
+    failed = pbufkit.report("echo", "--", "sh", "-c", "ping -c1 192.0.2.2; exit 3", status=3)
+    assert "failed, with status 3" in failed["verdict_reason"]
+
+
+@pytest.mark.parametrize("port", ["--tap=pbuf0", "--interface=far"])
+def test_frames_that_the_kernel_drops_are_counted_and_said(pbufkit, network, port):
+    if "far" in port:
+        network("sh", "-ec", "ip link add near type veth peer far; ip addr add 192.0.2.1/24 dev near;"
+                             "ip link set near up; ip link set far up")
+    server = network.serve(pbufkit, port)
+    network(*CLIENT, "udp", 10)
+    server.send_signal(signal.SIGSTOP)
+    network(*CLIENT, "unanswered", 20_000)
+    server.send_signal(signal.SIGCONT)
+    report = stop(server)
+    assert report["frames"]["dropped_by_kernel"] > 1000 and "The kernel dropped" in report["warnings"][0]
+    assert report["verdict"] == "unknown"
+
+
 def test_a_recording_on_a_full_disk_is_an_error(pbufkit):
     assert "No space left" in pbufkit.refusal("echo", "--record=/dev/full", "--", *CLIENT, "udp", 100)
 
@@ -138,5 +166,5 @@ def test_a_terminal_shows_gauges_and_colour_unless_told_not_to(pbufkit, network)
         return run(*network.enter, tool("script"), "-qec", command, "/dev/null", env=environment).stdout
 
     screen = on_a_terminal()
-    assert re.search(r"rx_ring +█+·+ +3", screen) and "frames/s" in screen and "\x1b[32m" in screen
-    assert "\x1b[32m" not in on_a_terminal(NO_COLOR="1")
+    assert re.search(r"rx_ring +█+·+ +3", screen) and "frames/s" in screen and "\x1b[33m" in screen
+    assert "\x1b[33m" not in on_a_terminal(NO_COLOR="1")

@@ -1,5 +1,6 @@
 """`options`, and `--lwipopts`."""
 import pathlib
+import shlex
 
 import pytest
 
@@ -98,3 +99,12 @@ def test_names_and_definitions_never_reach_a_shell(pbufkit):
 def test_a_macro_that_explodes_meets_the_limits(pbufkit):
     doubling = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(60))
     assert "passed its limit" in pbufkit.refusal("options", write(doubling + "M60\n"))
+
+
+def test_the_next_command_keeps_the_preprocessors_flags(pbufkit):
+    pathlib.Path("inc").mkdir()
+    pathlib.Path("inc/board.h").write_text("#define MEM_SIZE HEAP\n")
+    pathlib.Path("opts.h").write_text('#include "board.h"\n')
+    suggestion = shlex.split(pbufkit("options", "opts.h", "-D", "HEAP=7000", "-I", "inc").stdout.split("Next: pbufkit ")[1])
+    suggestion[suggestion.index("CAPTURE")] = SAMPLES / "lwip-device/capture.pcap"
+    assert pbufkit.report(*suggestion)["options"]["MEM_SIZE"]["configured"] == 7000

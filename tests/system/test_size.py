@@ -82,7 +82,7 @@ def test_an_address_that_is_not_in_the_capture_gets_no_lines(pbufkit):
 
 def test_one_direction_lowers_no_size(pbufkit):
     arguments = ["size", DEVICE / "capture.pcap", *OPTIONS, "--filter=arp or dst host 192.0.2.2"]
-    assert pbufkit(*arguments).stdout.startswith("The capture does not show what 192.0.2.2 sent")
+    assert pbufkit(*arguments).stdout.startswith("Cannot tell: the capture does not show what 192.0.2.2 sent")
     assert all(size["recommended"] >= size["configured"] for size in pbufkit.report(*arguments)["options"].values())
 
 

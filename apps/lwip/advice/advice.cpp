@@ -174,6 +174,34 @@ void add_notes_on_options(const Options& changed, Advice& advice) {
     }
 }
 
+std::vector<Doubt> doubts_about(const Followed& followed) {
+    const Report& report = followed.report;
+    const std::string device = format(report.settings.station().address);
+    std::vector<Doubt> doubts;
+    if (!report.error.empty())
+        doubts.push_back(ended_early("after " + plural(report.frames.read, "frame"), report.error));
+    if (!report.settings.ip || !followed.names_device) {
+        doubts.push_back({report.settings.ip ? "the capture shows no frame from or to " + device
+                                             : "the capture shows no IPv4 device",
+                          "Check --ip and --filter. Frames of IPv6 or of another link type do not count"});
+    }
+    if (!followed.shows_sending) {
+        doubts.push_back({"the capture does not show what " + device + " sent",
+                          "Capture both directions, with whole headers"});
+    }
+    if (!followed.shows_ip_traffic) {
+        doubts.push_back(
+            {"the capture shows nothing of " + device + " but ARP", "Capture it while it does its work"});
+    }
+    doubts.insert(doubts.end(), report.doubts.begin(), report.doubts.end());
+    if (followed.overran_options) {
+        doubts.push_back({"the TCP of " + device + " went beyond what these options allow",
+                          "Check that --ip is the device, that it runs these options, and that the capture "
+                          "has every ACK"});
+    }
+    return doubts;
+}
+
 }  // namespace
 
 Advice advise(const Followed& followed, const Options& options, const Target& target,
@@ -182,15 +210,16 @@ Advice advise(const Followed& followed, const Options& options, const Target& ta
     Advice advice;
     advice.report = followed.report;
     advice.has_device = followed.report.settings.ip && followed.names_device;
-    advice.shows_sending = followed.shows_sending;
+    advice.doubts = doubts_about(followed);
     Options changed = options;
     for (const auto& [resource, option] : sized_options) {
         Sizing& sizing = advice.sizings.emplace_back(advisor.size(resource, option));
         const auto configured = static_cast<std::size_t>(sizing.configured.value_or(0));
-        if (!advice.shows_sending) sizing.recommended = std::max(sizing.recommended, configured);
+        if (!advice.doubts.empty()) sizing.recommended = std::max(sizing.recommended, configured);
         if (!advice.has_device) sizing.recommended = configured;
         if (sizing.limits_something) changed.set(option, sizing.recommended, "recommended");
     }
+    advice.verdict = decide(advice.is_too_small(), advice.doubts);
     advice.ram_configured = total_of(static_ram(options));
     advice.ram_recommended = total_of(static_ram(changed));
     advice.assumptions = assumptions_of(followed, target, advisor);

@@ -22,13 +22,14 @@ struct Sizing {
 
 struct Advice {
     Report report;
+    RunVerdict verdict;
     std::vector<Sizing> sizings;
     std::optional<std::size_t> ram_configured;
     std::optional<std::size_t> ram_recommended;
     std::vector<Problem> problems;  ///< The errors that remain once the recommendations are taken.
     std::vector<std::string> assumptions;
     bool has_device = true;     ///< Without one, nothing is recommended but what is configured.
-    bool shows_sending = true;  ///< Without, nothing is recommended below what is configured.
+    std::vector<Doubt> doubts;  ///< With any, nothing is recommended below what is configured.
 
     [[nodiscard]] bool is_too_small() const {
         return std::any_of(sizings.begin(), sizings.end(),

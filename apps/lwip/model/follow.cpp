@@ -81,6 +81,7 @@ private:
         const bool is_to =
             headers.ip ? headers.ip->destination == station_.address : arp && arp->target == station_.address;
         result_.names_device |= is_from || is_to;
+        result_.shows_ip_traffic |= (is_from || is_to) && headers.ip;
         received_tcp_ |= is_to && headers.ip && headers.ip->protocol == wire::protocol::tcp;
         sent_tcp_ |= is_from && headers.tcp;
     }
@@ -115,6 +116,7 @@ private:
         report.settings = settings_;
         report.frames = tally_.counts();
         report.warnings = tally_.warnings();
+        report.doubts = tally_.doubts();
         report.duration = script_.now();
         report.memory = recorder_.finish();
         report.memory.leaked = 0;  // A capture simply ends; what is held then is no leak.

@@ -13,7 +13,8 @@ struct Followed {
     Peaks ceiling;
     Report report;  ///< Of the estimate.
     std::uint64_t ipv6_frames = 0;
-    bool names_device = false;  ///< Some frame is from or to its address.
+    bool names_device = false;      ///< Some frame is from or to its address.
+    bool shows_ip_traffic = false;  ///< And not only ARP.
     bool shows_sending =
         true;  ///< Otherwise the capture has one direction only, or too little of each header.
     std::size_t older_connections = 0;

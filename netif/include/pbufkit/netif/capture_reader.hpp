@@ -22,7 +22,7 @@ private:
     std::uint64_t size_ = 0;
 };
 
-/// One pass over a pcap or pcapng file, gzipped or not.
+/// One pass over a pcap or pcapng file, which may be compressed with gzip, zstd, lz4, xz or bzip2.
 class CaptureReader {
 public:
     PBUFKIT_SIDE_PATH explicit CaptureReader(const CaptureFile& file);
@@ -51,6 +51,7 @@ private:
     detail::PcapHandle classic_;
     std::optional<detail::PcapngReader> pcapng_;
     std::uint16_t classic_link_type_ = 0;
+    std::uint8_t classic_fcs_length_ = 0;
     std::uint64_t records_ = 0;
     bool ended_ = false;
     bool cut_off_ = false;

@@ -13,7 +13,8 @@ namespace pbufkit::netif {
 /// Writes Ethernet frames as pcap, with nanosecond stamps.
 class CaptureWriter {
 public:
-    explicit CaptureWriter(const std::string& path);
+    /// Messages call the file `name`, if one is given.
+    explicit CaptureWriter(const std::string& path, const std::string& name = {});
 
     /// Never throws, as the stack calls it. The first error waits for `check` or `finish`.
     void write(Time time, Bytes frame) noexcept;
@@ -25,7 +26,7 @@ private:
         void operator()(pcap_dumper* dumper) const;
     };
 
-    std::string path_;
+    std::string name_;
     detail::PcapHandle format_;
     std::unique_ptr<pcap_dumper, DumperCloser> dumper_;
     int error_ = 0;
@@ -34,7 +35,8 @@ private:
 /// Writes records of any link types as pcapng, each with a comment.
 class PcapngWriter {
 public:
-    explicit PcapngWriter(const std::string& path);
+    /// Messages call the file `name`, if one is given.
+    explicit PcapngWriter(const std::string& path, const std::string& name = {});
 
     void write(const Record& record, std::string_view comment);
     void finish();
@@ -47,7 +49,7 @@ private:
     void write_block(std::uint32_t type);
     std::uint32_t interface_for(std::uint16_t link_type);
 
-    std::string path_;
+    std::string name_;
     detail::File file_;
     std::vector<std::byte> body_;
     std::map<std::uint16_t, std::uint32_t> interfaces_;

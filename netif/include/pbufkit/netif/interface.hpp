@@ -32,6 +32,8 @@ public:
     void send(const Packet& frame) noexcept { refused_ += write(frame) ? 0 : 1; }
     void transmit(Packet&& frame) final { send(Packet(std::move(frame))); }
     [[nodiscard]] std::uint64_t refused() const { return refused_; }
+    /// Frames that the kernel threw away since the interface was opened, because they were not read in time.
+    [[nodiscard]] virtual std::uint64_t missed() const = 0;
 
 private:
     virtual bool write(const Packet& frame) noexcept = 0;

@@ -32,6 +32,7 @@ struct Record {
     Bytes bytes;
     std::uint32_t length = 0;  ///< The original one.
     std::uint16_t link_type = link_type::ethernet;
+    std::uint8_t fcs_length = 0;  ///< How many of the last bytes of `length` the file declares to be an FCS.
 };
 
 }  // namespace pbufkit::netif

@@ -23,12 +23,16 @@ private:
         std::uint32_t snap_length = 0;
         std::uint8_t resolution = 6;
         std::int64_t offset_seconds = 0;
+        std::uint8_t fcs_length = 0;
     };
 
     template <class T>
     [[nodiscard]] T get(std::size_t offset) const;
     bool read_into_block(std::size_t offset, std::size_t size);
     bool read_rest_of_block(std::uint32_t type);
+    /// Where the value of the option with this code and length lies, among those that begin at `at`.
+    [[nodiscard]] std::optional<std::size_t> find_option(std::size_t at, std::uint16_t code,
+                                                         std::uint16_t length) const;
     void add_interface();
     [[nodiscard]] const Interface& interface(std::size_t id) const;
     [[nodiscard]] wire::Bytes packet_bytes(std::size_t offset, std::size_t size) const;

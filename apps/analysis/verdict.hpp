@@ -1,0 +1,40 @@
+// Whether memory was enough. Every command and every format takes its answer from here.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pbufkit::app {
+
+struct Findings;
+
+/// Why a run is no evidence. Neither part ends in a full stop.
+struct Doubt {
+    std::string reason;  ///< A clause, as in "the clients were not done".
+    std::string remedy;  ///< A sentence that says what to do next.
+};
+
+struct RunVerdict {
+    enum class Kind : std::uint8_t { enough, short_of_memory, unknown };
+
+    Kind kind = Kind::enough;
+    Doubt doubt{};  ///< Of `unknown`.
+
+    [[nodiscard]] bool is_enough() const { return kind == Kind::enough; }
+    [[nodiscard]] bool is_short() const { return kind == Kind::short_of_memory; }
+    [[nodiscard]] bool is_unknown() const { return kind == Kind::unknown; }
+};
+
+const char* name(RunVerdict::Kind kind);
+
+/// A failure that did happen counts, whatever else is in doubt. Without one, the first doubt decides.
+RunVerdict decide(bool ran_out, const std::vector<Doubt>& doubts);
+
+/// `error` is a `Failure`'s message, and `where` says how far the run came, as in "after 31 frames".
+Doubt ended_early(const std::string& where, const std::string& error);
+
+/// For a run of our own stack.
+RunVerdict verdict_on(const Findings& findings);
+
+}  // namespace pbufkit::app

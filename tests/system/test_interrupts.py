@@ -1,0 +1,81 @@
+"""Ctrl-C leaves whole files, and a report of what was measured."""
+import json
+import os
+import pathlib
+import pty
+import signal
+import subprocess
+import time
+
+import pytest
+
+from support import captures, frames
+from support.programs import SAMPLES, read_report
+
+OUTPUTS = ["--json=report.json", "--csv=report.csv", "--html=report.html"]
+ENDLESS = ["calm.pcap", "--loop=1000000"]
+LONG_SCENARIO = ["--scenario=tcp-bulk", "--clients=1000", "--tcp-connections=1000", "--duration=3600s", "--loss=20%"]
+
+
+@pytest.fixture(autouse=True)
+def calm_capture(in_an_empty_folder):
+    request = frames.udp(b"x")
+    captures.save(captures.pcap(captures.evenly([request, frames.ip(frames.UDP, request[34:], back=True)] * 2500)), "calm.pcap")
+
+
+def interrupt(pbufkit, *arguments, how=signal.SIGINT):
+    """Waits for the progress bar, which shows that the run is under way. Gives the text of the report."""
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([pbufkit.path, *arguments, *OUTPUTS], stdout=subprocess.PIPE, stderr=terminal, text=True,
+                          env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(terminal)
+        while b"%" not in os.read(screen, 4096):
+            pass
+        process.send_signal(how)
+        text, _ = process.communicate(timeout=60)
+    os.close(screen)
+    assert process.returncode == 2 and "ended early" in text.splitlines()[0]
+    assert pathlib.Path("report.html").read_text().endswith("</html>\n")
+    assert len({line.count(",") for line in pathlib.Path("report.csv").read_text().splitlines()}) == 1
+    assert "interrupted" in read_report("report.json")["error"] and not list(pathlib.Path().glob(".*"))
+    return text
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_replay(pbufkit, how):
+    interrupt(pbufkit, "replay", *ENDLESS, "--out=out.pcap", "--annotate=notes.pcapng", how=how)
+    report = read_report("report.json")
+    assert report["verdict"] == "unknown" and report["frames"]["handled"] > 1000
+    for name, count in (("out.pcap", report["frames"]["sent"]), ("notes.pcapng", min(report["frames"]["read"], 5000))):
+        again = pbufkit.report("replay", name, "--filter=tcp")
+        assert again["frames"]["read"] == count and "cut off" not in str(again["warnings"])
+
+
+def test_a_scenario(pbufkit):
+    interrupt(pbufkit, "replay", *LONG_SCENARIO)
+    clients = read_report("report.json")["clients"]
+    assert clients["echoed_bytes"] < clients["offered_bytes"]
+
+
+def test_a_sweep_of_two_long_points_shows_progress_and_chooses_neither(pbufkit):
+    interrupt(pbufkit, "exhaust", *ENDLESS, "--sweep=pool-size=8,16")
+    report = read_report("report.json")
+    assert (report["verdict"], report["smallest_lossless"], report["points"][0]["pool_peak"]) == ("unknown", None, 1)
+
+
+def test_size_lowers_nothing(pbufkit):
+    interrupt(pbufkit, "size", *ENDLESS, "--lwipopts", SAMPLES / "lwip-device/lwipopts.h", "--ip=192.0.2.2")
+    report = read_report("report.json")
+    assert report["verdict"] == "unknown"
+    assert all(size["recommended"] >= size["configured"] for size in report["options"].values())
+
+
+@pytest.mark.release_only
+def test_a_heap_script(pbufkit):
+    """First fit walks every block, so these would take an hour."""
+    pathlib.Path("long.txt").write_text("".join(f"malloc b{number} 16\n" for number in range(900_000)))
+    with subprocess.Popen([pbufkit.path, "heap", "long.txt", "--heap-size=64MiB", *OUTPUTS], stdout=subprocess.PIPE) as process:
+        time.sleep(3)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[0].startswith(b"Cannot tell: the run ended early")
+    assert process.returncode == 2 and len(json.loads(pathlib.Path("report.json").read_text())["steps"]) < 900_000
