@@ -8,7 +8,7 @@ bench_packages=(libbenchmark-dev liblwip-dev libmimalloc-dev tcpdump iproute2 py
 fuzz_packages=(clang libclang-rt-dev)
 test_packages=(libgtest-dev librapidcheck-dev python3-pytest python3-pytest-xdist iproute2 iputils-ping nftables time
     zstd lz4)
-slow_test_packages=(git tshark man-db chromium gcc-arm-none-eabi libnewlib-arm-none-eabi
+slow_test_packages=(git tshark man-db chromium chromium-driver python3-selenium gcc-arm-none-eabi libnewlib-arm-none-eabi
     libstdc++-arm-none-eabi-newlib qemu-system-arm "${fuzz_packages[@]}")
 lint_packages=(clang-format clang-tidy shellcheck flake8)
 

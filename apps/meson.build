@@ -1,10 +1,6 @@
 fs = import('fs')
-assets = configure_file(
-  input: 'report/assets.hpp.in',
-  output: 'assets.hpp',
-  configuration: {'style': fs.read('report/page.css'), 'script': fs.read('report/page.js')},
-)
-assets_dep = declare_dependency(compile_args: '-I' + meson.current_build_dir())
+subdir('report/page')
+assets_dep = declare_dependency(compile_args: '-I' + meson.current_build_dir() / 'report/page')
 
 layer_deps = {
   'netif': netif_dep,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/history.hpp"
 #include "analysis/snapshot.hpp"
 #include "analysis/timeline.hpp"
 #include "analysis/verdict.hpp"
@@ -23,13 +24,22 @@ struct FirstFailure {
     Snapshot snapshot;
 };
 
+/// Where a heap's blocks can lie. A `BlockId` has the offset that follows the block's header.
+struct HeapGeometry {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::size_t header = 0;
+};
+
 struct MemoryReport {
     std::array<Usage, detail::resource_count> usage{};
     HeapStats heap;
     std::optional<FirstFailure> first_failure;
     std::optional<Timeline> timeline;
-    std::uint64_t allocations = 0;  ///< That were asked for.
-    std::size_t leaked = 0;         ///< Blocks.
+    std::shared_ptr<const History> history;
+    std::optional<HeapGeometry> geometry;  ///< With a history, unless the heap has no addresses of its own.
+    std::uint64_t allocations = 0;         ///< That were asked for.
+    std::size_t leaked = 0;                ///< Blocks.
     std::string leak_report;
 
     [[nodiscard]] const Usage& of(Resource resource) const {

@@ -6,11 +6,6 @@
 
 namespace pbufkit::app {
 
-const char* name(Skip skip) {
-    constexpr std::array names{"from_device", "other_station", "filtered", "diverged", "link_type"};
-    return names[static_cast<std::size_t>(skip)];
-}
-
 std::optional<Verdict> FrameTally::count_piece(std::uint64_t number, std::uint32_t pieces, Verdict verdict) {
     auto record = std::find_if(unfinished_.begin(), unfinished_.end(),
                                [&](const Unfinished& each) { return each.number == number; });

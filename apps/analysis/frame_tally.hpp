@@ -1,13 +1,9 @@
 #pragma once
 
+#include "analysis/fate.hpp"
 #include "analysis/findings.hpp"
-#include "pbufkit/stack/verdict.hpp"
 
 namespace pbufkit::app {
-
-enum class Skip : std::uint8_t { from_device, other_station, filtered, diverged, link_type };
-
-const char* name(Skip skip);
 
 /// Sees to it that each record read ends in exactly one place.
 class FrameTally {

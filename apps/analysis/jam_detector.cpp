@@ -14,6 +14,7 @@ void JamDetector::follow(std::uint64_t number, Time now, bool found_pool_empty) 
     if (deaf_since_ == never) {
         deaf_since_ = now;
         first_frame_ = number;
+        if (History* history = recorder_.history()) history->suspect_jam(number);
     }
     if (now - deaf_since_ < shortest_jam) return;
     if (!current_) begin_jam(now);
@@ -29,6 +30,7 @@ void JamDetector::begin_jam(Time now) {
         share.oldest = std::max(share.oldest - (now - deaf_since_), Time{});
     }
     current_ = {.snapshot = std::move(snapshot)};
+    if (History* history = recorder_.history()) history->confirm_jam();
 }
 
 void JamDetector::end_jam(bool recovered) {

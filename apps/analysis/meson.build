@@ -1,6 +1,9 @@
 layer_sources = files(
+  'excerpt.cpp',
   'frame_tally.cpp',
+  'history.cpp',
   'jam_detector.cpp',
+  'overview.cpp',
   'recorder.cpp',
   'snapshot.cpp',
   'timeline.cpp',

@@ -5,8 +5,9 @@
 
 namespace pbufkit::app {
 
-Recorder::Recorder(bool keeps_timeline) {
-    if (keeps_timeline) timeline_.emplace();
+Recorder::Recorder(const Keeps& keeps) {
+    if (keeps.timeline) timeline_.emplace();
+    if (keeps.history) history_ = std::make_unique<History>();
     for (std::size_t i = 0; i < detail::resource_count; ++i) {
         report_.usage[i].peak.resource = static_cast<Resource>(i);
     }
@@ -35,18 +36,59 @@ Snapshot Recorder::snapshot(Resource resource) const {
 void Recorder::on_allocate(BlockId block, std::size_t amount, Holder holder) {
     Tracker::on_allocate(block, amount, holder);
     if (Snapshot& peak = usage(block.resource).peak; used(block.resource) > peak.used) note_moment(peak);
-    if (timeline_) timeline_->on_allocate(block, amount, holder, *this);
+    if (timeline_) timeline_->on_change(block.resource, *this);
+    if (history_) add_to_history(Event::Kind::allocate, block);
+}
+
+void Recorder::add_to_history(Event::Kind kind, BlockId id) {
+    const TrackedBlock& block = tracked(id);
+    history_->add({.frame = kind == Event::Kind::allocate ? frame_ : last_arrival_,
+                   .flow = block.flow,
+                   .index = id.index,
+                   .amount = detail::u32(block.amount),
+                   .kind = kind,
+                   .resource = id.resource,
+                   .holder = block.holder},
+                  *this);
+}
+
+void Recorder::on_resize(BlockId block, std::size_t amount) {
+    Tracker::on_resize(block, amount);
+    if (history_) add_to_history(Event::Kind::change, block);
+}
+
+void Recorder::on_release(BlockId block) {
+    if (history_) {
+        history_->end_life(tracked(block));
+        history_->add({.frame = last_arrival_,
+                       .index = block.index,
+                       .kind = Event::Kind::release,
+                       .resource = block.resource},
+                      *this);
+    }
+    Tracker::on_release(block);
+}
+
+void Recorder::on_inherit(BlockId block) {
+    if (history_) add_to_history(Event::Kind::change, block);
 }
 
 void Recorder::on_hold(BlockId block, Holder holder, const Flow& flow) {
     Tracker::on_hold(block, holder, flow);
-    if (timeline_ && holder != Holder::stack) timeline_->on_hold(block.resource, *this);
+    if (timeline_ && holder != Holder::stack) timeline_->on_change(block.resource, *this);
+    if (history_) add_to_history(Event::Kind::change, block);
 }
 
 void Recorder::on_shortage(Resource resource, Shortage shortage) {
     ++usage(resource).failures;
     if (!report_.first_failure) report_.first_failure = {shortage, snapshot(resource)};
-    if (timeline_) timeline_->on_failure(resource);
+    if (timeline_) timeline_->on_failure();
+    if (!history_) return;
+    history_->add({.frame = frame_,
+                   .index = static_cast<std::uint32_t>(shortage),
+                   .kind = Event::Kind::failure,
+                   .resource = resource},
+                  *this);
 }
 
 void Recorder::on_throttle(Resource resource, bool begins) {
@@ -56,8 +98,15 @@ void Recorder::on_throttle(Resource resource, bool begins) {
     if (!begins && --throttle.connections == 0) usage(resource).throttled += now - throttle.since;
 }
 
+void Recorder::end_traffic() {
+    traffic_end_ = now_;
+    report_.timeline = std::exchange(timeline_, std::nullopt);
+    if (history_) history_->finish(*this);
+    report_.history = std::move(history_);
+}
+
 MemoryReport Recorder::finish() {
-    if (timeline_) end_timeline();
+    if (traffic_end_ == never) end_traffic();
     for (Usage& each : report_.usage) {
         each.peak.holders = group_by_holder(blocks_at_peak(each.peak.resource), each.peak.time);
         report_.leaked += blocks(each.peak.resource).size();

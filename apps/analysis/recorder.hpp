@@ -2,14 +2,22 @@
 
 #include <functional>
 
+#include "analysis/fate.hpp"
 #include "analysis/findings.hpp"
+#include "pbufkit/detail/align.hpp"
 
 namespace pbufkit::app {
+
+/// What is recorded over time, beside the peaks and the first failure.
+struct Keeps {
+    bool timeline = false;  ///< For CSV.
+    bool history = false;   ///< For HTML.
+};
 
 /// Turns allocation events into a `MemoryReport`.
 class Recorder final : public Tracker {
 public:
-    explicit Recorder(bool keeps_timeline);
+    explicit Recorder(const Keeps& keeps);
 
     void set_capacity(Resource resource, std::size_t capacity);
     void set_hole_finder(std::function<std::size_t()> finder) { largest_hole_ = std::move(finder); }
@@ -19,19 +27,32 @@ public:
     void set_clock(Time now) {
         now_ = now;
         set_time(now);
-        if (timeline_) timeline_->advance(now, frame_, *this);
+        if (timeline_) timeline_->advance(now, last_arrival_, *this);
+        if (history_) history_->advance(now, *this);
     }
-    /// Names the frame that is arriving or being handled.
+    /// Names the frame that is being handled, which may have arrived long ago.
     void set_frame(std::uint64_t number, const Flow& flow) {
         frame_ = number;
         set_origin(number, flow);
     }
-    /// The timeline ends here, so that timeouts after the last frame do not squeeze the traffic into a
-    /// corner.
-    void end_timeline() {
-        report_.timeline = std::exchange(timeline_, std::nullopt);
-        traffic_end_ = now_;
+    /// What is allocated until `end_arrival` is for this frame. `length` is 0 if it is unknown.
+    void begin_arrival(std::uint64_t number, const Flow& flow, std::size_t length) {
+        last_arrival_ = number;
+        if (!history_) return;
+        history_->advance(now_, *this);  // A capture may give a million frames the same time.
+        history_->add({.frame = number, .flow = flow, .amount = detail::u32(length)}, *this);
     }
+    void end_arrival() {
+        if (history_) history_->add({.frame = last_arrival_, .kind = Event::Kind::arrived}, *this);
+    }
+    void set_fate(std::uint64_t number, Fate fate) {
+        if (history_) history_->add({.frame = number, .index = fate.code, .kind = Event::Kind::fate}, *this);
+    }
+    /// Null if none is kept.
+    History* history() { return history_.get(); }
+    /// Timeline and history end here, so that timeouts after the last frame do not squeeze the traffic into a
+    /// corner.
+    void end_traffic();
 
     [[nodiscard]] std::size_t capacity(Resource resource) const { return report_.of(resource).peak.capacity; }
 
@@ -41,6 +62,8 @@ public:
 
     bool permit(Resource /*resource*/) override { return ++report_.allocations != doomed_; }
     void on_allocate(BlockId block, std::size_t amount, Holder holder) override;
+    void on_resize(BlockId block, std::size_t amount) override;
+    void on_release(BlockId block) override;
     void on_hold(BlockId block, Holder holder, const Flow& flow) override;
     void on_shortage(Resource resource, Shortage shortage) override;
     void on_throttle(Resource resource, bool begins) override;
@@ -53,12 +76,16 @@ private:
 
     Usage& usage(Resource resource) { return report_.usage[static_cast<std::size_t>(resource)]; }
     void note_moment(Snapshot& snapshot) const;
+    void on_inherit(BlockId block) override;
+    PBUFKIT_SIDE_PATH void add_to_history(Event::Kind kind, BlockId id);
 
     MemoryReport report_;
     std::optional<Timeline> timeline_;
+    std::unique_ptr<History> history_;
     std::function<std::size_t()> largest_hole_;
     Time now_{};
     std::uint64_t frame_ = 0;
+    std::uint64_t last_arrival_ = 0;
     std::array<Throttle, detail::resource_count> throttles_{};
     Time traffic_end_ = never;
     std::uint64_t doomed_ = 0;

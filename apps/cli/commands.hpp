@@ -28,8 +28,6 @@ struct OutputOptions {
     std::string csv;
     std::string html;
     bool fail_on_drop = false;
-
-    [[nodiscard]] bool needs_timeline() const { return !csv.empty() || !html.empty(); }
 };
 
 /// A capture or a scenario.

@@ -64,7 +64,7 @@ public:
                             ? never
                             : parse_time("--duration", options_.duration, std::chrono::hours{24 * 365}),
             .recording = options_.record,
-            .keeps_timeline = options_.output.needs_timeline(),
+            .keeps = keeps_for(options_.output),
             .strict_checksums = options_.strict_checksums,
             .on_tick = [this](EchoServer& server, Time now) { draw(server, now); }};
         const std::unique_ptr<netif::Interface> port = open_port(options_, settings_);

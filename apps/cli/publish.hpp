@@ -11,6 +11,10 @@ namespace pbufkit::app {
 void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures,
                    const std::vector<std::string>& inputs);
 
+inline Keeps keeps_for(const OutputOptions& output) {
+    return {.timeline = !output.csv.empty(), .history = !output.html.empty()};
+}
+
 struct Outcome {
     Page page;
     std::function<std::string()> json;

@@ -11,8 +11,8 @@ int run(const ReplayOptions& options) {
         throw Failure("--annotate needs a capture to comment on", "With a scenario, use --out or --html");
     }
     check_outputs(options.output, {options.out, options.annotate}, setup.input_files);
-    Report report = runner(setup.settings, {options.out, options.annotate, options.output.needs_timeline(),
-                                            StatusArea().progress()});
+    Report report = runner(
+        setup.settings, {options.out, options.annotate, keeps_for(options.output), StatusArea().progress()});
     return publish(options.output, std::move(report), setup);
 }
 

@@ -22,9 +22,9 @@ int run(const SizeOptions& options) {
     const CaptureInput input = open_capture(options.traffic, Role::lwip_device, setup);
     check_outputs(options.output, {}, setup.input_files);
 
-    const lwip::Followed followed = lwip::follow(
-        input, setup.settings, *setup.lwip, target,
-        {.keeps_timeline = options.output.needs_timeline(), .progress = StatusArea().progress()});
+    const lwip::Followed followed =
+        lwip::follow(input, setup.settings, *setup.lwip, target,
+                     {.keeps = keeps_for(options.output), .progress = StatusArea().progress()});
     lwip::Advice advice = lwip::advise(followed, *setup.lwip, target, connections);
     std::vector<std::string>& warnings = advice.report.warnings;
     prepend(setup.warnings, warnings);

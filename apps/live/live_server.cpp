@@ -32,7 +32,7 @@ LiveServer::LiveServer(netif::RunLoop& loop, netif::Interface& interface, const 
       options_(options),
       server_(settings,
               {.stack = {.seed = random_seed()},
-               .keeps_timeline = options.keeps_timeline,
+               .keeps = options.keeps,
                .undoes_offloads = interface.shows_offloads(),
                .strict_checksums = options.strict_checksums},
               *this) {

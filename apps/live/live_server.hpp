@@ -11,7 +11,7 @@ namespace pbufkit::app {
 struct LiveOptions {
     Time duration = never;
     std::string recording{};
-    bool keeps_timeline = false;
+    Keeps keeps{};
     bool strict_checksums = false;
     /// Called a few times a second.
     std::function<void(EchoServer& server, Time now)> on_tick{};

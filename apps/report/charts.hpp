@@ -1,3 +1,4 @@
+// Sections that are pictures. Each refers to its argument, which must outlive it.
 #pragma once
 
 #include "analysis/findings.hpp"
@@ -6,8 +7,8 @@
 
 namespace pbufkit::app {
 
-/// Occupancy of the pool and of the heap over time, and the heap's address map. None without a timeline.
-std::vector<Section> timeline_charts(const MemoryReport& memory);
+/// Every resource over time, with the one that ran out first on top. Nothing is added without a history.
+void add_history_chart(const MemoryReport& memory, Page& page);
 
 /// Losses against the swept setting, drawn both for the terminal and for HTML.
 Section loss_chart(const SweepReport& sweep);

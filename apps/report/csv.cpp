@@ -33,7 +33,7 @@ std::string to_csv(const Report& report) {
     for (const Timeline::Sample& sample : timeline.samples()) {
         csv += fmt::format("\n{:.6f},{},{},{},{},{},{}",
                            seconds(std::exchange(time, time + timeline.interval())), sample.frame,
-                           sample.pool.used, sample.heap.used, sample.failures(),
+                           sample.pool.used, sample.heap.used, sample.failures,
                            fmt::join(sample.pool.by_holder, ","), fmt::join(sample.heap.by_holder, ","));
     }
     return csv + '\n';

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "report/figures.hpp"
 #include "report/pages.hpp"
 #include "report/sections.hpp"
 
@@ -47,24 +48,30 @@ void add_verdict(const HeapReport& report, Page& page) {
                     first->largest_hole));
 }
 
+/// Of a long script, those that lead to the first failure, or else the last.
 Section steps_section(const HeapReport& report) {
-    const std::size_t first = report.steps.size() - std::min(report.steps.size(), rows_shown);
-    Section section{.title = first == 0 ? "Steps"
-                                        : fmt::format("The last {} of {} steps (--csv has all)", rows_shown,
-                                                      report.steps.size()),
+    const HeapStep* failure = first_failure(report);
+    const std::size_t count = std::min(report.steps.size(), rows_shown);
+    const std::size_t end = failure == nullptr ? report.steps.size()
+                                               : static_cast<std::size_t>(failure - report.steps.data()) + 1;
+    const std::size_t first = std::max(end, count) - count;
+    Section section{.title = count == report.steps.size()
+                                 ? "Steps"
+                                 : fmt::format("Steps {} to {} of {} (--csv has all)", first + 1,
+                                               first + count, report.steps.size()),
                     .table = {{"line", "operation", "ID", "size", "offset", "used"}, "rllrrr"}};
-    for (const HeapStep& step : std::span(report.steps).subspan(first)) {
-        section.table.rows.push_back({std::to_string(step.line), std::string(name(step.operation)), step.id,
-                                      step.operation == Operation::free ? "" : std::to_string(step.size),
-                                      outcome_of(step), std::to_string(step.used)});
+    for (const HeapStep& step : std::span(report.steps).subspan(first, count)) {
+        section.table.add({std::to_string(step.line), std::string(name(step.operation)), step.id,
+                           step.operation == Operation::free ? "" : std::to_string(step.size),
+                           outcome_of(step), std::to_string(step.used)},
+                          step.found_no_room());
     }
     return section;
 }
 
-std::string draw(const HeapReport& report) {
-    const std::size_t capacity = report.stats.capacity;
+std::string draw(const std::vector<NamedBlock>& layout, std::size_t capacity) {
     std::array<std::size_t, map_width> used{};  // In 64ths of a byte, so that a full cell holds `capacity`.
-    for (const auto& [block, id] : report.layout) {
+    for (const auto& [block, id] : layout) {
         const std::size_t begin = block.offset * map_width;
         const std::size_t end = (block.offset + block.size) * map_width;
         for (std::size_t cell = begin / capacity; block.used && cell * capacity < end; ++cell) {
@@ -76,25 +83,31 @@ std::string draw(const HeapReport& report) {
     return map;
 }
 
-Section layout_section(const HeapReport& report) {
-    const HeapStats& stats = report.stats;
+/// `failure` is the step that found no room in this layout, or null.
+Section layout_section(const std::vector<NamedBlock>& layout, std::size_t capacity, const HeapStep* failure) {
     Section section{
-        .title = "The heap at the end",
-        .lines = {fmt::format(
-            "{} of {} bytes in use; the largest hole takes {}. The longest search visited {}.", stats.used,
-            stats.capacity, report.largest_hole, plural(stats.longest_search, "block"))},
+        .title = failure == nullptr ? "The heap at the end"
+                                    : fmt::format("The heap when line {} failed", failure->line),
         .table = {{"header at", "bytes", "block"}, "rrl"},
-        .verbatim = {
-            "", draw(report),
-            fmt::format("0{:^{}}{:>9}", "█ used  ▒ partly  · free", map_width - 10, stats.capacity)}};
-    for (const auto& [block, id] :
-         std::span(report.layout).first(std::min(report.layout.size(), rows_shown))) {
-        section.table.rows.push_back(
-            {std::to_string(block.offset), std::to_string(block.size), block.used ? id : "(free)"});
+        .verbatim = {"", draw(layout, capacity),
+                     fmt::format("0{:^{}}{:>9}", "█ used  ▒ partly  · free", map_width - 10, capacity)}};
+    if (!layout.empty()) section.figure = [&layout, failure] { return layout_figure(layout, failure); };
+    for (const auto& [block, id] : std::span(layout).first(std::min(layout.size(), rows_shown))) {
+        section.table.add(
+            {std::to_string(block.offset), std::to_string(block.size), block.used ? id : "(free)"},
+            failure != nullptr && !block.used);
     }
-    if (report.layout.size() > rows_shown) {
-        section.table.rows.push_back({"", "", fmt::format("and {} more", report.layout.size() - rows_shown)});
-    }
+    if (layout.size() > rows_shown)
+        section.table.rows.push_back({"", "", fmt::format("and {} more", layout.size() - rows_shown)});
+    return section;
+}
+
+Section final_layout_section(const HeapReport& report) {
+    const HeapStats& stats = report.stats;
+    Section section = layout_section(report.layout, stats.capacity, nullptr);
+    section.lines = {
+        fmt::format("{} of {} bytes in use; the largest hole takes {}. The longest search visited {}.",
+                    stats.used, stats.capacity, report.largest_hole, plural(stats.longest_search, "block"))};
     return section;
 }
 
@@ -104,11 +117,14 @@ Page heap_page(const HeapReport& report) {
     const Settings& settings = report.settings;
     Page page{.title = "pbufkit: " + report.source, .warnings = report.warnings};
     add_verdict(report, page);
-    page.sections = {steps_section(report),
-                     layout_section(report),
-                     {.title = "Settings",
-                      .lines = {fmt::format("--heap {} --heap-size {} --align {}", name(settings.heap),
-                                            settings.heap_size, settings.align)}}};
+    if (const HeapStep* failure = first_failure(report)) {
+        page.sections.push_back(layout_section(report.layout_at_failure, report.stats.capacity, failure));
+    }
+    page.sections.push_back(steps_section(report));
+    page.sections.push_back(final_layout_section(report));
+    page.sections.push_back({.title = "Settings",
+                             .lines = {fmt::format("--heap {} --heap-size {} --align {}", name(settings.heap),
+                                                   settings.heap_size, settings.align)}});
     return page;
 }
 

@@ -1,67 +1,95 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "assets.hpp"
 #include "report/page.hpp"
 
 namespace pbufkit::app {
 namespace {
 
-std::string element(std::string_view tag, std::string_view text) {
-    return fmt::format("<{0}>{1}</{0}>\n", tag, escape_html(printable(text)));
-}
+/// On a phone, a table with more columns than this is shown row by row.
+constexpr std::size_t narrow_columns = 4;
 
-std::string html_row(const Row& row, std::string_view alignment, std::string_view tag) {
-    std::string html = "<tr>";
-    for (std::size_t i = 0; i < row.size(); ++i) {
-        html += fmt::format("<{0}{1}>{2}</{0}>", tag, alignment[i] == 'r' ? " class=\"r\"" : "",
-                            escape_html(printable(row[i])));
-    }
-    return html + "</tr>\n";
-}
-
-std::string html_section(const Section& section) {
-    std::string html = "<section>\n" + element("h2", section.title);
-    for (const std::string& line : section.lines) html += element("p", line);
-    html += section.svg;
-    if (const Table& table = section.table; !table.rows.empty()) {
-        html += "<table>\n" + (table.heading.empty() ? "" : html_row(table.heading, table.alignment, "th"));
-        for (const Row& row : table.rows) html += html_row(row, table.alignment, "td");
-        html += "</table>\n";
-    }
-    if (section.svg.empty() && !section.verbatim.empty()) {
-        html += "<pre>";
-        for (const std::string& line : section.verbatim) html += escape_html(printable(line)) + '\n';
-        html += "</pre>\n";
-    }
-    return html + "</section>\n";
-}
-
-}  // namespace
-
-std::string escape_html(std::string_view text) {
+std::string escape(std::string_view text) {
     std::string escaped;
-    for (const char letter : text) {
+    for (const char letter : printable(text)) {
         const bool is_markup = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
         escaped += is_markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
     }
     return escaped;
 }
 
+std::string element(std::string_view tag, std::string_view text) {
+    return fmt::format("<{0}>{1}</{0}>\n", tag, escape(text));
+}
+
+std::string html_cells(const Table& table, const Row& row, std::string_view tag) {
+    std::string html;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+        html += fmt::format(R"(<{0} class="{1}" data-label="{2}">{3}</{0}>)", tag, table.alignment[i],
+                            table.heading.empty() ? "" : escape(table.heading[i]), escape(row[i]));
+    }
+    return html;
+}
+
+std::string html_table(const Table& table) {
+    if (table.rows.empty()) return "";
+    std::string html = table.heading.size() > narrow_columns ? "<table class=\"wide\">\n" : "<table>\n";
+    if (!table.heading.empty())
+        html += "<thead><tr>" + html_cells(table, table.heading, "th") + "</tr></thead>\n";
+    for (std::size_t i = 0; i < table.rows.size(); ++i) {
+        const bool is_marked = std::count(table.marked.begin(), table.marked.end(), i) != 0;
+        html += (is_marked ? "<tr class=\"marked\">" : "<tr>") + html_cells(table, table.rows[i], "td") +
+                "</tr>\n";
+    }
+    return html + "</table>\n";
+}
+
+/// In JSON a '<' can stand only within a string, where its escape means the same and cannot end the element.
+std::string html_figure(const std::string& json) {
+    std::string html = "<figure><script type=\"application/json\">";
+    for (const char letter : json)
+        html += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
+    return html + "</script></figure>\n";
+}
+
+std::string html_section(const Section& section) {
+    std::string html = "<section>\n" + element("h2", section.title);
+    for (const std::string& line : section.lines) html += element("p", line);
+    if (section.figure) html += html_figure(section.figure());
+    html += html_table(section.table);
+    if (!section.figure && !section.verbatim.empty()) {
+        html += section.is_for_pasting ? "<pre class=\"paste\">" : "<pre>";
+        for (const std::string& line : section.verbatim) html += escape(line) + '\n';
+        html += "</pre>\n";
+    }
+    return html + "</section>\n";
+}
+
+constexpr std::string_view head = R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+)";
+
+}  // namespace
+
 std::string render_html(const Page& page) {
-    std::string html = fmt::format(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, "
-        "initial-scale=1\">\n{}<style>\n{}</style>\n<body>\n"
-        "<p class=\"source\">{}</p>\n<header class=\"{}\">\n{}",
-        element("title", page.title), page_style, escape_html(printable(page.title)), name(page.mood),
-        element("h1", page.headline));
+    std::string html =
+        fmt::format("{}{}<style>\n{}</style>\n<body class=\"{}\">\n<header>\n{}", head,
+                    element("title", page.title), page_style, name(page.mood), element("h1", page.headline));
     for (const std::string& line : page.explanation) html += element("p", line);
-    html += "</header>\n";
-    if (!page.warnings.empty()) html += html_section({.title = "Warnings", .lines = page.warnings});
+    for (const std::string& line : page.warnings)
+        html += "<p class=\"warning\">Warning: " + escape(line) + "</p>\n";
+    html += "<p class=\"source\">" + escape(page.title) + "</p>\n</header>\n<main>\n";
     for (const Section& section : page.sections) html += html_section(section);
-    if (!page.next_command.empty()) html += html_section({.title = "Next", .verbatim = {page.next_command}});
-    return html + fmt::format("<div id=\"tip\" hidden></div>\n<script>\n{}</script>\n</body>\n</html>\n",
-                              page_script);
+    if (!page.next_command.empty()) {
+        html += html_section({.title = "Next", .verbatim = {page.next_command}, .is_for_pasting = true});
+    }
+    html += fmt::format("</main>\n<script>\n\"use strict\";\n{}</script>\n</body>\n</html>\n", page_script);
+    return html;
 }
 
 }  // namespace pbufkit::app

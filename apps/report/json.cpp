@@ -1,13 +1,10 @@
-#include <nlohmann/json.hpp>
-
 #include "lwip/options/static_ram.hpp"
 #include "report/data.hpp"
+#include "report/json_text.hpp"
 #include "report/wording.hpp"
 
 namespace pbufkit::app {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -16,10 +13,7 @@ Json or_null(const std::optional<T>& value) {
 
 Json new_document() { return {{"version", 1}}; }
 
-/// File names need not be UTF-8.
-std::string text_of(const Json& document) {
-    return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
+std::string text_of(const Json& document) { return dump(document, 2) + '\n'; }
 
 void add_messages(Json& document, const std::vector<std::string>& warnings, const std::string& error) {
     document["warnings"] = warnings;

@@ -1,6 +1,7 @@
 // A report as words and tables. The terminal and the HTML file show the same page.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,13 +23,15 @@ struct Table {
     }
 };
 
-/// All strings but `svg` are plain text, which the renderers make safe.
+/// All strings are plain text, which the renderers make safe.
 struct Section {
     std::string title;
     std::vector<std::string> lines{};
     Table table{};
     std::vector<std::string> verbatim{};  ///< Shown in a fixed-width font.
-    std::string svg{};                    ///< In HTML it takes the place of `verbatim`.
+    bool is_for_pasting = false;          ///< Of `verbatim`.
+    /// Gives the JSON that the page's script draws. In HTML that takes the place of `verbatim`.
+    std::function<std::string()> figure{};
 };
 
 struct Page {
@@ -47,6 +50,5 @@ std::string printable(std::string_view text);
 std::string render_text(const Page& page, bool uses_colour);
 /// One file that needs no network.
 std::string render_html(const Page& page);
-std::string escape_html(std::string_view text);
 
 }  // namespace pbufkit::app

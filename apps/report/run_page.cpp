@@ -177,11 +177,11 @@ std::string next_command(const Report& report, const Rerun& rerun) {
 
 Page run_page(const Report& report, const Rerun& rerun) {
     Page page{.title = "pbufkit: " + report.source,
-              .sections = timeline_charts(report.memory),
               .warnings = report.warnings,
               .next_command = next_command(report, rerun)};
     add_verdict(report, page);
     add_throttles(report, page);
+    add_history_chart(report.memory, page);
     page.sections.push_back(memory_section(report.memory));
     page.sections.push_back(frames_section(report.frames));
     if (report.traffic) page.sections.push_back(traffic_section(*report.traffic));

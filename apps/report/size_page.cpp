@@ -91,7 +91,7 @@ Section sizes_section(const Advice& advice) {
 }
 
 Section paste_section(const Advice& advice) {
-    Section section{.title = "For lwipopts.h, in place of the lines there"};
+    Section section{.title = "For lwipopts.h, in place of the lines there", .is_for_pasting = true};
     for (const Sizing& sizing : advice.sizings) {
         if (sizing.limits_something) {
             section.verbatim.push_back(fmt::format("#define {:<19} {}", sizing.option, sizing.recommended));
@@ -121,7 +121,7 @@ Page size_page(const Advice& advice, const Rerun& rerun) {
     add_verdict(advice, page);
     if (advice.has_device) {
         page.sections = {sizes_section(advice), paste_section(advice)};
-        for (const Section& chart : timeline_charts(report.memory)) page.sections.push_back(chart);
+        add_history_chart(report.memory, page);
         if (const auto& failure = report.memory.first_failure) {
             page.sections.push_back(snapshot_section("First past the limit", failure->snapshot));
         }

@@ -4,11 +4,9 @@
 
 namespace pbufkit::app {
 
-void Annotator::settle(std::uint64_t number, const char* kind, const char* reason) {
+void Annotator::settle(std::uint64_t number, Fate fate) {
     if (number - written_ > pending_.size()) return;  // It belongs to a later pass.
-    Outcome& outcome = pending_[number - written_ - 1];
-    outcome.kind = kind;
-    outcome.reason = reason;
+    pending_[number - written_ - 1].fate = fate;
 }
 
 void Annotator::end_record(const Recorder& recorder) {
@@ -21,11 +19,12 @@ void Annotator::end_record(const Recorder& recorder) {
 
 void Annotator::write_settled() {
     netif::Record record;
-    for (; !pending_.empty() && pending_.front().kind != nullptr && reader_.next(record); ++written_) {
+    for (; !pending_.empty() && pending_.front().fate && reader_.next(record); ++written_) {
         const Outcome& outcome = pending_.front();
         fmt::memory_buffer comment;
-        fmt::format_to(fmt::appender(comment), "{}{}; pool {}/{}; heap {}/{}", outcome.kind, outcome.reason,
-                       outcome.buffers, pool_size_, outcome.heap_bytes, heap_size_);
+        fmt::format_to(fmt::appender(comment), "{}; pool {}/{}; heap {}/{}",
+                       describe(outcome.fate.value_or(Fate{})), outcome.buffers, pool_size_,
+                       outcome.heap_bytes, heap_size_);
         file_.writer().write(record, {comment.data(), comment.size()});
         pending_.pop_front();
     }

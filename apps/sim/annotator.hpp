@@ -17,16 +17,14 @@ public:
 
     /// Record numbers count up from 1 with each call.
     void begin_record() { pending_.emplace_back(); }
-    /// `kind` and `reason` must outlive the annotator.
-    void settle(std::uint64_t number, const char* kind, const char* reason);
+    void settle(std::uint64_t number, Fate fate);
     /// Notes what is in use now that the record has arrived, and writes those that are settled.
     void end_record(const Recorder& recorder);
     void finish();
 
 private:
     struct Outcome {
-        const char* kind = nullptr;
-        const char* reason = nullptr;
+        std::optional<Fate> fate;
         std::size_t buffers = 0;
         std::size_t heap_bytes = 0;
     };

@@ -8,6 +8,21 @@ bool is_rejection(Verdict verdict) {
            verdict == Verdict::bad_checksum || verdict == Verdict::not_for_us;
 }
 
+/// Measured on an empty heap of the same kind, since each lays itself out in its own way.
+std::optional<HeapGeometry> geometry_of(const Settings& settings) {
+    AnyHeap heap(settings);
+    HeapRef ref = heap.ref();
+    if (ref.region().empty()) return std::nullopt;
+    const std::size_t payload = detail::offset_from(ref.region().data(), *ref.allocate(1));
+    HeapGeometry geometry{.begin = SIZE_MAX};
+    heap.walk([&](const Block& block) {
+        geometry.begin = std::min(geometry.begin, block.offset);
+        geometry.end = block.offset + block.size;
+        if (block.used) geometry.header = payload - block.offset;
+    });
+    return geometry;
+}
+
 }  // namespace
 
 EchoServer::EchoServer(const Settings& settings, const ServerOptions& options, DeviceListener& listener)
@@ -15,7 +30,7 @@ EchoServer::EchoServer(const Settings& settings, const ServerOptions& options, D
       options_(options),
       station_(settings.station()),
       listener_(listener),
-      recorder_(options.keeps_timeline),
+      recorder_(options.keeps),
       cutter_(settings.mtu),
       machine_(settings, options.stack, *this, &recorder_),
       udp_echo_(machine_.stack(), as_time(settings.app_delay)),
@@ -45,6 +60,13 @@ PBUFKIT_HOT_PATH void EchoServer::step(Time now) {
 
 PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers,
                                           std::uint64_t number) {
+    recorder_.begin_arrival(number, headers.flow(), frame.length);
+    pass_to_device(frame, headers, number);
+    recorder_.end_arrival();
+}
+
+PBUFKIT_HOT_PATH void EchoServer::pass_to_device(const netif::Frame& frame, const netif::Headers& headers,
+                                                 std::uint64_t number) {
     FrameNote note{.number = number,
                    .flow = headers.flow(),
                    .verified = {.transport = frame.truncated},
@@ -76,11 +98,18 @@ PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif
 void EchoServer::offer(const netif::Frame& frame) {
     const std::uint64_t number = tally_.count_read(frame.length);
     const netif::Headers headers(frame);
-    if (const std::optional<Skip> reason = reason_to_skip(headers)) return skip(*reason, headers);
+    if (const std::optional<Skip> reason = reason_to_skip(headers)) return skip(*reason, headers, number);
     receive(frame, headers, number);
 }
 
-void EchoServer::skip(Skip reason, const netif::Headers& headers) {
+void EchoServer::pass_over(Skip reason, std::uint64_t number) {
+    recorder_.begin_arrival(number, {}, 0);
+    recorder_.set_fate(number, Fate::of(reason));
+    recorder_.end_arrival();
+}
+
+void EchoServer::skip(Skip reason, const netif::Headers& headers, std::uint64_t number) {
+    pass_over(reason, number);
     tally_.count_skip(reason);
     if (reason == Skip::other_station && is_for_device(headers)) tally_.count_for_device(false);
 }
@@ -91,6 +120,7 @@ void EchoServer::on_verdict(const FrameNote& note, Verdict verdict) {
     jams_.on_frame(note.number, now_, verdict == Verdict::no_buffer);
     if (const std::optional<Verdict> whole = tally_.count_verdict(note.number, note.pieces, verdict)) {
         if (note.is_for_device) tally_.count_for_device(!is_rejection(*whole));
+        recorder_.set_fate(note.number, Fate::of(*whole));
         listener_.on_verdict(note, *whole);
     }
 }
@@ -123,7 +153,7 @@ Report EchoServer::finish(bool runs_out_timers) {
     drain();
     Report report;
     report.duration = now_;
-    recorder_.end_timeline();
+    recorder_.end_traffic();
     // With no peer to answer, every timer gives up after a bounded number of tries, except the one that waits
     // for memory.
     const Time last_call = now_ + std::chrono::minutes{10};
@@ -138,6 +168,7 @@ Report EchoServer::finish(bool runs_out_timers) {
     add_losses(report);
     report.memory = recorder_.finish();
     report.memory.heap = machine_.heap().stats();
+    if (options_.keeps.history) report.memory.geometry = geometry_of(settings_);
     jams_.finish(report);
     report.warnings = tally_.warnings();
     report.doubts = tally_.doubts();

@@ -11,7 +11,7 @@ namespace pbufkit::app {
 
 struct ServerOptions {
     StackExtras stack{};
-    bool keeps_timeline = false;
+    Keeps keeps{};
     bool promiscuous = false;
     bool undoes_offloads = false;
     bool strict_checksums = false;
@@ -44,7 +44,9 @@ public:
     }
     /// A record that has been counted as read arrives, at the time of the last `run_until`.
     void receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number);
-    void skip(Skip reason, const netif::Headers& headers);
+    void skip(Skip reason, const netif::Headers& headers, std::uint64_t number);
+    /// For a record that has been counted as skipped already.
+    void pass_over(Skip reason, std::uint64_t number);
     /// Counts a frame, and skips or receives it.
     void offer(const netif::Frame& frame);
 
@@ -61,6 +63,7 @@ public:
 
 private:
     PBUFKIT_SIDE_PATH void step(Time now);
+    void pass_to_device(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number);
     void drain();
     [[nodiscard]] bool is_for_device(const netif::Headers& headers) const {
         return headers.ip && headers.ip->destination == station_.address;

@@ -17,7 +17,7 @@ public:
           isn_finder_(input, settings.station()),
           server_(settings,
                   {.stack = {.is_replay = true, .initial_sequence = {find_initial_sequence, this}},
-                   .keeps_timeline = outputs.keeps_timeline,
+                   .keeps = outputs.keeps,
                    .promiscuous = input.promiscuous,
                    .undoes_offloads = true,
                    .strict_checksums = input.strict_checksums},
@@ -74,8 +74,9 @@ private:
         const bool annotates = annotator_ && source_.pass() == 0;
         if (annotates) annotator_->begin_record();
         std::optional<Skip> skip = count_arrival(server_.tally(), arrival);
+        if (skip) server_.pass_over(*skip, arrival.number);
         if (!skip) skip = skip_or_receive(arrival);
-        if (annotates && skip) annotator_->settle(arrival.number, "skipped: ", name(*skip));
+        if (annotates && skip) annotator_->settle(arrival.number, Fate::of(*skip));
         if (annotates) annotator_->end_record(server_.recorder());
         if (replies_) replies_->writer().check();
     }
@@ -85,7 +86,7 @@ private:
         std::optional<Skip> skip = server_.reason_to_skip(headers);
         if (!skip && headers.tcp && has_diverged(headers)) skip = Skip::diverged;
         if (skip) {
-            server_.skip(*skip, headers);
+            server_.skip(*skip, headers, arrival.number);
         } else {
             server_.receive(arrival.frame, headers, arrival.number);
         }
@@ -106,9 +107,7 @@ private:
     }
 
     void on_verdict(const FrameNote& note, Verdict verdict) override {
-        if (annotator_) {
-            annotator_->settle(note.number, verdict == Verdict::handled ? "" : "dropped: ", name(verdict));
-        }
+        if (annotator_) annotator_->settle(note.number, Fate::of(verdict));
         if (note.flow.protocol != wire::protocol::tcp) return;
         bool* diverged = diverged_.find(note.flow);
         if (diverged == nullptr) {

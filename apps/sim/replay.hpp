@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/frame_tally.hpp"
+#include "analysis/recorder.hpp"
 #include "capture/capture_source.hpp"
 #include "sim/report.hpp"
 
@@ -10,7 +11,7 @@ namespace pbufkit::app {
 struct RunOutputs {
     std::string replies{};
     std::string annotated{};
-    bool keeps_timeline = false;
+    Keeps keeps{};
     Progress progress{};
 };
 

@@ -69,7 +69,7 @@ public:
           progress_(outputs.progress),
           to_server_(scenario.wire, 2 * scenario.seed),
           to_clients_(scenario.wire, 2 * scenario.seed + 1),
-          server_(settings, {.stack = extras(), .keeps_timeline = outputs.keeps_timeline}, to_clients_),
+          server_(settings, {.stack = extras(), .keeps = outputs.keeps}, to_clients_),
           peer_(client_settings(settings, client_count(scenario)), extras(), to_server_, nullptr),
           probe_(context(probe_traffic_), {SIZE_MAX, 1, probe_size, probe_size, probe_interval},
                  max_clients) {

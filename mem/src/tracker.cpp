@@ -24,6 +24,10 @@ void Tracker::reserve(Resource resource, std::size_t capacity) {
     sharing_[static_cast<std::size_t>(resource)].reserve(slots);
 }
 
+const TrackedBlock& Tracker::tracked(BlockId block) const {
+    return ledger(block.resource).at(slot_of(block));
+}
+
 Tracker::Sharing& Tracker::sharing(BlockId block) {
     std::vector<Sharing>& table = sharing_[static_cast<std::size_t>(block.resource)];
     if (slot_of(block) >= table.size()) table.resize(slot_of(block) + 1);
@@ -41,6 +45,7 @@ void Tracker::pass_to_oldest_slice(BlockId backing) {
     if (!state.orphan || state.next_slice == nobody) return;
     const TrackedBlock& heir = ledger(Resource::descriptors).at(state.next_slice);
     ledger(backing.resource).relabel(slot_of(backing), heir.holder, heir.flow);
+    on_inherit(backing);
 }
 
 PBUFKIT_HOT_PATH void Tracker::on_allocate(BlockId block, std::size_t amount, Holder holder) {

@@ -26,7 +26,7 @@ def judged(pbufkit, *arguments):
     assert result.returncode == STATUS[verdict] and re.match(FIRST_LINES[verdict], first_line), arguments
     assert (verdict == "unknown") == (len((report["verdict_reason"] or "").split(". ")) > 1), "a reason and a remedy"
     with open("report.html") as page:
-        assert re.search(f'class="{verdict}">\\s*(<header>\\s*)?<h1>({FIRST_LINES[verdict]})', page.read())
+        assert re.search(f'<body class="{verdict}">\\s*<header>\\s*<h1>({FIRST_LINES[verdict]})', page.read())
     return report
 
 

@@ -11,12 +11,12 @@ namespace {
 class Follower {
 public:
     Follower(const CaptureInput& input, const Settings& settings, const Options& options,
-             const Target& target, bool keeps_timeline)
+             const Target& target, const Keeps& keeps)
         : input_(input),
           settings_(settings),
           station_(settings.station()),
           target_(target),
-          recorder_(keeps_timeline),
+          recorder_(keeps),
           cutter_(settings.mtu),
           script_([this](const Step& step) {
               for (ScriptRunner& runner : runners_) runner.add(step);
@@ -121,6 +121,8 @@ private:
         report.memory = recorder_.finish();
         report.memory.leaked = 0;  // A capture simply ends; what is held then is no leak.
         report.memory.leak_report.clear();
+        report.memory.geometry = {0, target_.heap_size,
+                                  FirstFitHeap::header_size({target_.heap_size, target_.alignment})};
         report.memory.heap = {.capacity = target_.heap_size,
                               .peak = result_.estimate.max[Resource::heap],
                               .extent = result_.estimate.need[Resource::heap]};
@@ -146,7 +148,7 @@ private:
 
 Followed follow(const CaptureInput& input, const Settings& settings, const Options& options,
                 const Target& target, const RunOutputs& outputs) {
-    return Follower(input, settings, options, target, outputs.keeps_timeline).run(outputs.progress);
+    return Follower(input, settings, options, target, outputs.keeps).run(outputs.progress);
 }
 
 }  // namespace pbufkit::app::lwip

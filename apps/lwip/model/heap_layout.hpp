@@ -19,6 +19,7 @@ public:
     void free(const Block& block);
 
     [[nodiscard]] std::size_t extent() const { return extent_; }
+    [[nodiscard]] std::size_t header() const { return header_; }
     /// The largest request that would succeed if the heap ended at `size`.
     [[nodiscard]] std::size_t largest_hole(std::size_t size) const;
 

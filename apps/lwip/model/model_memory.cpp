@@ -60,7 +60,7 @@ void ModelMemory::allocate(BlockName name, Resource resource, Holder holder, std
     Live block{.id = {resource, 0}, .amount = 1, .flow = flow};
     if (const std::size_t bytes = resource == Resource::heap ? size : size_on_heap_[resource]; bytes != 0) {
         block.on_heap = layout_.allocate(bytes);
-        count({{Resource::heap, detail::u32(block.on_heap.offset)}, block.on_heap.size, {}, flow}, holder,
+        count({id_of(block.on_heap), block.on_heap.size, {}, flow}, holder,
               block.on_heap.offset + block.on_heap.size);
     }
     if (resource != Resource::heap) {
@@ -77,7 +77,7 @@ void ModelMemory::hold(BlockName name, Holder holder) {
     if (holder == Holder::tcp_time_wait) time_wait_.insert(name);
     if (recorder_ == nullptr) return;
     if (block.on_heap.used) {
-        recorder_->on_hold({Resource::heap, detail::u32(block.on_heap.offset)}, holder, {});
+        recorder_->on_hold(id_of(block.on_heap), holder, {});
     }
     if (block.id.resource != Resource::heap) recorder_->on_hold(block.id, holder, {});
 }
@@ -88,7 +88,7 @@ void ModelMemory::release(BlockName name) {
     const Live& block = found->second;
     if (block.on_heap.used) {
         layout_.free(block.on_heap);
-        uncount({{Resource::heap, detail::u32(block.on_heap.offset)}, block.on_heap.size, {}, block.flow});
+        uncount({id_of(block.on_heap), block.on_heap.size, {}, block.flow});
     }
     if (block.id.resource != Resource::heap) {
         free_slots_[block.id.resource].push_back(block.id.index);

@@ -61,6 +61,9 @@ private:
         Flow flow;
     };
 
+    [[nodiscard]] BlockId id_of(const Block& block) const {
+        return {Resource::heap, detail::u32(block.offset + layout_.header())};
+    }
     std::uint32_t take_slot(Resource resource);
     void count(const Live& block, Holder holder, std::size_t reach);
     void uncount(const Live& block);

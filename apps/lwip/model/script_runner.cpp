@@ -16,19 +16,25 @@ ScriptRunner::ScriptRunner(Bounds one_bound, const Options& options, const Targe
     }
 }
 
-void ScriptRunner::set_moment(Time now, const Step& step) {
+void ScriptRunner::set_clock(Time now) {
     now_ = std::max(now_, now);
-    if (recorder_ == nullptr) return;
-    recorder_->set_frame(step.frame, step.flow);
-    recorder_->set_clock(now_);
+    if (recorder_ != nullptr) recorder_->set_clock(now_);
+}
+
+void ScriptRunner::set_moment(Time now, const Step& step) {
+    set_clock(now);
+    if (recorder_ != nullptr) recorder_->set_frame(step.frame, step.flow);
 }
 
 void ScriptRunner::add(const Step& step) {
     run_until(waiting_.size() < longest_queue ? step.time : waiting_.front().first);
     set_moment(step.time, step);
+    const bool is_new_frame = recorder_ != nullptr && step.frame > std::exchange(last_frame_, step.frame);
+    if (is_new_frame) recorder_->begin_arrival(step.frame, step.flow, 0);
     for (std::uint32_t i = 0; i < step.buffers; ++i) {
         memory_.allocate(step.first_buffer + i, Resource::pbuf_pool, Holder::rx_queue, 0, step.flow);
     }
+    if (is_new_frame) recorder_->end_arrival();
     const Time due = step.buffers != 0 ? timing_.hand_over(now_) : timing_.next_turn(now_);
     if (waiting_.empty() && due == now_) return perform(step);
     waiting_.emplace_back(due, step);
@@ -38,6 +44,7 @@ void ScriptRunner::run_until(Time now) {
     for (;;) {
         const Time hand_over = waiting_.empty() ? never : waiting_.front().first;
         if (!leaving_.empty() && leaving_.front().first <= std::min(hand_over, now)) {
+            set_clock(leaving_.front().first);
             is_leaving_.erase(leaving_.front().second);
             memory_.release(leaving_.front().second);
             leaving_.pop_front();

@@ -16,6 +16,7 @@ public:
     [[nodiscard]] const Peaks& peaks() const { return memory_.peaks(); }
 
 private:
+    void set_clock(Time now);
     void set_moment(Time now, const Step& step);
     void run_until(Time now);
     void perform(const Step& step);
@@ -29,6 +30,7 @@ private:
     std::deque<std::pair<Time, BlockName>> leaving_;
     std::set<BlockName> is_leaving_;
     Time now_{};
+    std::uint64_t last_frame_ = 0;
 };
 
 }  // namespace pbufkit::app::lwip

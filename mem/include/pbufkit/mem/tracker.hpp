@@ -51,6 +51,12 @@ public:
     void on_share(BlockId slice, BlockId backing) override;
     void on_orphan(BlockId backing) override;
 
+protected:
+    /// The block must be live.
+    [[nodiscard]] const TrackedBlock& tracked(BlockId block) const;
+    /// A block that only slices keep has passed to the holder of the oldest.
+    virtual void on_inherit(BlockId /*block*/) {}
+
 private:
     static constexpr std::uint32_t nobody = UINT32_MAX;
 
