@@ -15,7 +15,7 @@ layers = [
   ['analysis', ['support']],
   ['sim', ['capture', 'analysis']],
   ['live', ['sim']],
-  ['lwip', ['sim']],
+  ['lwip', ['sim', 'json']],
   ['report', ['lwip', 'json', 'assets']],
 ]
 foreach layer : layers

@@ -34,12 +34,13 @@ void add_reach_doubts(const Findings& findings, std::vector<Doubt>& doubts) {
 }  // namespace
 
 const char* name(RunVerdict::Kind kind) {
-    constexpr std::array names{"enough", "short", "unknown"};
+    constexpr std::array names{"enough", "short", "unknown", "suspect"};
     return names[static_cast<std::size_t>(kind)];
 }
 
-RunVerdict decide(bool ran_out, const std::vector<Doubt>& doubts) {
+RunVerdict decide(bool ran_out, const std::vector<Doubt>& doubts, bool shows_trouble) {
     if (ran_out) return {RunVerdict::Kind::short_of_memory};
+    if (shows_trouble) return {RunVerdict::Kind::suspect};
     return doubts.empty() ? RunVerdict{} : RunVerdict{RunVerdict::Kind::unknown, doubts.front()};
 }
 

@@ -16,7 +16,7 @@ struct Doubt {
 };
 
 struct RunVerdict {
-    enum class Kind : std::uint8_t { enough, short_of_memory, unknown };
+    enum class Kind : std::uint8_t { enough, short_of_memory, unknown, suspect };
 
     Kind kind = Kind::enough;
     Doubt doubt{};  ///< Of `unknown`.
@@ -28,8 +28,9 @@ struct RunVerdict {
 
 const char* name(RunVerdict::Kind kind);
 
-/// A failure that did happen counts, whatever else is in doubt. Without one, the first doubt decides.
-RunVerdict decide(bool ran_out, const std::vector<Doubt>& doubts);
+/// A failure that did happen counts, whatever else is in doubt. So do signs of trouble that a limit could
+/// explain. Without either, the first doubt decides.
+RunVerdict decide(bool ran_out, const std::vector<Doubt>& doubts, bool shows_trouble = false);
 
 /// `error` is a `Failure`'s message, and `where` says how far the run came, as in "after 31 frames".
 Doubt ended_early(const std::string& where, const std::string& error);

@@ -4,19 +4,31 @@
 
 namespace pbufkit::app {
 
-enum class Role : std::uint8_t {
-    echo_server,  ///< Whoever is asked for echoes.
-    lwip_device,  ///< Whoever talks like lwIP.
+/// What is known of the device beforehand.
+struct Wanted {
+    /// What an lwIP offers in its SYN, by its options.
+    struct Lwip {
+        std::size_t window = 0;
+        std::size_t mss = 0;
+    };
+
+    LocalPort echo_port;
+    std::optional<Lwip> lwip{};  ///< Without it, the device is whoever is asked for echoes.
 };
 
 struct DeviceAddresses {
     std::optional<Subnet> ip;
+    std::vector<Subnet6> ip6;
     std::optional<MacAddress> mac;
 };
 
-/// Fills in what `addresses` lacks from the first 10,000 frames. If no IPv4 address is found, `ip` stays
-/// empty. Gives a warning, if there is cause. Throws a `Failure` if the file is no capture.
-std::optional<std::string> find_device(const CaptureInput& input, Role role, LocalPort echo_port,
-                                       DeviceAddresses& addresses);
+struct Found {
+    std::optional<std::string> warning;
+    std::vector<std::string> candidates;  ///< If several stations fit equally well: all their addresses.
+};
+
+/// Fills in what `addresses` lacks from the first 10,000 frames. What is not found stays empty. Throws a
+/// `Failure` if the file is no capture.
+Found find_device(const CaptureInput& input, const Wanted& wanted, DeviceAddresses& addresses);
 
 }  // namespace pbufkit::app

@@ -53,6 +53,13 @@ MacAddress LinkConverter::mac_of(Ipv4Address address) const {
     return mac;
 }
 
+MacAddress LinkConverter::mac_of(const Ipv6Address& address) const {
+    if (station_.has(address)) return station_.mac;
+    MacAddress mac = address.is_multicast() ? MacAddress{{0x33, 0x33}} : MacAddress{{0x02, 0xFE}};
+    std::copy(address.octets.begin() + 12, address.octets.end(), mac.octets.begin() + 2);
+    return mac;
+}
+
 void LinkConverter::add_addresses(netif::Frame& frame) {
     const netif::Headers headers(frame);
     MacAddress source = unknown_sender;
@@ -62,6 +69,9 @@ void LinkConverter::add_addresses(netif::Frame& frame) {
         const bool to_subnet =
             (headers.ip->destination.value & 0xFFU) == 0xFF && headers.ip->destination != station_.address;
         destination = to_subnet ? MacAddress::broadcast() : mac_of(headers.ip->destination);
+    } else if (headers.ip6) {
+        if (headers.ip6->source.is_unicast()) source = mac_of(headers.ip6->source);
+        destination = mac_of(headers.ip6->destination);
     } else if (const std::optional<wire::ArpMessage> arp = headers.arp(frame)) {
         if (arp->sender.is_unicast()) source = mac_of(arp->sender);
         destination =
@@ -97,7 +107,7 @@ netif::Frame LinkConverter::pad_headers(netif::Frame frame) {
     const std::size_t options = headers.transport_at + wire::TcpHeader::min_size;
     const bool has_options = headers.tcp && headers.tcp->size > wire::TcpHeader::min_size;
     if (has_options && headers.tcp->has(wire::tcp_flag::syn) && kept < options + 4) {
-        wire::put32(&padded_[options], 0x0204'0000U | 1460U);
+        wire::put32(&padded_[options], 0x0204'0000U | (headers.ip6 ? 1440U : 1460U));
     }
     return frame;
 }

@@ -9,7 +9,7 @@ namespace pbufkit::app {
 class LinkConverter {
 public:
     /// Link types without hardware addresses get `station`'s for its IP address, and made-up ones for others.
-    explicit LinkConverter(const Station& station) : station_(station) {}
+    explicit LinkConverter(Station station) : station_(std::move(station)) {}
 
     /// Nothing, for a link type that is not supported. The frame is valid until the next call.
     std::optional<netif::Frame> convert(const netif::Record& record);
@@ -20,6 +20,7 @@ private:
     void add_addresses(netif::Frame& frame);
     netif::Frame pad_headers(netif::Frame frame);
     [[nodiscard]] MacAddress mac_of(Ipv4Address address) const;
+    [[nodiscard]] MacAddress mac_of(const Ipv6Address& address) const;
 
     Station station_;
     std::vector<std::byte> wrapped_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "pbufkit/netif/frame.hpp"
 
 namespace pbufkit::app {
@@ -8,9 +10,22 @@ namespace pbufkit::app {
 struct Station {
     Ipv4Address address;
     MacAddress mac;
+    std::vector<Ipv6Address> addresses6{};
+
+    /// An IPv4 address is given as its mapping.
+    [[nodiscard]] bool has(const Ipv6Address& other) const {
+        return other == Ipv6Address::mapping(address) ||
+               std::find(addresses6.begin(), addresses6.end(), other) != addresses6.end();
+    }
+    [[nodiscard]] bool is_source_of(const netif::Headers& frame) const {
+        return frame.ip ? frame.ip->source == address : frame.ip6 && has(frame.ip6->source);
+    }
+    [[nodiscard]] bool is_destination_of(const netif::Headers& frame) const {
+        return frame.ip ? frame.ip->destination == address : frame.ip6 && has(frame.ip6->destination);
+    }
 
     [[nodiscard]] bool sent(const netif::Headers& frame) const {
-        if (frame.ip && frame.ip->source == address) return true;
+        if (is_source_of(frame)) return true;
         // On a loopback interface both hardware addresses are the same, and tell nothing.
         return frame.ethernet && frame.ethernet->source == mac && frame.ethernet->destination != mac;
     }

@@ -63,6 +63,9 @@ void add_lwipopts(CLI::App& command, DeviceOptions& options) {
                "Take the settings from it, with --policy greedy; other flags override it");
     group.list("-I,--include", "FOLDER", options.include_folders, "Where its headers are");
     group.list("-D,--define", "NAME[=VALUE]", options.definitions, "A macro that your build defines");
+    group.list("-U,--undefine", "NAME", options.undefined, "A macro that it does not define");
+    group.text("--compile-commands", "FILE", options.compile_commands,
+               "Take -I and -D from your build's compile_commands.json");
 }
 
 void add_heap(CLI::App& command, DeviceOptions& options) {
@@ -86,6 +89,8 @@ void add_device(CLI::App& command, DeviceOptions& options, const Settings& defau
     Group address(command, "Address");
     address.entry("ip", "ADDR[/PREFIX]", options.settings,
                   "The device's [found in a capture, else 192.0.2.2/24]");
+    address.entry("ip6", "ADDR[/PREFIX]", options.settings,
+                  "The device's [found in a capture, else 2001:db8::2/64]");
     address.entry("mac", "ADDR", options.settings,
                   "The device's [found in a capture, else 02:00:00:00:00:02]");
     address.entry("vlan", "N|any", options.settings, "The device's; 0 is untagged [0; any in a capture]");
@@ -189,12 +194,17 @@ void add_options(CLI::App& command, OptionsOptions& options) {
 void add_options(CLI::App& command, SizeOptions& options) {
     Group group(command, "Options");
     group.text("--writes", "KIND", options.writes,
-               "copy or no-copy: how the application calls tcp_write [copy]");
+               "copy or no-copy: how the application calls tcp_write [either]");
+    group.text("--rx-buffers", "N", options.rx_buffers,
+               "The driver receives into a pool of N buffers of its own");
+    group.text("--tx-ring", "N", options.tx_ring,
+               "The driver keeps up to N sent frames until it reclaims them");
     group.text("--connections", "N", options.connections,
                "Allow for this many at once [as many as the capture had]");
     add_capture(command, options.traffic);
     add_device(command, options.device, {});
-    add_output(command, options.output, "the configuration is too small, and 2 if the capture cannot tell");
+    add_output(command, options.output,
+               "the configuration is too small or suspect, and 2 if the capture cannot tell");
 }
 
 template <class Options>

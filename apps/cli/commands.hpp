@@ -21,6 +21,10 @@ struct DeviceOptions {
     std::string lwipopts;
     std::vector<std::string> include_folders;
     std::vector<std::string> definitions;
+    std::vector<std::string> undefined;
+    std::string compile_commands;
+
+    [[nodiscard]] bool names_lwip() const { return !lwipopts.empty() || !compile_commands.empty(); }
 };
 
 struct OutputOptions {
@@ -81,7 +85,9 @@ struct SizeOptions {
     DeviceOptions device;
     OutputOptions output;
     TrafficOptions traffic;
-    std::string writes = "copy";
+    std::string writes = "either";
+    std::string rx_buffers = "0";
+    std::string tx_ring = "0";
     std::string connections = "0";
 };
 

@@ -5,11 +5,9 @@
 namespace pbufkit::app {
 
 int run(const OptionsOptions& options) {
-    if (options.device.lwipopts.empty()) throw Failure("no file was given", "Name your lwipopts.h");
+    if (!options.device.names_lwip()) throw Failure("no file was given", "Name your lwipopts.h");
     const lwip::Options file = lwip::read_options(options_file(options.device));
-    std::vector<std::string> inputs = file.included_files;
-    inputs.push_back(file.source);
-    check_outputs(options.output, {}, inputs);
+    check_outputs(options.output, {}, files_behind(file, options.device));
 
     std::vector<lwip::Problem> problems = lwip::check_rules(file);
     const bool breaks_a_rule = !problems.empty() && problems.front().severity == lwip::Severity::error;

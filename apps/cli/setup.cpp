@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "lwip/options/compile_commands.hpp"
+
 namespace pbufkit::app {
 namespace {
 
@@ -17,9 +19,8 @@ void read_lwipopts(const DeviceOptions& options, Setup& setup) {
         }
     }
     setup.warnings = lwip::apply_options(file, setup.settings);
-    setup.input_files = file.included_files;
-    setup.input_files.push_back(options.lwipopts);
-    setup.rerun.settings["lwipopts"] = options.lwipopts;
+    setup.input_files = files_behind(file, options);
+    setup.rerun.settings["lwipopts"] = file.source;
     setup.rerun.preprocessor_flags = preprocessor_flags(options);
 }
 
@@ -53,13 +54,25 @@ Scenario make_scenario(const Flags& flags) {
 }  // namespace
 
 lwip::OptionsFile options_file(const DeviceOptions& options) {
-    return {options.lwipopts, options.include_folders, options.definitions};
+    lwip::OptionsFile file{options.lwipopts, options.include_folders, options.definitions, options.undefined};
+    if (!options.compile_commands.empty()) lwip::add_compile_commands(options.compile_commands, file);
+    return file;
+}
+
+std::vector<std::string> files_behind(const lwip::Options& file, const DeviceOptions& options) {
+    std::vector<std::string> files = file.included_files;
+    files.push_back(file.source);
+    if (!options.compile_commands.empty()) files.push_back(options.compile_commands);
+    return files;
 }
 
 std::string preprocessor_flags(const DeviceOptions& options) {
     std::string flags;
     for (const std::string& folder : options.include_folders) flags += " -I " + shell_quote(folder);
     for (const std::string& macro : options.definitions) flags += " -D " + shell_quote(macro);
+    for (const std::string& macro : options.undefined) flags += " -U " + shell_quote(macro);
+    if (!options.compile_commands.empty())
+        flags += " --compile-commands " + shell_quote(options.compile_commands);
     return flags;
 }
 
@@ -67,9 +80,10 @@ Setup make_setup(const DeviceOptions& options, const Settings& defaults) {
     Setup setup;
     setup.settings = defaults;
     setup.rerun.settings = options.settings;
-    if (!options.lwipopts.empty()) {
+    if (options.names_lwip()) {
         read_lwipopts(options, setup);
-    } else if (!options.include_folders.empty() || !options.definitions.empty()) {
+    } else if (!options.include_folders.empty() || !options.definitions.empty() ||
+               !options.undefined.empty()) {
         throw Failure("-I and -D are for reading an lwipopts.h", "Add --lwipopts FILE");
     }
     if (options.settings.contains("size-classes")) setup.settings.heap = HeapKind::size_class;
@@ -81,7 +95,8 @@ Setup make_setup(const DeviceOptions& options, const Settings& defaults) {
     return setup;
 }
 
-CaptureInput open_capture(const TrafficOptions& options, Role role, Setup& setup) {
+CaptureInput open_capture(const TrafficOptions& options, const std::optional<Wanted::Lwip>& lwip,
+                          Setup& setup) {
     if (options.capture.empty()) throw Failure("no capture was given", "Name a pcap or pcapng file");
     CaptureInput input{{}, FrameFilter(), 1, 1, options.promiscuous, options.strict_checksums};
     for (const auto& [name, text] : options.capture_flags) {
@@ -97,10 +112,12 @@ CaptureInput open_capture(const TrafficOptions& options, Role role, Setup& setup
                         (options.promiscuous ? " --promiscuous" : "") +
                         (options.strict_checksums ? " --strict-checksums" : "");
     Settings& settings = setup.settings;
-    DeviceAddresses device{settings.ip, settings.mac};
-    if (const auto warning = find_device(input, role, settings.port, device))
-        setup.warnings.push_back(*warning);
+    DeviceAddresses device{settings.ip, settings.ip6, settings.mac};
+    const Found found = find_device(input, {settings.port, lwip}, device);
+    if (found.warning) setup.warnings.push_back(*found.warning);
+    setup.candidates = found.candidates;
     settings.ip = device.ip;
+    settings.ip6 = device.ip6;
     settings.mac = device.mac;
     return input;
 }
@@ -114,8 +131,8 @@ Runner make_runner(const TrafficOptions& options, Setup& setup) {
         if (options.capture.empty()) {
             throw Failure("there is no traffic to run", "Name a capture file, or give --scenario NAME");
         }
-        return [input = open_capture(options, Role::echo_server, setup)](const Settings& settings,
-                                                                         const RunOutputs& outputs) {
+        return [input = open_capture(options, std::nullopt, setup)](const Settings& settings,
+                                                                    const RunOutputs& outputs) {
             return replay(input, settings, outputs);
         };
     }

@@ -14,10 +14,13 @@ struct Setup {
     std::optional<lwip::Options> lwip;  ///< With the flags' values in place of the file's.
     std::vector<std::string> input_files;
     std::vector<std::string> warnings;
+    std::vector<std::string> candidates;  ///< If several stations of the capture could be the device.
     Rerun rerun;
 };
 
 lwip::OptionsFile options_file(const DeviceOptions& options);
+/// All that were read for `file`, which no output may overwrite.
+std::vector<std::string> files_behind(const lwip::Options& file, const DeviceOptions& options);
 /// For `Rerun::preprocessor_flags`.
 std::string preprocessor_flags(const DeviceOptions& options);
 
@@ -25,7 +28,8 @@ std::string preprocessor_flags(const DeviceOptions& options);
 Setup make_setup(const DeviceOptions& options, const Settings& defaults = {});
 
 /// Opens the capture, and finds the device's addresses in it.
-CaptureInput open_capture(const TrafficOptions& options, Role role, Setup& setup);
+CaptureInput open_capture(const TrafficOptions& options, const std::optional<Wanted::Lwip>& lwip,
+                          Setup& setup);
 
 using Runner = std::function<Report(const Settings&, const RunOutputs&)>;
 

@@ -6,9 +6,17 @@ namespace pbufkit::app {
 namespace {
 
 lwip::Writes parse_writes(const std::string& text) {
+    if (lower_case(text) == "either") return lwip::Writes::either;
     if (lower_case(text) == "copy") return lwip::Writes::copy;
     if (lower_case(text) == "no-copy") return lwip::Writes::no_copy;
-    throw Failure("--writes '" + text + "' is unknown", "Choose from copy, no-copy");
+    throw Failure("--writes '" + text + "' is unknown", "Choose from copy, no-copy, either");
+}
+
+lwip::Given given_in(const SizeOptions& options) {
+    return {
+        {parse_writes(options.writes), parse("--rx-buffers", options.rx_buffers, Unit::count, 0, UINT16_MAX),
+         parse("--tx-ring", options.tx_ring, Unit::count, 0, UINT16_MAX)},
+        parse("--connections", options.connections, Unit::count, 0, 1'000'000)};
 }
 
 }  // namespace
@@ -16,16 +24,17 @@ lwip::Writes parse_writes(const std::string& text) {
 int run(const SizeOptions& options) {
     Setup setup = make_setup(options.device);
     if (!setup.lwip) throw Failure("size needs the device's options", "Add --lwipopts FILE");
-    const lwip::Target target(*setup.lwip, parse_writes(options.writes));
-    const std::size_t connections = parse("--connections", options.connections, Unit::count, 0, 1'000'000);
+    lwip::Given given = given_in(options);
+    const lwip::Target target(*setup.lwip, given.firmware);
     setup.warnings.clear();  // So far they are about the echo server's limits, which the model does not have.
-    const CaptureInput input = open_capture(options.traffic, Role::lwip_device, setup);
+    const CaptureInput input = open_capture(options.traffic, Wanted::Lwip{target.window, target.mss}, setup);
     check_outputs(options.output, {}, setup.input_files);
 
     const lwip::Followed followed =
         lwip::follow(input, setup.settings, *setup.lwip, target,
                      {.keeps = keeps_for(options.output), .progress = StatusArea().progress()});
-    lwip::Advice advice = lwip::advise(followed, *setup.lwip, target, connections);
+    given.candidates = setup.candidates;
+    lwip::Advice advice = lwip::advise(followed, *setup.lwip, given);
     std::vector<std::string>& warnings = advice.report.warnings;
     prepend(setup.warnings, warnings);
     for (const lwip::Problem& doubt : setup.lwip->doubts) warnings.push_back(doubt.message);

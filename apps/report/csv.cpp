@@ -19,22 +19,36 @@ std::string optional_cell(const std::optional<T>& value) {
     return value ? std::to_string(*value) : "";
 }
 
+/// Scripts count columns, so those of version 1 keep their places and later holders come after them.
+template <class Cell>
+std::string holder_columns(Cell cell) {
+    constexpr auto later = static_cast<std::size_t>(Holder::neighbour_queue);
+    std::string columns;
+    for (const bool of_pool : {true, false}) {
+        for (std::size_t holder = 0; holder < later; ++holder)
+            columns += fmt::format(",{}", cell(of_pool, holder));
+    }
+    for (std::size_t holder = later; holder <= static_cast<std::size_t>(Holder::mailbox); ++holder) {
+        columns += fmt::format(",{},{}", cell(true, holder), cell(false, holder));
+    }
+    return columns;
+}
+
 }  // namespace
 
 std::string to_csv(const Report& report) {
     const Timeline& timeline = report.memory.timeline.value();
     std::string csv = "time,frame,pool_used,heap_used,failures";
-    for (const std::string_view resource : {"pool", "heap"}) {
-        for (std::size_t holder = 0; holder < detail::holder_count; ++holder) {
-            csv += fmt::format(",{}_{}", resource, name(static_cast<Holder>(holder)));
-        }
-    }
+    csv += holder_columns([](bool of_pool, std::size_t holder) {
+        return fmt::format("{}_{}", of_pool ? "pool" : "heap", name(static_cast<Holder>(holder)));
+    });
     Time time{};
     for (const Timeline::Sample& sample : timeline.samples()) {
-        csv += fmt::format("\n{:.6f},{},{},{},{},{},{}",
-                           seconds(std::exchange(time, time + timeline.interval())), sample.frame,
-                           sample.pool.used, sample.heap.used, sample.failures,
-                           fmt::join(sample.pool.by_holder, ","), fmt::join(sample.heap.by_holder, ","));
+        csv += fmt::format("\n{:.6f},{},{},{},{}", seconds(std::exchange(time, time + timeline.interval())),
+                           sample.frame, sample.pool.used, sample.heap.used, sample.failures);
+        csv += holder_columns([&](bool of_pool, std::size_t holder) {
+            return (of_pool ? sample.pool : sample.heap).by_holder[holder];
+        });
     }
     return csv + '\n';
 }

@@ -106,6 +106,25 @@ Json json_of(const std::optional<FirstFailure>& failure) {
     return json;
 }
 
+Json json_of(const lwip::Sizing& sizing, const MemoryReport& memory) {
+    const bool has_peak = sizing.resource && memory.of(*sizing.resource).peak.used != 0;
+    return {{"configured", or_null(sizing.configured)},
+            {"floor", sizing.floor},
+            {"estimate", sizing.estimate},
+            {"ceiling", sizing.ceiling},
+            {"need", sizing.need},
+            {"recommended", sizing.recommended},
+            {"why", sizing.why},
+            {"too_small", sizing.is_too_small},
+            {"at_peak", has_peak ? json_of(memory.of(*sizing.resource).peak) : Json()}};
+}
+
+Json json_of(const lwip::Choice& choice) {
+    Json json{{"name", choice.name}, {"saves", choice.saves}, {"price", choice.price}};
+    for (const auto& [option, value] : choice.lines) json["options"][std::string(option)] = value;
+    return json;
+}
+
 void add_memory(Json& document, const MemoryReport& memory) {
     for (const Usage& usage : memory.usage) {
         const Snapshot& peak = usage.peak;
@@ -225,19 +244,17 @@ std::string to_json(const lwip::Advice& advice) {
     Json document = new_document();
     add_verdict(document, advice.verdict);
     document["source"] = report.source;
-    document["device"] = advice.has_device ? Json(format(report.settings.station().address)) : Json();
+    document["suspects"] = advice.likeliest;
+    document["device"] = advice.has_device ? Json(report.settings.device_name()) : Json();
     for (const lwip::Sizing& sizing : advice.sizings) {
-        const Snapshot& peak = report.memory.of(sizing.resource).peak;
-        document["options"][std::string(sizing.option)] = {
-            {"configured", or_null(sizing.configured)},
-            {"floor", sizing.floor},
-            {"estimate", sizing.estimate},
-            {"ceiling", sizing.ceiling},
-            {"need", sizing.need},
-            {"recommended", sizing.recommended},
-            {"too_small", sizing.is_too_small()},
-            {"at_peak", peak.used == 0 ? Json() : json_of(peak)}};
+        document["options"][std::string(sizing.option)] = json_of(sizing, report.memory);
     }
+    document["signs"] = document["choices"] = Json::array();
+    for (const auto& [sign, seen] : advice.signs) {
+        document["signs"].push_back(
+            {{"kind", name(sign)}, {"count", seen.count}, {"first_frame", seen.first_frame}});
+    }
+    for (const lwip::Choice& choice : advice.choices) document["choices"].push_back(json_of(choice));
     document["static_ram"] = {{"configured", or_null(advice.ram_configured)},
                               {"recommended", or_null(advice.ram_recommended)}};
     document["first_failure"] = json_of(report.memory.first_failure);

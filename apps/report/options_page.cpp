@@ -30,7 +30,7 @@ Section ram_section(const lwip::Options& options) {
                               known(item.bytes)});
     }
     table.rows.push_back({"total", "", known(lwip::total_of(items))});
-    return {.title = "Static RAM on a Cortex-M, without the netconn, socket and IPv6 pools", .table = table};
+    return {.title = "Static RAM on a Cortex-M", .table = table};
 }
 
 }  // namespace
@@ -49,13 +49,20 @@ Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>
                                                               plural(count(Severity::error), "rule"));
     page.headline += count(Severity::unknown) == 0 ? "." : ", as far as the file could be read.";
     if (count(Severity::warning) != 0) {
-        page.explanation.push_back(plural(count(Severity::warning), "warning") + " that lwIP does not give.");
+        page.explanation.push_back(plural(count(Severity::warning), "warning") +
+                                   " of what will fail at run time.");
     }
-    Section listed{.title = "Problems"};
-    for (const lwip::Problem& problem : problems) {
-        listed.lines.push_back(fmt::format("{}: {}", name(problem.severity), problem.message));
+    for (const auto& [severity, title] : {std::pair{Severity::error, "What stops the build"},
+                                          {Severity::warning, "What will fail when it is used"},
+                                          {Severity::unknown, "What could not be read"},
+                                          {Severity::note, "What might fail, or is worth knowing"}}) {
+        Section listed{.title = title};
+        for (const lwip::Problem& problem : problems) {
+            if (problem.severity == severity)
+                listed.lines.push_back(fmt::format("{}: {}", name(severity), problem.message));
+        }
+        if (!listed.lines.empty()) page.sections.push_back(listed);
     }
-    if (!problems.empty()) page.sections.push_back(listed);
     page.sections.push_back(values_section(options));
     page.sections.push_back(ram_section(options));
     page.next_command =

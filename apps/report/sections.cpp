@@ -35,6 +35,10 @@ void add_doubt(const Doubt& doubt, Page& page) {
 
 std::string early_end(const std::string& error) { return error.empty() ? "" : " The run ended early."; }
 
+std::string define_line(std::string_view option, std::size_t value) {
+    return fmt::format("#define {:<25} {}", option, value);
+}
+
 Section snapshot_section(std::string_view moment, const Snapshot& snapshot) {
     const ResourceWords& words = words_for(snapshot.resource);
     Section section{

@@ -11,6 +11,9 @@ void add_doubt(const Doubt& doubt, Page& page);
 /// For the end of a headline: a sentence if `error` ended the run early, and otherwise nothing.
 std::string early_end(const std::string& error);
 
+/// A line for lwipopts.h.
+std::string define_line(std::string_view option, std::size_t value);
+
 /// Who held one resource at one moment.
 Section snapshot_section(std::string_view moment, const Snapshot& snapshot);
 /// One sentence on the largest holder; empty if nothing was held.

@@ -24,12 +24,18 @@ std::string ram_change(const Advice& advice) {
 std::string headline_of(const Advice& advice, const std::string& device) {
     std::vector<std::string> short_of;
     for (const Sizing& sizing : advice.sizings) {
-        if (!sizing.is_too_small()) continue;
+        if (!sizing.is_too_small) continue;
         short_of.push_back(
             fmt::format("{} is {} and needs {}", sizing.option, sizing.configured.value_or(0), sizing.need));
     }
     if (!short_of.empty()) {
         return fmt::format("The configuration of {} is too small: {}.{}", device, fmt::join(short_of, "; "),
+                           early_end(advice.report.error));
+    }
+    if (!advice.suspects.empty()) {
+        const lwip::Suspect& first = advice.suspects.front();
+        return fmt::format("{} shows signs of trouble. Suspect {}: {}.{}", device,
+                           first.name == lwip::leak ? "a leak" : first.name, first.why,
                            early_end(advice.report.error));
     }
     if (const Sizing& heap = advice.sizings.front(); !heap.limits_something) {
@@ -48,7 +54,7 @@ bool rests_on_timing(const Advice& advice) {
 
 void add_verdict(const Advice& advice, Page& page) {
     const Settings& settings = advice.report.settings;
-    const std::string device = format(settings.station().address);
+    const std::string device = settings.device_name();
     page.mood = advice.verdict.kind;
     if (advice.verdict.is_unknown()) {
         add_doubt(advice.verdict.doubt, page);
@@ -56,10 +62,15 @@ void add_verdict(const Advice& advice, Page& page) {
         page.headline = headline_of(advice, device);
     }
     if (!advice.has_device) return;
-    if (!advice.doubts.empty()) {
-        page.explanation.push_back(advice.verdict.is_unknown()
-                                       ? "No size is lowered."
-                                       : "No size is lowered, as " + advice.doubts.front().reason + ".");
+    if (!advice.verdict.is_enough()) {
+        const bool has_other_doubt = !advice.doubts.empty() && !advice.verdict.is_unknown();
+        page.explanation.push_back(
+            "No size is lowered." +
+            (has_other_doubt ? " Note that " + advice.doubts.front().reason + "." : ""));
+    }
+    if (std::count(advice.likeliest.begin(), advice.likeliest.end(), lwip::leak) != 0) {
+        page.explanation.emplace_back(
+            "No larger pool cures a leak. 'pbufkit inspect' finds it in the device's memory.");
     }
     if (rests_on_timing(advice)) {
         page.explanation.push_back(
@@ -70,6 +81,29 @@ void add_verdict(const Advice& advice, Page& page) {
     if (advice.ram_configured != 0) page.explanation.push_back(ram_change(advice));
 }
 
+void add_signs(const Advice& advice, Page& page) {
+    if (advice.signs.empty()) return;
+    Section section{.title = "What went wrong on the wire",
+                    .table = {{"sign", "first frame", "suspects"}, "lrl"}};
+    for (const auto& [sign, seen] : advice.signs) {
+        std::vector<std::string_view> names;
+        for (const lwip::Suspect& suspect : advice.suspects) {
+            if (suspect.sign == sign) names.push_back(suspect.name);
+        }
+        section.table.add({describe(sign, seen.count), std::to_string(seen.first_frame),
+                           fmt::format("{}", fmt::join(names, ", "))},
+                          !names.empty());
+    }
+    for (const lwip::Suspect& suspect : advice.suspects)
+        section.lines.push_back(fmt::format("{}: {}.", suspect.name, suspect.why));
+    if (advice.suspects.empty())
+        section.lines.emplace_back("No limit was near when this happened, so it is put down to the link.");
+    page.sections.push_back(section);
+}
+
+/// The small pools that stay as they are would only hide the rest.
+bool is_worth_showing(const Sizing& sizing) { return sizing.resource || sizing.changes(); }
+
 Section sizes_section(const Advice& advice) {
     Section section{.title = "Sizes",
                     .lines = {"Floor, estimate and ceiling speak of lwIP's own max statistic. The need adds "
@@ -78,24 +112,37 @@ Section sizes_section(const Advice& advice) {
                                "peak at frame"},
                               "lrrrrrrr"}};
     for (const Sizing& sizing : advice.sizings) {
-        const Snapshot& peak = advice.report.memory.of(sizing.resource).peak;
+        if (!is_worth_showing(sizing)) continue;
+        const std::uint64_t frame =
+            sizing.resource ? advice.report.memory.of(*sizing.resource).peak.frame : 0;
+        const auto figure = [&](std::size_t value) {
+            return sizing.resource || value != 0 ? std::to_string(value) : "";
+        };
         section.table.add(
             {std::string(sizing.option),
              sizing.limits_something ? std::to_string(sizing.configured.value_or(0)) : "no limit",
-             std::to_string(sizing.floor), std::to_string(sizing.estimate), std::to_string(sizing.ceiling),
-             std::to_string(sizing.need), std::to_string(sizing.recommended),
-             peak.frame == 0 ? "" : std::to_string(peak.frame)},
-            sizing.is_too_small());
+             figure(sizing.floor), figure(sizing.estimate), figure(sizing.ceiling), figure(sizing.need),
+             std::to_string(sizing.recommended), frame == 0 ? "" : std::to_string(frame)},
+            std::count(advice.likeliest.begin(), advice.likeliest.end(), sizing.option) != 0);
     }
     return section;
+}
+
+void add_line(std::string_view option, std::size_t value, Section& section) {
+    if (option == lwip::rx_pool) {
+        section.lines.push_back(fmt::format(
+            "Give the driver {} receive buffers. STM32Cube has them as ETH_RX_BUFFER_CNT in ethernetif.c.",
+            value));
+    } else {
+        section.verbatim.push_back(define_line(option, value));
+    }
 }
 
 Section paste_section(const Advice& advice) {
     Section section{.title = "For lwipopts.h, in place of the lines there", .is_for_pasting = true};
     for (const Sizing& sizing : advice.sizings) {
-        if (sizing.limits_something) {
-            section.verbatim.push_back(fmt::format("#define {:<19} {}", sizing.option, sizing.recommended));
-        }
+        if (sizing.limits_something && is_worth_showing(sizing))
+            add_line(sizing.option, sizing.recommended, section);
     }
     for (const lwip::Problem& problem : advice.problems) {
         section.lines.push_back("Still to mend: " + problem.message);
@@ -103,14 +150,35 @@ Section paste_section(const Advice& advice) {
     return section;
 }
 
+Section arithmetic_section(const Advice& advice) {
+    Section section{.title = "How each number came about"};
+    for (const Sizing& sizing : advice.sizings) {
+        if (is_worth_showing(sizing))
+            section.lines.push_back(fmt::format("{}: {}", sizing.option, sizing.why));
+    }
+    return section;
+}
+
+/// Its values are not written as lines to paste, so that nobody takes them by mistake.
+Section choice_section(const lwip::Choice& choice) {
+    Section section{
+        .title = "A choice: smaller windows",
+        .lines = {fmt::format("These values save {} more. {}", plural(choice.saves, "byte"), choice.price)},
+        .table = {{"option", "value"}, "lr"}};
+    for (const auto& [option, value] : choice.lines)
+        section.table.rows.push_back({std::string(option), std::to_string(value)});
+    return section;
+}
+
 Section device_section(const Settings& settings) {
     const Station station = settings.station();
     return {.title = "Settings",
-            .verbatim = {fmt::format("--ip {} --mac {} --mtu {}", format(station.address),
-                                     format(station.mac), settings.mtu),
-                         fmt::format("--service-time {} --link-rate {} --rx-ring {}",
-                                     format(settings.service_time, Unit::time),
-                                     format(settings.link_rate, Unit::rate), settings.rx_ring)}};
+            .verbatim = {
+                fmt::format("{} {} --mac {} --mtu {}", settings.ip || settings.ip6.empty() ? "--ip" : "--ip6",
+                            settings.device_name(), format(station.mac), settings.mtu),
+                fmt::format("--service-time {} --link-rate {} --rx-ring {}",
+                            format(settings.service_time, Unit::time), format(settings.link_rate, Unit::rate),
+                            settings.rx_ring)}};
 }
 
 }  // namespace
@@ -120,16 +188,18 @@ Page size_page(const Advice& advice, const Rerun& rerun) {
     Page page{.title = "pbufkit: sizing from " + report.source, .warnings = report.warnings};
     add_verdict(advice, page);
     if (advice.has_device) {
-        page.sections = {sizes_section(advice), paste_section(advice)};
+        add_signs(advice, page);
+        page.sections.insert(page.sections.end(),
+                             {sizes_section(advice), paste_section(advice), arithmetic_section(advice)});
+        for (const lwip::Choice& choice : advice.choices) page.sections.push_back(choice_section(choice));
         add_history_chart(report.memory, page);
         if (const auto& failure = report.memory.first_failure) {
             page.sections.push_back(snapshot_section("First past the limit", failure->snapshot));
         }
-        for (const Sizing& sizing : advice.sizings) {
-            const Snapshot& peak = report.memory.of(sizing.resource).peak;
-            if (peak.frame != 0 && sizing.resource != Resource::fragments) {
+        for (const auto& [resource, option] : lwip::sized_options) {
+            const Snapshot& peak = report.memory.of(resource).peak;
+            if (peak.frame != 0 && resource != Resource::fragments)
                 page.sections.push_back(snapshot_section("Peak", peak));
-            }
         }
         page.sections.push_back(
             {.title = "What was assumed, and what a capture cannot show", .lines = advice.assumptions});

@@ -72,7 +72,7 @@ std::string render_text(const Page& page, bool uses_colour) {
         return uses_colour ? fmt::format(style, "{}", text) : text;
     };
     constexpr std::array colours{fmt::terminal_color::green, fmt::terminal_color::red,
-                                 fmt::terminal_color::yellow};
+                                 fmt::terminal_color::yellow, fmt::terminal_color::red};
     const fmt::text_style mood = fmt::fg(colours[static_cast<std::size_t>(page.mood)]);
     std::string text = styled(fmt::emphasis::bold | mood, printable(page.headline)) + '\n';
     for (const std::string& line : page.explanation) text += wrap(line, "");

@@ -35,6 +35,12 @@ std::string_view describe(Holder holder) {
         case Holder::tcp_half_open: return "connections in their handshake";
         case Holder::tcp_connection: return "open connections";
         case Holder::tcp_time_wait: return "closed connections in TIME_WAIT";
+        case Holder::neighbour_queue: return "packets waiting for a neighbour advertisement";
+        case Holder::mailbox: return "packets waiting in a mailbox for their thread";
+        case Holder::loopback_queue: return "packets waiting in a loopback interface";
+        case Holder::call_stack: return "blocks that only a stack or a register points to";
+        case Holder::leaked: return "blocks that nothing points to";
+        case Holder::unknown: return "blocks whose holder the evidence does not show";
     }
     return {};
 }

@@ -31,10 +31,12 @@ public:
     /// When work that takes no time, such as a timer's, gets the processor.
     [[nodiscard]] Time next_turn(Time now) const { return std::max(now, processor_free_); }
 
+    /// When the first bit leaves of a frame that is sent now.
+    [[nodiscard]] Time next_on_wire(Time now) const { return std::max(now, wire_free_); }
     /// When the last bit leaves of a frame that is sent now.
     Time departure(Time now, std::size_t bytes) {
         const Time on_wire{sends_at_once() ? 0 : static_cast<Time::rep>(bytes * 8'000'000'000 / link_rate_)};
-        return wire_free_ = std::max(now, wire_free_) + on_wire;
+        return wire_free_ = next_on_wire(now) + on_wire;
     }
     [[nodiscard]] bool sends_at_once() const { return link_rate_ == 0; }
 

@@ -84,7 +84,7 @@ private:
     std::optional<Skip> skip_or_receive(const CaptureSource::Arrival& arrival) {
         const netif::Headers headers(arrival.frame);
         std::optional<Skip> skip = server_.reason_to_skip(headers);
-        if (!skip && headers.tcp && has_diverged(headers)) skip = Skip::diverged;
+        if (!skip && headers.ip && headers.tcp && has_diverged(headers)) skip = Skip::diverged;
         if (skip) {
             server_.skip(*skip, headers, arrival.number);
         } else {

@@ -119,6 +119,8 @@ void Settings::set(std::string_view name, const std::string& text) {
         size_classes = parse_size_classes(flag, text);
     } else if (name == "ip") {
         ip = parse_subnet(flag, text);
+    } else if (name == "ip6") {
+        ip6 = {parse_subnet6(flag, text)};
     } else if (name == "mac") {
         mac = parse_mac(flag, text);
     } else if (name == "vlan") {
@@ -162,7 +164,14 @@ void Settings::validate() const {
 }
 
 Station Settings::station() const {
-    return {ip ? ip->address : Ipv4Address::of(192, 0, 2, 2), mac.value_or(MacAddress{{2, 0, 0, 0, 0, 2}})};
+    Station station{ip ? ip->address : Ipv4Address::of(192, 0, 2, 2),
+                    mac.value_or(MacAddress{{2, 0, 0, 0, 0, 2}})};
+    for (const Subnet6& subnet : ip6) station.addresses6.push_back(subnet.address);
+    return station;
+}
+
+std::string Settings::device_name() const {
+    return ip || ip6.empty() ? format(station().address) : format(ip6[0].address);
 }
 
 }  // namespace pbufkit::app

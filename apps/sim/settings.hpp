@@ -48,6 +48,7 @@ struct Settings {
     std::uint64_t mtu = 1500;
     LocalPort port = 7;
     std::optional<Subnet> ip;
+    std::vector<Subnet6> ip6;
     std::optional<MacAddress> mac;
     std::optional<std::uint16_t> vlan;  ///< With none, frames are untagged, except in a capture.
     bool any_vlan = false;
@@ -72,6 +73,9 @@ struct Settings {
     [[nodiscard]] DeviceConfig device() const { return {as_time(service_time), link_rate, rx_ring, mtu}; }
     /// The given addresses, or else those of `echo`.
     [[nodiscard]] Station station() const;
+    [[nodiscard]] bool has_address() const { return ip || !ip6.empty(); }
+    /// The address by which reports call the device.
+    [[nodiscard]] std::string device_name() const;
 };
 
 enum class SettingGroup : std::uint8_t { heap, memory, tcp, device, limits };

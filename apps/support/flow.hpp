@@ -1,6 +1,7 @@
 // All that the reports need to know of a flow's addresses, so that they serve any address family.
 #pragma once
 
+#include <bit>
 #include <string>
 #include <tuple>
 
@@ -12,14 +13,17 @@ namespace pbufkit::app {
 std::string describe(const Flow& flow);
 
 inline auto sort_key(const Flow& flow) {
-    return std::tuple(flow.remote_address, flow.remote_port, flow.local_port, flow.protocol);
+    return std::tuple(flow.remote_address6, flow.remote_address, flow.remote_port, flow.local_port,
+                      flow.protocol);
 }
 
 struct FlowHash {
     std::size_t operator()(const Flow& flow) const {
         const std::uint64_t key = std::uint64_t{flow.remote_address} << 32U |
                                   std::uint32_t{flow.local_port} << 16U | flow.remote_port;
-        const std::uint64_t mixed = (key + flow.protocol) * 0x9E3779B97F4A7C15U;
+        const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(flow.remote_address6);
+        const std::uint64_t folded = (halves[0] * 31 + halves[1]) * 0x9E3779B97F4A7C15U;
+        const std::uint64_t mixed = (key + flow.protocol + (folded ^ folded >> 32U)) * 0x9E3779B97F4A7C15U;
         return (mixed ^ mixed >> 32U) * 0x9E3779B97F4A7C15U >> 32U;
     }
 };

@@ -113,6 +113,19 @@ Subnet parse_subnet(std::string_view what, const std::string& text) {
     return {{ntohl(address.s_addr)}, static_cast<std::uint8_t>(*prefix)};
 }
 
+Subnet6 parse_subnet6(std::string_view what, const std::string& text) {
+    const std::size_t slash = text.find('/');
+    Ipv6Address address;
+    const std::optional<std::uint64_t> prefix =
+        slash == std::string::npos ? 64 : try_parse(text.substr(slash + 1), Unit::count);
+    if (inet_pton(AF_INET6, text.substr(0, slash).c_str(), address.octets.data()) != 1 ||
+        prefix.value_or(129) > 128 || !address.is_unicast() || address.mapped()) {
+        throw Failure(fmt::format("{} '{}' is not a station's IPv6 address", what, text),
+                      "Give one such as 2001:db8::2 or 2001:db8::2/64");
+    }
+    return {address, static_cast<std::uint8_t>(*prefix)};
+}
+
 MacAddress parse_mac(std::string_view what, const std::string& text) {
     std::string colons = text;
     std::replace(colons.begin(), colons.end(), '-', ':');
@@ -148,6 +161,12 @@ std::string approximately(Time time) {
 std::string format(Ipv4Address address) {
     const std::uint32_t value = address.value;
     return fmt::format("{}.{}.{}.{}", value >> 24U, value >> 16U & 0xFFU, value >> 8U & 0xFFU, value & 0xFFU);
+}
+
+std::string format(const Ipv6Address& address) {
+    if (const std::optional<Ipv4Address> mapped = address.mapped()) return format(*mapped);
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    return inet_ntop(AF_INET6, address.octets.data(), text.data(), text.size());
 }
 
 std::string format(const MacAddress& mac) { return fmt::format("{:02x}", fmt::join(mac.octets, ":")); }

@@ -27,7 +27,13 @@ struct Subnet {
     std::uint8_t prefix = 24;
 };
 
+struct Subnet6 {
+    Ipv6Address address;
+    std::uint8_t prefix = 64;
+};
+
 Subnet parse_subnet(std::string_view what, const std::string& text);
+Subnet6 parse_subnet6(std::string_view what, const std::string& text);
 MacAddress parse_mac(std::string_view what, const std::string& text);
 
 /// Exact, and in a form that `parse` reads.
@@ -35,6 +41,8 @@ std::string format(std::uint64_t value, Unit unit);
 /// Three digits and a unit, for reading.
 std::string approximately(Time time);
 std::string format(Ipv4Address address);
+/// A mapping comes out as its IPv4 address.
+std::string format(const Ipv6Address& address);
 std::string format(const MacAddress& mac);
 /// "1 frame", "2 frames".
 std::string plural(std::uint64_t count, std::string_view noun);

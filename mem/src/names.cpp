@@ -66,6 +66,12 @@ const char* name(Holder holder) {
         case Holder::tcp_half_open: return "tcp_half_open";
         case Holder::tcp_connection: return "tcp_connection";
         case Holder::tcp_time_wait: return "tcp_time_wait";
+        case Holder::neighbour_queue: return "neighbour_queue";
+        case Holder::mailbox: return "mailbox";
+        case Holder::loopback_queue: return "loopback_queue";
+        case Holder::call_stack: return "call_stack";
+        case Holder::leaked: return "leaked";
+        case Holder::unknown: return "unknown";
     }
     return "unknown";
 }

@@ -10,20 +10,58 @@ bool read_into(std::optional<Header>& header, Bytes bytes) {
     return header.has_value();
 }
 
+/// These two give where the packet ends in the frame, or 0 if its headers cannot be read.
+std::size_t read_ipv4(const Frame& frame, Headers& headers) {
+    const std::size_t link = headers.ethernet->size();
+    if (!read_into(headers.ip, frame.bytes.subspan(link))) return 0;
+    const wire::Ipv4Header& ip = *headers.ip;
+    headers.protocol = ip.protocol;
+    headers.fragment = {ip.protocol, ip.fragment_offset, ip.more_fragments, ip.identification};
+    headers.transport_at = link + ip.size;
+    return ip.total_length == 0 ? frame.length : link + ip.total_length;
+}
+
+std::size_t read_ipv6(const Frame& frame, Headers& headers) {
+    namespace extension = wire::extension;
+    const std::size_t link = headers.ethernet->size();
+    if (!read_into(headers.ip6, frame.bytes.subspan(link))) return 0;
+    std::uint8_t& next = headers.protocol = headers.ip6->next_header;
+    std::size_t& at = headers.transport_at = link + wire::Ipv6Header::size;
+    const bool is_offloaded = headers.ip6->payload_length == 0 && next != extension::none;
+    const std::size_t end = is_offloaded ? frame.length : at + headers.ip6->payload_length;
+    while (headers.fragment.offset == 0 && (next == extension::hop_by_hop || next == extension::routing ||
+                                            next == extension::fragment || next == extension::destination)) {
+        if (at + wire::FragmentHeader::size > frame.bytes.size()) return 0;
+        const Bytes header = frame.bytes.subspan(at);
+        const bool is_fragment = next == extension::fragment && headers.fragment.read(header);
+        at += is_fragment ? wire::FragmentHeader::size : extension::size(wire::get8(&header[1]));
+        next = wire::get8(header.data());
+    }
+    return at <= frame.bytes.size() ? end : 0;
+}
+
 }  // namespace
 
 Headers::Headers(const Frame& frame) {
-    if (!read_into(ethernet, frame.bytes) || ethernet->type != wire::ethertype::ipv4) return;
-    if (!read_into(ip, frame.bytes.subspan(ethernet->size()))) return;
-    transport_at = ethernet->size() + ip->size;
-    const std::size_t end = ip->total_length == 0 ? frame.length : ethernet->size() + ip->total_length;
-    if (end < transport_at || end > frame.length) return;
+    if (!read_into(ethernet, frame.bytes)) return;
+    const std::size_t end = ethernet->type == wire::ethertype::ipv4   ? read_ipv4(frame, *this)
+                            : ethernet->type == wire::ethertype::ipv6 ? read_ipv6(frame, *this)
+                                                                      : 0;
+    if (end == 0 || end < transport_at || end > frame.length) return;
     transport_length = end - transport_at;
-    if (ip->fragment_offset != 0) return;
+    if (fragment.offset != 0) return;
 
     const Bytes transport = frame.bytes.first(std::min(end, frame.bytes.size())).subspan(transport_at);
-    if (ip->protocol == wire::protocol::tcp) read_into(tcp, transport);
-    if (ip->protocol == wire::protocol::udp) read_into(udp, transport);
+    if (protocol == wire::protocol::tcp) read_into(tcp, transport);
+    if (protocol == wire::protocol::udp) read_into(udp, transport);
+}
+
+std::optional<std::uint8_t> Headers::icmp_type(const Frame& frame) const {
+    const bool is_icmp = protocol == (ip6 ? wire::protocol::icmp6 : wire::protocol::icmp);
+    if (!is_icmp || fragment.offset != 0 || transport_length == 0 || transport_at >= frame.bytes.size()) {
+        return std::nullopt;
+    }
+    return wire::get8(&frame.bytes[transport_at]);
 }
 
 std::optional<wire::ArpMessage> Headers::arp(const Frame& frame) const {
@@ -35,8 +73,10 @@ std::optional<wire::ArpMessage> Headers::arp(const Frame& frame) const {
 }
 
 Flow Headers::flow(bool outbound) const {
-    if (!ip) return {};
-    Flow flow{.remote_address = (outbound ? ip->destination : ip->source).value, .protocol = ip->protocol};
+    if (!is_ip()) return {};
+    Flow flow{.protocol = protocol};
+    if (ip) flow.remote_address = (outbound ? ip->destination : ip->source).value;
+    if (ip6) flow.remote_address6 = (outbound ? ip6->destination : ip6->source).octets;
     if (tcp || udp) {
         flow.remote_port = tcp ? tcp->source_port : udp->source_port;
         flow.local_port = tcp ? tcp->destination_port : udp->destination_port;

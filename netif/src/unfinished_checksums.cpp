@@ -3,10 +3,15 @@
 namespace pbufkit::netif {
 namespace {
 
+Checksum pseudo_header(const Headers& headers, std::size_t length) {
+    return headers.ip ? headers.ip->pseudo_header(length)
+                      : headers.ip6->pseudo_header(headers.protocol, length);
+}
+
 /// Linux leaves the sum of the whole pseudo-header. Windows, for a large send, leaves the length out of it.
 bool is_unfinished(std::uint16_t found, const Headers& headers) {
     const auto pseudo_sum = [&](std::size_t length) {
-        return headers.ip->pseudo_header(length).value() ^ 0xFFFF;
+        return pseudo_header(headers, length).value() ^ 0xFFFF;
     };
     return found == pseudo_sum(headers.transport_length) || found == pseudo_sum(0);
 }
@@ -15,17 +20,18 @@ bool is_unfinished(std::uint16_t found, const Headers& headers) {
 bool transport_sum_is_right(const Frame& frame, const Headers& headers) {
     if (frame.bytes.size() < headers.transport_at + headers.transport_length) return false;
     const wire::Bytes transport = frame.bytes.subspan(headers.transport_at, headers.transport_length);
-    return headers.ip->pseudo_header(transport.size()).add(transport).value() == 0;
+    return pseudo_header(headers, transport.size()).add(transport).value() == 0;
 }
 
 }  // namespace
 
 Verified unfinished_checksums(const Frame& frame, const Headers& headers) {
     Verified unfinished;
-    if (!headers.ip) return unfinished;
-    const wire::Bytes ip_header = frame.bytes.subspan(headers.ethernet->size(), headers.ip->size);
-    unfinished.ip_header = wire::get16(&ip_header[wire::Ipv4Header::checksum_offset]) == 0 &&
-                           Checksum{}.add(ip_header).value() != 0;
+    if (headers.ip) {
+        const wire::Bytes header = frame.bytes.subspan(headers.ethernet->size(), headers.ip->size);
+        unfinished.ip_header = wire::get16(&header[wire::Ipv4Header::checksum_offset]) == 0 &&
+                               Checksum{}.add(header).value() != 0;
+    }
     if (headers.tcp) {
         const std::uint16_t found =
             wire::get16(&frame.bytes[headers.transport_at + wire::TcpHeader::checksum_offset]);

@@ -23,7 +23,7 @@ TEST(Units, ReadWhatUsersType) {
 TEST(Units, ShellQuotingKeepsTextText) { EXPECT_EQ(shell_quote("a b'$(c)"), R"('a b'\''$(c)')"); }
 
 TEST(Timeline, ASpikeSurvivesThinning) {
-    Recorder recorder(true);
+    Recorder recorder({.timeline = true});
     for (std::int64_t second = 0; second < 100'000; ++second) {
         recorder.set_clock(std::chrono::seconds{second});
         const std::uint32_t buffers = second == 1234 ? 9 : 1;

@@ -26,7 +26,9 @@ class Browser:
 
     def open(self, path, width=1300, height=900, scheme="light"):
         is_phone = width < 600
-        self.command("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=is_phone)
+        self.command(
+            "Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=is_phone
+        )
         self.command("Emulation.setTouchEmulationEnabled", enabled=is_phone)
         self.command("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.driver.get(pathlib.Path(path).resolve().as_uri())
@@ -51,7 +53,9 @@ class Browser:
         return self.texts(selector)[0]
 
     def tip(self):
-        return self.evaluate("document.getElementById('tip').hidden ? null : document.getElementById('tip').textContent")
+        return self.evaluate(
+            "document.getElementById('tip').hidden ? null : document.getElementById('tip').textContent"
+        )
 
     def box(self, selector):
         """Scrolls to it first."""

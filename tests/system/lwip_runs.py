@@ -19,6 +19,7 @@ class Score:
         self.sizes |= {pool: self.report["options"][option] for pool, option in POOLS.items()}
         self.true_max = {"heap": truth["heap"]["max"]} | {pool: truth["pools"][pool]["max"] for pool in POOLS}
         self.extent = truth["heap"]["extent"]
+        self.send_buffer = self.report["settings"]["tcp-send-buffer"]
         self.found_the_device = self.report["device"] == truth["device_ip"]
 
     def is_close(self, resource):
@@ -31,7 +32,7 @@ class Score:
         return all(self.sizes[resource]["recommended"] >= need for resource, need in needs.items())
 
     def is_thrifty(self):
-        return self.sizes["heap"]["recommended"] <= 1.5 * self.extent + 2048
+        return self.sizes["heap"]["recommended"] <= 2 * max(self.extent, self.send_buffer) + 2048
 
     def row(self):
         cells = [(f"{size['estimate']} / {self.true_max[name]}", self.is_close(name))

@@ -61,7 +61,10 @@ def pinned_holders(page, resource):
 def time_shown(page):
     """Its start and its length, in seconds."""
     units = {"": 1, "s": 1, "ms": 1e-3, "µs": 1e-6}
-    begin, end = (float(number) * units[unit] for number, _, unit in (each.partition(" ") for each in page.text(".range").split(" to ")))
+    begin, end = (
+        float(number) * units[unit]
+        for number, _, unit in (each.partition(" ") for each in page.text(".range").split(" to "))
+    )
     return begin, end - begin
 
 
@@ -84,14 +87,18 @@ def test_frames_under_the_mouse_rise_and_agree_with_the_annotations(page, show, 
     numbers = [frame_in(tip) for tip in tips]
     assert numbers == sorted(numbers) and len(set(numbers)) > 15 and any("failure" in tip for tip in tips)
     assert all(f"On arrival: {comments[number]}\n" in tip for number, tip in zip(numbers, tips))
-    assert len(set(page.evaluate("[...document.querySelectorAll('[open] .cursor')].map((each) => each.style.left)"))) == 1
+    assert (
+        len(set(page.evaluate("[...document.querySelectorAll('[open] .cursor')].map((each) => each.style.left)"))) == 1
+    )
 
 
 def test_the_keys_reach_every_frame_and_every_failure(page, show):
     show("replay", BURST, "--annotate=notes.pcapng")
     comments = annotations()
     page.type(TAB + ENTER)
-    dropped = [number for number, comment in enumerate(comments) if comment and comment.startswith("dropped: no_buffer")]
+    dropped = [
+        number for number, comment in enumerate(comments) if comment and comment.startswith("dropped: no_buffer")
+    ]
     for number in dropped:
         assert pinned_frame(page) == number and f"for frame {number}" in page.text(".moment .failure")
         page.type("n")
@@ -176,7 +183,10 @@ def test_the_buffer_that_stayed_too_long_stands_out_even_in_a_long_run(page, sho
 
 def test_what_ran_out_comes_first_and_idle_resources_fold_away(page, show):
     report = show("replay", "--scenario=short-connections", "--tcp-connections=2", "--policy=greedy")
-    assert page.evaluate("[...document.querySelectorAll('.resource[open]')].map((each) => each.dataset.resource)")[0] == "tcp_pcb"
+    assert (
+        page.evaluate("[...document.querySelectorAll('.resource[open]')].map((each) => each.dataset.resource)")[0]
+        == "tcp_pcb"
+    )
     first, *others = page.texts(".resource > summary")
     assert f"{report['pools']['tcp_pcb']['failures']} failures" in first and "failure" not in str(others)
     assert not page.evaluate("document.querySelector('.resource[data-resource=tcp_seg]').open")
@@ -185,9 +195,14 @@ def test_what_ran_out_comes_first_and_idle_resources_fold_away(page, show):
 
 def test_millions_of_frames_give_a_small_page_with_full_detail_at_the_failure(pbufkit, page):
     """Each frame is a flow of its own, which is the worst case for the page's size."""
-    sequence = (frames.replaced(frames.udp(b"x"), 34, (number % 65536).to_bytes(2, "big") + b"\0\7\0\x09\0\0") for number in range(2_000_000))
+    sequence = (
+        frames.replaced(frames.udp(b"x"), 34, (number % 65536).to_bytes(2, "big") + b"\0\7\0\x09\0\0")
+        for number in range(2_000_000)
+    )
     burst = range(1_234_000, 1_234_040)
-    name = captures.save(captures.pcap((100 * (burst[0] if number in burst else number), frame) for number, frame in enumerate(sequence)))
+    name = captures.save(
+        captures.pcap((100 * (burst[0] if number in burst else number), frame) for number, frame in enumerate(sequence))
+    )
     failure = pbufkit.report("replay", name, "--html=report.html")["first_failure"]
     pathlib.Path(name).unlink()
     start = time.monotonic()
@@ -212,12 +227,18 @@ def test_a_sweep_shows_its_curve_to_mouse_and_keys(page, show):
 def test_each_cell_of_a_grid_has_its_number(page, show):
     report = show(*GRID, scheme="dark")
     cells = page.texts(".grid td[data-tip]")
-    assert [cell[0] if "✓" in cell else int(cell) for cell in cells] == [point["lost"] or "✓" for point in report["points"]]
-    assert cells[report["points"].index(report["cheapest_lossless"])] == "✓ least RAM" and "dark" not in page.text(".legend")
+    assert [cell[0] if "✓" in cell else int(cell) for cell in cells] == [
+        point["lost"] or "✓" for point in report["points"]
+    ]
+    assert cells[report["points"].index(report["cheapest_lossless"])] == "✓ least RAM" and "dark" not in page.text(
+        ".legend"
+    )
 
 
 def test_a_heap_script_shows_the_layout_at_its_failure(page, show):
-    pathlib.Path("script.txt").write_text("malloc a 500\nmalloc b 500\nmalloc c 500\nfree b\nmalloc d 550\nfree a\nfree c\n")
+    pathlib.Path("script.txt").write_text(
+        "malloc a 500\nmalloc b 500\nmalloc c 500\nfree b\nmalloc d 550\nfree a\nfree c\n"
+    )
     show("heap", "script.txt", "--heap-size=1600")
     assert page.texts("figure:has(.request) .strip span") == ["508 free", "", "a", "c"]
     assert page.texts(".request") == ["The request was for 550 bytes", "The largest hole took 500 bytes"]
@@ -231,11 +252,16 @@ def test_the_lines_to_paste_can_be_copied(page, show):
     assert copied and all(int(value) == report["options"][name]["recommended"] for name, value in copied.items())
 
 
-@pytest.mark.parametrize("arguments", [MIXED, ["size", *DEVICE], ["exhaust", BURST], GRID, SCRIPT, ["options", DEVICE[2]]],
-                         ids=["replay", "size", "curve", "grid", "heap", "options"])
+@pytest.mark.parametrize(
+    "arguments",
+    [MIXED, ["size", *DEVICE], ["exhaust", BURST], GRID, SCRIPT, ["options", DEVICE[2]]],
+    ids=["replay", "size", "curve", "grid", "heap", "options"],
+)
 def test_nothing_is_cut_off_on_a_phone(page, show, arguments):
     show(*arguments, width=390, height=700)
-    assert page.evaluate("[...document.querySelectorAll('html, section, pre')].every((each) => each.scrollWidth <= 390)")
+    assert page.evaluate(
+        "[...document.querySelectorAll('html, section, pre')].every((each) => each.scrollWidth <= 390)"
+    )
     assert page.evaluate("document.querySelectorAll('[src], [href]').length") == 0, "there is nothing to fetch"
 
 

@@ -20,7 +20,9 @@ LONG_SCENARIO = ["--scenario=tcp-bulk", "--clients=1000", "--tcp-connections=100
 @pytest.fixture(autouse=True)
 def calm_capture(in_an_empty_folder):
     request = frames.udp(b"x")
-    captures.save(captures.pcap(captures.evenly([request, frames.ip(frames.UDP, request[34:], back=True)] * 2500)), "calm.pcap")
+    captures.save(
+        captures.pcap(captures.evenly([request, frames.ip(frames.UDP, request[34:], back=True)] * 2500)), "calm.pcap"
+    )
 
 
 def interrupt(pbufkit, *arguments, how=signal.SIGINT):
@@ -74,7 +76,9 @@ def test_size_lowers_nothing(pbufkit):
 def test_a_heap_script(pbufkit):
     """First fit walks every block, so these would take an hour."""
     pathlib.Path("long.txt").write_text("".join(f"malloc b{number} 16\n" for number in range(900_000)))
-    with subprocess.Popen([pbufkit.path, "heap", "long.txt", "--heap-size=64MiB", *OUTPUTS], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [pbufkit.path, "heap", "long.txt", "--heap-size=64MiB", *OUTPUTS], stdout=subprocess.PIPE
+    ) as process:
         time.sleep(3)
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[0].startswith(b"Cannot tell: the run ended early")

@@ -1,10 +1,13 @@
 """`options`, and `--lwipopts`."""
+import json
+import os
 import pathlib
+import re
 import shlex
 
 import pytest
 
-from support.programs import SAMPLES
+from support.programs import DATA, SAMPLES, tool
 
 TYPICAL = """#ifndef LWIPOPTS_H
 #define LWIPOPTS_H
@@ -64,7 +67,7 @@ def test_what_a_missing_header_could_change_is_uncertain_until_it_is_given(pbufk
     ({"TCP_MSS": "((u16_t)1460)"}, "error", "must have no cast"),
     ({"PBUF_POOL_SIZE": 2}, "error", "TCP_WND must fit"),
     ({"TCP_MSS": 1460, "MEM_SIZE": 1600}, "warning", "cannot hold one full TCP_SND_BUF"),
-    ({"PBUF_POOL_SIZE": 5}, "warning", "sized for a single connection"),
+    ({"PBUF_POOL_SIZE": 5}, "note", "sized for a single connection"),
     ({"IP_REASS_MAX_PBUFS": 16}, "warning", "can take the whole pool"),
     ({"MEM_LIBC_MALLOC": 1}, "note", "MEM_SIZE limits nothing"),
     ({"MEMP_MEM_MALLOC": 1}, "note", "pool counts limit nothing")], ids=lambda value: value if " " in value else "")
@@ -105,6 +108,109 @@ def test_the_next_command_keeps_the_preprocessors_flags(pbufkit):
     pathlib.Path("inc").mkdir()
     pathlib.Path("inc/board.h").write_text("#define MEM_SIZE HEAP\n")
     pathlib.Path("opts.h").write_text('#include "board.h"\n')
-    suggestion = shlex.split(pbufkit("options", "opts.h", "-D", "HEAP=7000", "-I", "inc").stdout.split("Next: pbufkit ")[1])
+    suggestion = shlex.split(
+        pbufkit("options", "opts.h", "-D", "HEAP=7000", "-I", "inc").stdout.split("Next: pbufkit ")[1]
+    )
     suggestion[suggestion.index("CAPTURE")] = SAMPLES / "lwip-device/capture.pcap"
     assert pbufkit.report(*suggestion)["options"]["MEM_SIZE"]["configured"] == 7000
+
+
+BARE_METAL = {"NO_SYS": 1, "LWIP_SOCKET": 0, "LWIP_NETCONN": 0}
+
+
+def of_severity(pbufkit, severity, *arguments, **options):
+    problems = pbufkit.report("options", *arguments, **options)["problems"]
+    return [each["message"] for each in problems if each["severity"] == severity]
+
+
+# Each was tried on lwIP's init.c.
+@pytest.mark.parametrize("values, compiles", [
+    ({"NO_SYS": 1}, False), (BARE_METAL, True), (BARE_METAL | {"LWIP_NETIF_API": 1}, False),
+    ({"LWIP_DHCP": 1, "LWIP_UDP": 0}, False), ({"TCP_MAXRTX": 15}, False), ({"RAW_STATS": 0}, False),
+    ({"PPP_SUPPORT": 1, "MEMP_NUM_SYS_TIMEOUT": 3}, False), ({"PPP_SUPPORT": 1}, True),
+    (BARE_METAL | {"NO_SYS_NO_TIMERS": 1, "MEMP_NUM_SYS_TIMEOUT": 0}, True), ({"MEMP_NUM_SYS_TIMEOUT": 0}, False),
+    ({"MEM_LIBC_MALLOC": 1, "MEM_SIZE": "((size_t)8000)"}, True), ({"MEM_SIZE": "((size_t)8000)"}, False),
+    ({"LWIP_IPV4": 0, "LWIP_IPV6": 1, "IP_REASSEMBLY": 1, "MEMP_NUM_REASSDATA": 20}, True), ({"LWIP_IPV4": 0}, False),
+    ({"TCP_SNDLOWAT": "((u16_t)500)"}, False), ({"IP_REASS_MAX_PBUFS": "((u16_t)10)"}, False),
+    ({"LWIP_EVENT_API": 1}, True), ({"LWIP_EVENT_API": 0}, False)], ids=str)
+def test_it_says_would_not_compile_exactly_when_lwip_does_not(pbufkit, values, compiles):
+    assert (of_severity(pbufkit, "error", defining(**values)) == []) == compiles
+
+
+@pytest.mark.parametrize("name, option", [
+    ("mdns-no-timer", "MEMP_NUM_SYS_TIMEOUT"), ("heap-for-one-connection", "MEM_SIZE"), ("tls-window", "TCP_WND"),
+    ("inpkt-below-mbox", "MEMP_NUM_TCPIP_MSG_INPKT")])
+def test_what_will_fail_is_the_only_warning(pbufkit, name, option):
+    (warning,) = of_severity(pbufkit, "warning", DATA / f"field-cases/{name}.h")
+    assert warning.startswith(option)
+
+
+@pytest.mark.parametrize(
+    "values, option",
+    [
+        ({"SNTP_SERVER_DNS": 0}, "MEMP_NUM_SYS_TIMEOUT"),
+        ({"MQTT_REQ_MAX_IN_FLIGHT": 4}, "MEMP_NUM_SYS_TIMEOUT"),
+        ({"LWIP_DHCP": 1, "LWIP_DNS": 1, "MEMP_NUM_UDP_PCB": 1}, "MEMP_NUM_UDP_PCB"),
+        ({"LWIP_DHCP": 1, "LWIP_SNMP": 1}, "MEM_SIZE"),
+        ({"DEFAULT_TCP_RECVMBOX_SIZE": 3}, "DEFAULT_TCP_RECVMBOX_SIZE"),
+    ],
+    ids=str,
+)
+def test_the_small_pools(pbufkit, values, option):
+    assert of_severity(pbufkit, "warning", defining(MQTT_DEBUG=0)) == []
+    assert [each.split()[0] for each in of_severity(pbufkit, "warning", defining(**values))] == [option]
+
+
+def test_a_macro_that_decides_a_size_is_named_until_it_is_settled(pbufkit):
+    name = write("#if defined(STM32F429xx)\n#define MEM_SIZE 20000\n#else\n#define MEM_SIZE 4000\n#endif\n")
+    assert "STM32F429xx" in of_severity(pbufkit, "unknown", name)[0]
+    sizes = [pbufkit.report("options", name, *flags)["options"]["MEM_SIZE"]
+             for flags in ([], ["-DSTM32F429xx"], ["-USTM32F429xx"])]
+    assert [(each["value"], each["certain"]) for each in sizes] == [(4000, False), (20000, True), (4000, True)]
+
+
+@pytest.mark.parametrize(
+    "name, count", [("compiler-macros", 0), ("doxygen-guard", 0), ("runtime-value", 0), ("call-style-macro", 1)]
+)
+def test_each_hint_works(pbufkit, name, count):
+    path = DATA / f"field-cases/{name}.h"
+    hints = re.findall(r"-D '?([^ ']+)=VALUE", " ".join(of_severity(pbufkit, "unknown", path)))
+    assert len(hints) == count and pbufkit.report("options", path)["options"]["MEM_SIZE"]["value"] == 8000
+    for hint in hints:
+        assert of_severity(pbufkit, "unknown", path, f"-D{hint}=1") == []
+
+
+def test_what_is_no_header_is_refused(pbufkit):
+    assert "sdkconfig.h" in pbufkit.refusal("options", DATA / "field-cases/sdkconfig")
+
+
+def test_static_ram_is_that_of_a_real_build(pbufkit):
+    """As arm-none-eabi-nm gave it for lwIP's mem.c and memp.c."""
+    def ram(**values):
+        return pbufkit.report("options", defining(MEM_ALIGNMENT=4, **values))["static_ram"]
+
+    assert (ram(), ram(MEMP_OVERFLOW_CHECK=1)) == (14046, 18886)
+    assert ram(LWIP_RAM_HEAP_POINTER=0x3000, **BARE_METAL) == 11967
+    assert ram(LWIP_IPV6=1, LWIP_IPV4=0, LWIP_RAW=1) == 15527
+
+
+@pytest.mark.parametrize("form", ["command", "arguments"])
+def test_compile_commands_give_the_flags_of_lwips_own_files(pbufkit, form):
+    pathlib.Path("my port").mkdir()
+    write("#ifdef SMALL\n#define MEM_SIZE 1\n#else\n#define MEM_SIZE HEAP\n#endif\n", "my port/lwipopts.h")
+    write("-DHEAP=(7*1000) -USMALL", "flags.rsp")
+    words = ["cc", "-I", "my port", "-Igone", "-DSMALL", "@flags.rsp", "-c", "lwip/src/core/memp.c"]
+    entries = [{"directory": os.getcwd(), "file": "main.c", "command": "cc -DHEAP=1 -c main.c"},
+               {"directory": os.getcwd(), "file": words[-1], form: shlex.join(words) if form == "command" else words}]
+    size = pbufkit.report("options", "--compile-commands", write(json.dumps(entries), "c.json"))["options"]["MEM_SIZE"]
+    assert (size["value"], size["certain"]) == (7000, True)
+    for damaged in ("[{}]", "{", "[]"):
+        assert "compile_commands.json" in pbufkit.refusal("options", "--compile-commands", write(damaged, "c.json"))
+
+
+@pytest.mark.slow
+def test_the_preprocessor_may_be_clangs(pbufkit):
+    os.symlink(tool("clang"), "cpp")
+    name = write(b'#include "board.h"\n' + TYPICAL + b"#define TCP_SND_BUF ((u16_t)4000)\n")
+    with_clang = pbufkit.report("options", name, env=os.environ | {"PATH": f"{os.getcwd()}:{os.environ['PATH']}"})
+    assert with_clang == pbufkit.report("options", name)

@@ -17,6 +17,7 @@ AT_ONCE = ["--service-time=0", "--link-rate=0", "--ip=192.0.2.2"]
 
 def check_against_lwip(scores):
     assert scores and all(score.found_the_device and score.is_enough() for score in scores)
+    assert all(score.is_thrifty() for score in scores)
     assert all(score.is_close("TCP_PCB") and score.is_close("REASSDATA") for score in scores)
     for name in ("heap", "PBUF_POOL", "TCP_SEG"):
         assert sum(score.is_close(name) for score in scores) >= 0.8 * len(scores), name
@@ -29,7 +30,6 @@ def test_the_bundled_runs_of_real_lwip(pbufkit):
 def test_all_reference_runs_of_real_lwip(pbufkit, shared):
     scores = score_all(pbufkit.path, shared / "data/lwip-runs")
     check_against_lwip(scores)
-    assert sum(score.is_thrifty() for score in scores) >= 0.8 * len(scores)
 
 
 def connection(port):
@@ -50,7 +50,7 @@ def sizes(pbufkit, sequence, *flags):
 def test_time_wait_counts_in_the_statistic_but_not_in_the_need(pbufkit):
     options = sizes(pbufkit, [frame for port in range(2000, 2020) for frame in connection(port)])["options"]
     blocks = options["MEMP_NUM_TCP_PCB"]
-    assert (blocks["estimate"], blocks["need"], blocks["recommended"]) == (20, 1, 2)
+    assert (blocks["estimate"], blocks["need"], blocks["recommended"]) == (20, 1, 5)
     assert options["MEM_SIZE"]["floor"] == 8 + 16 + 56 + 100
 
 

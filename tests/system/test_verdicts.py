@@ -51,7 +51,10 @@ def test_a_sweep_never_chooses_a_point_at_which_tcp_diverged(pbufkit):
     sweep = judged(pbufkit, "exhaust", DEVICE, "--sweep=heap-size=200..16000:200")
     (small,) = [point for point in sweep["points"] if point["value"] == 600]
     assert small["verdict"] == "unknown" and "diverged" in small["verdict_reason"]
-    assert "diverged" not in judged(pbufkit, "replay", DEVICE, "--heap-size", sweep["smallest_lossless"])["frames"]["skipped"]
+    assert (
+        "diverged"
+        not in judged(pbufkit, "replay", DEVICE, "--heap-size", sweep["smallest_lossless"])["frames"]["skipped"]
+    )
 
 
 def test_a_failure_counts_even_where_the_rest_is_in_doubt(pbufkit):
@@ -113,13 +116,22 @@ def random_traffic(chance):
     if chance.random() < 0.5:
         choices = {"loss": ["2%", "30%", "100%"], "duplicate": ["50%"], "reorder": ["20%"], "clients": [1, 2, 7],
                    "duration": ["1ms", "50ms", "3s"], "delay": [0, "20ms"]}
-        name = chance.choice(["udp-burst", "fragments", "tcp-bulk", "tcp-chatty", "slow-reader", "short-connections", "mixed"])
+        name = chance.choice(
+            ["udp-burst", "fragments", "tcp-bulk", "tcp-chatty", "slow-reader", "short-connections", "mixed"]
+        )
         flags = [f"--{flag}={chance.choice(values)}" for flag, values in choices.items() if chance.random() < 0.25]
         return [f"--scenario={name}", f"--seed={chance.randrange(99)}", *flags]
     if chance.random() < 0.4:
         return [chance.choice([BURST, DEVICE]), f"--speed={chance.choice([0.1, 1, 50])}"]
-    kinds = [[frames.arp_request()], [frames.udp(bytes(700))] * 9, frames.ping(bytes(5000)), frames.ping(bytes(4000))[1:],
-             frames.dialogue(7), [IPV6], [frames.tcp(1, 1, data=bytes(9000))]]
+    kinds = [
+        [frames.arp_request()],
+        [frames.udp(bytes(700))] * 9,
+        frames.ping(bytes(5000)),
+        frames.ping(bytes(4000))[1:],
+        frames.dialogue(7),
+        [IPV6],
+        [frames.tcp(1, 1, data=bytes(9000))],
+    ]
     sequence = [frame for _ in range(chance.randrange(5)) for frame in chance.choice(kinds)]
     return [save(pcap(evenly(sequence, gap=chance.choice([1, 100, 400_000])))), "--ip=192.0.2.2"]
 
@@ -127,7 +139,9 @@ def random_traffic(chance):
 def check_figures(report):
     failures = report["heap"]["failures"] + sum(pool["failures"] for pool in report["pools"].values())
     assert report["lost"] <= report["frames"]["read"]
-    assert (report["verdict"] == "short") == (failures != 0) and (failures != 0 or report["lost"] + report["unsent"] == 0)
+    assert (report["verdict"] == "short") == (failures != 0) and (
+        failures != 0 or report["lost"] + report["unsent"] == 0
+    )
     assert all(usage["peak"] <= usage["capacity"] for usage in [report["heap"], *report["pools"].values()])
     assert all(jam["time"] + jam["duration"] <= report["duration"] + 1e-9 for jam in report["jams"])
     if clients := report.get("clients"):

@@ -2,231 +2,171 @@
 
 #include <fmt/format.h>
 
+#include "lwip/advice/caveats.hpp"
 #include "lwip/options/rules.hpp"
-#include "lwip/options/static_ram.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
 
-/// Holes have been seen to put lwIP's highest address 17% above its `max`. This is nearly twice that.
-constexpr std::size_t percent_for_holes = 30;
-/// For traffic that the capture did not show: a 1514-byte frame with its pbuf and block header, rounded up.
-constexpr std::size_t full_packet = 1664;
-/// The cautious bound has such packets in it already, so it gets only the holes that were seen, and one ACK.
-constexpr std::size_t cautious_percent_for_holes = 20;
-constexpr std::size_t empty_packet = 128;
-constexpr std::size_t heap_step = 256;
+constexpr std::size_t most_suspects = 3;
+/// Smaller windows are offered if they save this much, and a quarter of the RAM.
+constexpr std::size_t worthwhile_saving = 4096;
+/// Below four segments, one loss costs a time-out, as three duplicate ACKs cannot come.
+constexpr std::size_t least_window_segments = 4;
+/// The most that TLS 1.2 may add to a record's 16384 bytes is 2048, and its header 5.
+constexpr std::size_t longest_tls_record = 16384 + 2048 + 5;
 
-std::size_t heap_for(std::size_t estimate, std::size_t cautious) {
-    return detail::align_up(std::max(estimate + estimate * percent_for_holes / 100 + full_packet,
-                                     cautious + cautious * cautious_percent_for_holes / 100 + empty_packet),
-                            heap_step);
+bool is_suspect(const Advice& advice, std::string_view name) {
+    return std::any_of(advice.suspects.begin(), advice.suspects.end(),
+                       [&](const Suspect& each) { return each.name == name; });
 }
 
-class Advisor {
-public:
-    Advisor(const Followed& followed, const Options& options, const Target& target, std::size_t connections)
-        : followed_(followed), options_(options), target_(target) {
-        const bool has_tcp = followed.estimate.one_connection[Resource::tcp_pcb] != 0;
-        seen_ = has_tcp || followed.older_connections != 0 ? followed.estimate.need[Resource::tcp_pcb] : 0;
-        further_ = connections - std::min(connections, seen_);
+std::size_t recommended_rx_buffers(const std::vector<Sizing>& sizings) {
+    return sizings[1].option == rx_pool ? sizings[1].recommended : 0;
+}
+
+/// Some signs are everyday events unless a limit explains them.
+void add_signs(const Observed& observed, Advice& advice) {
+    for (std::size_t i = 0; i < sign_count; ++i) {
+        const auto sign = static_cast<Sign>(i);
+        const bool is_everyday = sign == Sign::window_not_filled || sign == Sign::sender_stalls ||
+                                 sign == Sign::unanswered_request;
+        const bool is_explained = std::any_of(advice.suspects.begin(), advice.suspects.end(),
+                                              [&](const Suspect& each) { return each.sign == sign; });
+        if (observed.has(sign) && (is_explained || !is_everyday))
+            advice.signs.emplace_back(sign, observed[sign]);
     }
+}
 
-    [[nodiscard]] Sizing size(Resource resource, std::string_view option) const {
-        const std::size_t floor = followed_.floor.max[resource];
-        const std::size_t estimate = std::max(floor, followed_.estimate.max[resource]);
-        const bool is_limit = resource == Resource::heap
-                                  ? options_.has_own_heap()
-                                  : options_.has_own_pools() || resource == Resource::fragments;
-        return {option,
-                resource,
-                options_[option].value,
-                floor,
-                estimate,
-                std::max(estimate, followed_.ceiling.max[resource]),
-                resource == Resource::fragments ? followed_.largest_reassembled
-                                                : need(followed_.estimate, resource),
-                recommend(resource),
-                is_limit && is_built(resource)};
+/// The device's own count of failures comes first, then what both the wire and the model accuse.
+void rank_suspects(const Given& given, Advice& advice) {
+    const auto add = [&](std::string_view name) {
+        std::vector<std::string_view>& names = advice.likeliest;
+        if (names.size() < most_suspects && std::count(names.begin(), names.end(), name) == 0)
+            names.push_back(name);
+    };
+    for (const Sizing& sizing : advice.sizings) {
+        const auto measured = given.statistics.find(sizing.option);
+        if (measured != given.statistics.end() && measured->second.failures != 0) add(sizing.option);
     }
-
-    [[nodiscard]] std::size_t seen() const { return seen_; }
-    [[nodiscard]] std::size_t further() const { return further_; }
-
-private:
-    [[nodiscard]] bool is_built(Resource resource) const {
-        if (resource == Resource::tcp_pcb || resource == Resource::tcp_seg) return options_.is_on("LWIP_TCP");
-        return (resource != Resource::reassdata && resource != Resource::fragments) ||
-               options_.is_on("IP_REASSEMBLY");
+    if (!advice.suspects.empty()) add(advice.suspects.front().name);
+    for (const Sizing& sizing : advice.sizings) {
+        if (sizing.is_too_small && is_suspect(advice, sizing.option)) add(sizing.option);
     }
-
-    /// What one more connection adds: as much as the busiest in the capture or, with none, a full send
-    /// buffer.
-    [[nodiscard]] std::size_t per_connection(const Peaks& peaks, Resource resource) const {
-        if (resource == Resource::tcp_pcb) return 1;
-        if (seen_ != 0) return peaks.one_connection[resource];
-        const std::size_t segments = detail::divide_up(target_.send_buffer, target_.mss);
-        if (resource == Resource::heap) return segments * (target_.tcp_pbuf(target_.mss) + 12);
-        if (resource == Resource::pbuf_pool) return target_.buffers_for(target_.mss + target_.transport_room);
-        return resource == Resource::tcp_seg ? segments : 0;
+    for (const Suspect& suspect : advice.suspects) add(suspect.name);
+    for (const Sizing& sizing : advice.sizings) {
+        if (sizing.is_too_small) add(sizing.option);
     }
+}
 
-    [[nodiscard]] std::size_t need(const Peaks& peaks, Resource resource) const {
-        const std::size_t captured =
-            resource == Resource::tcp_pcb && further_ != 0 ? seen_ : peaks.need[resource];
-        return captured + further_ * per_connection(peaks, resource);
+/// The one window that advice changes. Every other number is then worked out for the new one.
+std::optional<Sizing> window_for_tls(const Case& facts, const Advice& advice) {
+    const bool is_too_small = facts.options.is_on("LWIP_ALTCP_TLS") && facts.target.window < full_tls_record;
+    if (!facts.target.has_tcp || !(is_too_small || is_suspect(advice, "TCP_WND"))) return std::nullopt;
+    const std::size_t segments = detail::divide_up(longest_tls_record, facts.target.mss);
+    return Sizing{.option = "TCP_WND",
+                  .resource = {},
+                  .configured = facts.options["TCP_WND"].value,
+                  .need = full_tls_record,
+                  .recommended = segments * facts.target.mss,
+                  .why = fmt::format("{} segments of {} hold the longest TLS record, of {} bytes.", segments,
+                                     facts.target.mss, longest_tls_record)};
+}
+
+/// Sets the send buffer, and what STM32Cube and others write out as numbers although it follows from that.
+void set_send_buffer(std::size_t segments, std::size_t mss, Options& options, Choice& choice) {
+    for (const auto& [option, value] :
+         {std::pair<std::string_view, std::size_t>{"TCP_SND_BUF", segments * mss},
+          {"TCP_SND_QUEUELEN", 4 * segments},
+          {"TCP_SNDLOWAT", 2 * mss + 1},
+          {"TCP_SNDQUEUELOWAT", 2 * segments}}) {
+        if (option == "TCP_SND_BUF" || options[option].origin != "default")
+            choice.lines.emplace_back(option, value);
+        options.set(option, value, "choice");
     }
+}
 
-    [[nodiscard]] std::size_t worst(Resource resource) const {
-        return std::max(need(followed_.ceiling, resource), need(followed_.cautious, resource));
+/// Shrinks a window only if the capture made no use of it, so the model's peaks still hold.
+void offer_smaller_windows(const Case& facts, Advice& advice) {
+    const std::size_t mss = facts.target.mss;
+    const std::size_t small = least_window_segments * mss;
+    Options smaller = facts.options;
+    Choice choice{"smaller_windows",
+                  fmt::format("A connection then moves at most {} bytes in each round trip, which is all "
+                              "that this capture needed.",
+                              small),
+                  {}};
+    if (facts.target.window > small && facts.observed.largest_peer_flight <= small &&
+        facts.observed.unread_segments <= least_window_segments && !smaller.is_on("LWIP_ALTCP_TLS")) {
+        smaller.set("TCP_WND", small, "choice");
+        choice.lines.emplace_back("TCP_WND", small);
     }
-
-    [[nodiscard]] std::size_t configured(std::string_view option) const {
-        return static_cast<std::size_t>(options_[option].value.value_or(0));
+    if (facts.target.send_buffer > small &&
+        facts.followed.cautious.one_connection[Resource::tcp_seg] <= least_window_segments) {
+        set_send_buffer(least_window_segments, mss, smaller, choice);
     }
-
-    [[nodiscard]] std::size_t pool_buffers() const {
-        const std::size_t frame = target_.buffers_for(1514);
-        const std::size_t payload = configured("PBUF_POOL_BUFSIZE") -
-                                    std::min(configured("PBUF_POOL_BUFSIZE"), header_allowance(options_));
-        const std::size_t for_window =
-            options_.is_on("LWIP_TCP") && payload != 0 ? detail::divide_up(target_.window, payload) : 0;
-        return std::max({worst(Resource::pbuf_pool) + frame, for_window, 2 * frame + 1});
-    }
-
-    [[nodiscard]] std::size_t reassembly_buffers() const {
-        const std::size_t leaving_a_frame = pool_buffers() - target_.buffers_for(1514);
-        return std::max({worst(Resource::fragments), std::min(target_.reassembly_buffers, leaving_a_frame),
-                         std::size_t{1}});
-    }
-
-    /// Pool elements other than buffers are cheap, so they follow the ceiling. The heap follows the cautious
-    /// bound, because its ceiling can be many times what any application does.
-    [[nodiscard]] std::size_t recommend(Resource resource) const {
-        switch (resource) {
-            case Resource::heap:
-                return heap_for(need(followed_.estimate, resource), need(followed_.cautious, resource));
-            case Resource::pbuf_pool: return pool_buffers();
-            case Resource::tcp_seg: return std::max(worst(resource) + 2, target_.queue_length);
-            case Resource::tcp_pcb:
-                return worst(resource) + 1;  // A new client may come before the last has left.
-            case Resource::references:       // Datagrams that are not copied take these too, and do not show.
-                return std::max(worst(resource) + 2, std::min<std::size_t>(configured("MEMP_NUM_PBUF"), 16));
-            case Resource::reassdata:
-                return std::max(
-                    {worst(resource),
-                     std::min(target_.reassembly_datagrams, std::min<std::size_t>(reassembly_buffers(), 5)),
-                     std::size_t{1}});
-            default: return reassembly_buffers();
+    if (choice.lines.empty() || !advice.ram_recommended) return;
+    const Case then(facts.followed, smaller, facts.given);
+    std::vector<Sizing> sizings = measure(then);
+    recommend(then, {}, false, sizings);
+    for (std::size_t i = 0; i < sizings.size(); ++i) {
+        if (sizings[i].limits_something && sizings[i].recommended != advice.sizings[i].recommended) {
+            choice.lines.emplace_back(sizings[i].option, sizings[i].recommended);
         }
     }
-
-    const Followed& followed_;
-    const Options& options_;
-    const Target& target_;
-    std::size_t seen_ = 0;
-    std::size_t further_ = 0;
-};
-
-std::vector<std::string> assumptions_of(const Followed& followed, const Target& target,
-                                        const Advisor& advisor) {
-    std::vector<std::string> lines{
-        target.writes == Writes::copy
-            ? "TCP writes copy their data. No-copy writes look the same on the wire: try --writes no-copy."
-            : "TCP writes do not copy their data. If some do, the heap needs more: try --writes copy.",
-        "A sender that had to wait had already written its data, and a UDP reply as long as its request "
-        "reuses its buffers.",
-        "The application's own use of the heap and the pools does not show in a capture. Add it.",
-        "Traffic that did not happen is not allowed for: more clients, a slower peer, or more loss."};
-    if (advisor.further() != 0) {
-        lines.push_back(
-            fmt::format("The capture had {} at once. The {} more each hold {}.",
-                        plural(advisor.seen(), "connection"), advisor.further(),
-                        advisor.seen() != 0 ? "as much as the busiest of them" : "a full send buffer"));
-    }
-    if (followed.older_connections != 0) {
-        lines.push_back(plural(followed.older_connections, "connection") +
-                        " began before the capture. What they held at its start is unknown.");
-    }
-    if (followed.ipv6_frames != 0) {
-        lines.push_back(plural(followed.ipv6_frames, "IPv6 frame") +
-                        " took receive buffers only. What IPv6 holds is left out.");
-    }
-    return lines;
+    const std::size_t before = *advice.ram_recommended;
+    choice.saves =
+        before -
+        std::min(
+            before,
+            ram_of(with_recommended(smaller, sizings), recommended_rx_buffers(sizings)).value_or(before));
+    if (choice.saves >= std::max(worthwhile_saving, before / 4)) advice.choices.push_back(choice);
 }
 
-void add_notes_on_options(const Options& changed, Advice& advice) {
-    std::size_t warnings = 0;
-    for (const Problem& problem : check_rules(changed)) {
-        if (problem.severity == Severity::error) advice.problems.push_back(problem);
-        if (problem.severity == Severity::warning) ++warnings;
+void add_recommendations(const Case& facts, Advice& advice) {
+    const std::optional<Sizing> window = window_for_tls(facts, advice);
+    const Options widened = window ? with_recommended(facts.options, {*window}) : facts.options;
+    recommend(Case(facts.followed, widened, facts.given), advice.suspects,
+              !advice.verdict.is_enough() || !advice.doubts.empty(), advice.sizings);
+    if (window) advice.sizings.push_back(*window);
+    for (Sizing& sizing : advice.sizings) {
+        if (advice.has_device) break;
+        sizing.recommended = facts.configured(sizing.option);
+        sizing.why = "It stays, as the capture does not show the device.";
     }
-    if (warnings != 0) {
-        advice.assumptions.push_back(
-            fmt::format("With these lines, 'pbufkit options' gives {} about heavier traffic than this.",
-                        plural(warnings, "warning")));
-    }
-    for (const Option& option : changed.all) {
-        if (!option.origin.starts_with("--")) continue;
-        advice.assumptions.push_back(
-            fmt::format("{} is {}, from {}. Options that are worked out from it keep the file's values.",
-                        option.name, option.value.value_or(0), option.origin));
-    }
-}
-
-std::vector<Doubt> doubts_about(const Followed& followed) {
-    const Report& report = followed.report;
-    const std::string device = format(report.settings.station().address);
-    std::vector<Doubt> doubts;
-    if (!report.error.empty())
-        doubts.push_back(ended_early("after " + plural(report.frames.read, "frame"), report.error));
-    if (!report.settings.ip || !followed.names_device) {
-        doubts.push_back({report.settings.ip ? "the capture shows no frame from or to " + device
-                                             : "the capture shows no IPv4 device",
-                          "Check --ip and --filter. Frames of IPv6 or of another link type do not count"});
-    }
-    if (!followed.shows_sending) {
-        doubts.push_back({"the capture does not show what " + device + " sent",
-                          "Capture both directions, with whole headers"});
-    }
-    if (!followed.shows_ip_traffic) {
-        doubts.push_back(
-            {"the capture shows nothing of " + device + " but ARP", "Capture it while it does its work"});
-    }
-    doubts.insert(doubts.end(), report.doubts.begin(), report.doubts.end());
-    if (followed.overran_options) {
-        doubts.push_back({"the TCP of " + device + " went beyond what these options allow",
-                          "Check that --ip is the device, that it runs these options, and that the capture "
-                          "has every ACK"});
-    }
-    return doubts;
 }
 
 }  // namespace
 
-Advice advise(const Followed& followed, const Options& options, const Target& target,
-              std::size_t connections) {
-    const Advisor advisor(followed, options, target, connections);
+Advice advise(const Followed& followed, const Options& options, const Given& given) {
+    const Case facts(followed, options, given);
     Advice advice;
     advice.report = followed.report;
-    advice.has_device = followed.report.settings.ip && followed.names_device;
-    advice.doubts = doubts_about(followed);
-    Options changed = options;
-    for (const auto& [resource, option] : sized_options) {
-        Sizing& sizing = advice.sizings.emplace_back(advisor.size(resource, option));
-        const auto configured = static_cast<std::size_t>(sizing.configured.value_or(0));
-        if (!advice.doubts.empty()) sizing.recommended = std::max(sizing.recommended, configured);
-        if (!advice.has_device) sizing.recommended = configured;
-        if (sizing.limits_something) changed.set(option, sizing.recommended, "recommended");
+    advice.has_device = followed.names_device;
+    advice.doubts = doubts_about(facts);
+    advice.sizings = measure(facts);
+    // Where the capture lacks the answers, signs prove nothing.
+    if (followed.shows_sending) {
+        advice.suspects = diagnose(facts);
+        add_signs(followed.observed, advice);
     }
-    advice.verdict = decide(advice.is_too_small(), advice.doubts);
-    advice.ram_configured = total_of(static_ram(options));
-    advice.ram_recommended = total_of(static_ram(changed));
-    advice.assumptions = assumptions_of(followed, target, advisor);
-    add_notes_on_options(changed, advice);
+    rank_suspects(given, advice);
+    const bool is_short = std::any_of(advice.sizings.begin(), advice.sizings.end(),
+                                      [](const Sizing& each) { return each.is_too_small; });
+    advice.verdict = decide(is_short, advice.doubts, !advice.suspects.empty());
+
+    add_recommendations(facts, advice);
+    const Options changed = with_recommended(options, advice.sizings);
+    advice.ram_configured = ram_of(options, given.firmware.rx_buffers);
+    advice.ram_recommended = ram_of(changed, recommended_rx_buffers(advice.sizings));
+    advice.problems = check_rules(changed);
+    std::erase_if(advice.problems, [](const Problem& each) { return each.severity == Severity::note; });
+    advice.assumptions = assumptions_of(facts);
+    if (advice.verdict.is_enough() && facts.target.has_tcp) offer_smaller_windows(facts, advice);
     if (followed.overran_options) {
         advice.report.warnings.emplace_back(
-            "The device's TCP went beyond what TCP_WND, TCP_SND_BUF or LWIP_TCP allow. Either it does not "
+            "The device went beyond what TCP_WND, TCP_SND_BUF, LWIP_TCP or LWIP_IPV6 allow. Either it does "
+            "not "
             "run these options, the capture lacks ACKs, or --ip is not the device.");
     }
     return advice;

@@ -2,7 +2,7 @@
 
 #include "capture/frame_cutter.hpp"
 #include "lwip/model/datagram_model.hpp"
-#include "lwip/model/script_runner.hpp"
+#include "lwip/model/probe_watch.hpp"
 #include "lwip/model/tcp_model.hpp"
 
 namespace pbufkit::app::lwip {
@@ -21,8 +21,9 @@ public:
           script_([this](const Step& step) {
               for (ScriptRunner& runner : runners_) runner.add(step);
           }),
-          datagrams_(script_, target),
-          tcp_(script_, target) {
+          datagrams_(script_, target, result_.observed),
+          tcp_(script_, target, result_.observed),
+          probes_(result_.observed, station_) {
         for (const Bounds each : {bound::floor, bound::estimate, bound::cautious, bound::ceiling}) {
             // The floor owes nothing to an assumed speed.
             const DeviceConfig device =
@@ -40,6 +41,9 @@ public:
             }
         });
         tcp_.finish();
+        datagrams_.finish();
+        probes_.finish(script_.now());
+        result_.observed.finish();
         script_.finish();
         for (ScriptRunner& runner : runners_) runner.finish();
         fill_in_result();
@@ -61,10 +65,12 @@ private:
         script_.set_moment(arrival.time, arrival.number);
         datagrams_.expire();
         tcp_.expire();
+        probes_.expire(arrival.time);
         tally_.count_verdict(arrival.number, 1, Verdict::handled);
         if (outbound) tally_.count_sent();
         note_evidence(arrival.frame, headers);
-        if (headers.ethernet && headers.ethernet->type == wire::ethertype::ipv6) ++result_.ipv6_frames;
+        if (outbound) probes_.on_sent(arrival.frame, headers);
+        if (!outbound) probes_.on_received(arrival.frame, headers, arrival.time, arrival.number);
 
         const std::size_t pieces = cutter_.count(arrival.frame, headers);
         if (pieces == 0) add_frame(arrival.frame, headers, outbound);
@@ -76,26 +82,27 @@ private:
 
     void note_evidence(const netif::Frame& frame, const netif::Headers& headers) {
         const std::optional<wire::ArpMessage> arp = headers.arp(frame);
-        const bool is_from =
-            headers.ip ? headers.ip->source == station_.address : arp && arp->sender == station_.address;
-        const bool is_to =
-            headers.ip ? headers.ip->destination == station_.address : arp && arp->target == station_.address;
+        const bool is_from = station_.is_source_of(headers) || (arp && arp->sender == station_.address);
+        const bool is_to = station_.is_destination_of(headers) || (arp && arp->target == station_.address);
         result_.names_device |= is_from || is_to;
-        result_.shows_ip_traffic |= (is_from || is_to) && headers.ip;
-        received_tcp_ |= is_to && headers.ip && headers.ip->protocol == wire::protocol::tcp;
+        result_.shows_ip_traffic |= (is_from || is_to) && headers.is_ip();
+        result_.overran_options |= is_from && headers.ip6 && !target_.has_ipv6;
+        received_tcp_ |= is_to && headers.protocol == wire::protocol::tcp;
         sent_tcp_ |= is_from && headers.tcp;
     }
 
     void add_frame(const netif::Frame& frame, const netif::Headers& headers, bool outbound) {
-        const bool is_segment = headers.tcp && !headers.ip->is_fragment();
+        const bool is_segment = headers.is_segment();
         if (outbound) {
             // Behind a router, frames of other hosts have the device's hardware address too.
-            if (headers.ip && headers.ip->source != station_.address && headers.ip->source.value != 0) return;
+            const bool has_source =
+                headers.ip ? headers.ip->source.value != 0 : headers.ip6 && headers.ip6->source.is_unicast();
+            if (has_source && !station_.is_source_of(headers)) return;
             return is_segment ? tcp_.add(frame, headers, std::nullopt) : datagrams_.on_sent(frame, headers);
         }
-        const StepId step = script_.add_step(headers.flow(), target_.buffers_for(frame.length));
-        if (!headers.ip) return;
-        const bool is_ours = headers.ip->destination == station_.address;
+        const StepId step = script_.add_step(headers.flow(), target_.buffers_for(frame.length), frame.length);
+        if (!headers.ip && !(headers.ip6 && target_.has_ipv6)) return;
+        const bool is_ours = station_.is_destination_of(headers);
         if (is_segment && is_ours) tcp_.add(frame, headers, step);
         if (!is_segment && (is_ours || headers.ethernet->destination.is_group())) {
             datagrams_.on_received(step, headers);
@@ -107,8 +114,11 @@ private:
         result_.estimate = runners_[1].peaks();
         result_.cautious = runners_[2].peaks();
         result_.ceiling = runners_[3].peaks();
+        result_.likely_input = runners_[1].input_queue();
+        result_.worst_input = runners_[3].input_queue();
+        result_.names_device &= settings_.has_address();
         result_.older_connections = tcp_.older_than_capture();
-        result_.overran_options = tcp_.overran_options() || (sent_tcp_ && !target_.has_tcp);
+        result_.overran_options |= tcp_.overran_options() || (sent_tcp_ && !target_.has_tcp);
         result_.shows_sending = received_tcp_ ? sent_tcp_ : tally_.counts().sent != 0;
         result_.largest_reassembled = datagrams_.largest_reassembled();
         Report& report = result_.report;
@@ -132,6 +142,7 @@ private:
     const Settings& settings_;
     Station station_;
     const Target& target_;
+    Followed result_;
     FrameTally tally_;
     Recorder recorder_;
     FrameCutter cutter_;
@@ -139,7 +150,7 @@ private:
     Script script_;
     DatagramModel datagrams_;
     TcpModel tcp_;
-    Followed result_;
+    ProbeWatch probes_;
     bool received_tcp_ = false;
     bool sent_tcp_ = false;
 };

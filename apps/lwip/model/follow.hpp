@@ -1,6 +1,7 @@
 #pragma once
 
-#include "lwip/model/model_memory.hpp"
+#include "lwip/model/observed.hpp"
+#include "lwip/model/script_runner.hpp"
 #include "sim/replay.hpp"
 
 namespace pbufkit::app::lwip {
@@ -12,7 +13,9 @@ struct Followed {
     Peaks cautious;
     Peaks ceiling;
     Report report;  ///< Of the estimate.
-    std::uint64_t ipv6_frames = 0;
+    Observed observed;
+    InputQueue likely_input;
+    InputQueue worst_input;
     bool names_device = false;      ///< Some frame is from or to its address.
     bool shows_ip_traffic = false;  ///< And not only ARP.
     bool shows_sending =
@@ -22,8 +25,7 @@ struct Followed {
     bool overran_options = false;         ///< The device did what its options do not allow.
 };
 
-/// Follows the capture in both directions and makes the allocations that lwIP made. It reads lengths, flags
-/// and sequence numbers; it guesses nothing from ports or payload.
+/// Follows the capture in both directions and makes the allocations that lwIP made. It reads only headers.
 Followed follow(const CaptureInput& input, const Settings& settings, const Options& options,
                 const Target& target, const RunOutputs& outputs);
 

@@ -12,7 +12,12 @@ ModelMemory::ModelMemory(const Options& options, const Target& target, Recorder*
                                     : options.has_own_pools() || resource == Resource::fragments;
         capacity_[resource] = is_limited ? options.require(option) : SIZE_MAX;
         if (!options.has_own_pools()) size_on_heap_[resource] = element_size(options, option);
-        if (recorder != nullptr) recorder->set_capacity(resource, is_limited ? capacity_[resource] : 0);
+        if (resource == Resource::pbuf_pool && target.rx_buffers != 0) {
+            capacity_[resource] = target.rx_buffers;
+            size_on_heap_[resource] = 0;
+        }
+        if (recorder != nullptr)
+            recorder->set_capacity(resource, capacity_[resource] == SIZE_MAX ? 0 : capacity_[resource]);
     }
     if (recorder != nullptr) {
         recorder->set_hole_finder([this, size = target.heap_size] { return layout_.largest_hole(size); });

@@ -51,6 +51,9 @@ public:
     void release(BlockName name);
 
     [[nodiscard]] bool has(BlockName name) const { return live_.contains(name); }
+    [[nodiscard]] bool has_room(Resource resource, std::size_t amount) const {
+        return used_[resource] + amount <= capacity_[resource];
+    }
     [[nodiscard]] const Peaks& peaks() const { return peaks_; }
 
 private:

@@ -31,18 +31,18 @@ bool ReassemblyModel::make_room(StepId step, const Key& key, std::size_t buffers
 }
 
 std::optional<ReassemblyModel::Whole> ReassemblyModel::add(StepId step, const netif::Headers& headers) {
-    const wire::Ipv4Header& ip = *headers.ip;
-    const Key key{ip.source.value, ip.destination.value, ip.identification, ip.protocol};
+    const wire::FragmentHeader& fragment = headers.fragment;
+    const Key key{headers.source(), headers.destination(), fragment.identification, fragment.next_header};
     if (target_.reassembly_datagrams == 0 || !make_room(step, key, script_[step].buffers)) {
         return std::nullopt;
     }
     if (!by_key_.contains(key)) {
-        by_key_[key] = oldest_first_.insert(
-            oldest_first_.end(), {key, script_.now() + target_.reassembly_age, script_.new_block()});
+        by_key_[key] =
+            oldest_first_.insert(oldest_first_.end(), {key, script_.now() + age_, script_.new_block()});
         script_.allocate(step, bounds_, oldest_first_.back().record, Resource::reassdata, Holder::reassembly);
     }
     const Position datagram = by_key_[key];
-    if (!datagram->offsets.insert(ip.fragment_offset).second) return std::nullopt;
+    if (!datagram->offsets.insert(fragment.offset).second) return std::nullopt;
 
     script_[step].keeps_buffers |= bounds_;
     for (std::uint32_t i = 0; i < script_[step].buffers; ++i) {
@@ -53,8 +53,8 @@ std::optional<ReassemblyModel::Whole> ReassemblyModel::add(StepId step, const ne
         ++buffers_;
     }
     datagram->received += headers.transport_length;
-    if (ip.fragment_offset == 0) datagram->whole.flow = headers.flow();
-    if (!ip.more_fragments) datagram->whole.length = ip.fragment_offset + headers.transport_length;
+    if (fragment.offset == 0) datagram->whole.flow = headers.flow();
+    if (!fragment.more_fragments) datagram->whole.length = fragment.offset + headers.transport_length;
     if (datagram->received < datagram->whole.length) return std::nullopt;
     return remove(step, datagram);
 }

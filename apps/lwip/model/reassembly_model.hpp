@@ -7,12 +7,12 @@
 
 namespace pbufkit::app::lwip {
 
-/// lwIP's reassembly, under some of the bounds.
+/// lwIP's reassembly for one address family, under some of the bounds.
 class ReassemblyModel {
 public:
     /// With `obeys_limits` it evicts as the options demand. Without, it shows what they would have to allow.
-    ReassemblyModel(Script& script, const Target& target, Bounds bounds, bool obeys_limits)
-        : script_(script), target_(target), bounds_(bounds), obeys_limits_(obeys_limits) {}
+    ReassemblyModel(Script& script, const Target& target, Bounds bounds, bool obeys_limits, Time age)
+        : script_(script), target_(target), bounds_(bounds), obeys_limits_(obeys_limits), age_(age) {}
 
     struct Whole {
         std::size_t length = 0;
@@ -25,7 +25,7 @@ public:
     void expire();
 
 private:
-    using Key = std::tuple<std::uint32_t, std::uint32_t, std::uint16_t, std::uint8_t>;
+    using Key = std::tuple<Ipv6Address, Ipv6Address, std::uint32_t, std::uint8_t>;
 
     struct Datagram {
         Key key;
@@ -46,6 +46,7 @@ private:
     const Target& target_;
     Bounds bounds_;
     bool obeys_limits_;
+    Time age_;
     std::list<Datagram> oldest_first_;
     std::map<Key, Position> by_key_;
     std::size_t buffers_ = 0;

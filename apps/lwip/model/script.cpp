@@ -9,9 +9,9 @@ constexpr std::size_t window_size = 100'000;
 
 }  // namespace
 
-StepId Script::add_step(const Flow& flow, std::size_t buffers) {
+StepId Script::add_step(const Flow& flow, std::size_t buffers, std::size_t length) {
     if (steps_.size() == window_size) perform_oldest();
-    steps_.push_back({now_, frame_, flow, next_block_, detail::u32(buffers)});
+    steps_.push_back({now_, frame_, flow, next_block_, detail::u32(buffers), detail::u32(length)});
     next_block_ += buffers;
     return first_ + steps_.size() - 1;
 }

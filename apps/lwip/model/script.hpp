@@ -39,6 +39,7 @@ struct Action {
         allocate,
         hold,
         release,   ///< Of a block that is not there, it does nothing.
+        lose,      ///< The step's frame turns out not to have been taken in.
         transmit,  ///< Releases the block once `size` more bytes have left at the link rate.
     };
 
@@ -56,6 +57,7 @@ struct Step {
     Flow flow;
     BlockName first_buffer = 0;
     std::uint32_t buffers = 0;  ///< 0 for a step that a timer or the application began.
+    std::uint32_t length = 0;   ///< Of the frame.
     /// The bounds under which actions release the buffers. Under the others they go when the step ends.
     Bounds keeps_buffers = 0;
     std::vector<Action> actions{};
@@ -71,8 +73,9 @@ public:
         frame_ = frame;
     }
     [[nodiscard]] Time now() const { return now_; }
+    [[nodiscard]] std::uint64_t frame() const { return frame_; }
 
-    StepId add_step(const Flow& flow, std::size_t buffers = 0);
+    StepId add_step(const Flow& flow, std::size_t buffers = 0, std::size_t length = 0);
     /// A step that has left the window stands for the oldest that has not.
     Step& operator[](StepId step) { return steps_[std::max(step, first_) - first_]; }
 
@@ -82,6 +85,7 @@ public:
     void hold(StepId step, Bounds bounds, BlockName block, Holder holder);
     void release(StepId step, Bounds bounds, BlockName block);
     void transmit(StepId step, Bounds bounds, BlockName block, std::size_t frame_length);
+    void note_loss(StepId step) { (*this)[step].actions.push_back({.kind = Action::Kind::lose}); }
     /// A heap block that lives only until its frame has left.
     void send(StepId step, Bounds bounds, std::size_t size, std::size_t frame_length);
 

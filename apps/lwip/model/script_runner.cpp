@@ -10,7 +10,12 @@ constexpr std::size_t longest_queue = 100'000;
 
 ScriptRunner::ScriptRunner(Bounds one_bound, const Options& options, const Target& target,
                            const DeviceConfig& device, Recorder* recorder)
-    : bound_(one_bound), timing_(device), recorder_(recorder), memory_(options, target, recorder) {
+    : bound_(one_bound),
+      timing_(device),
+      incoming_wire_(device),
+      target_(target),
+      recorder_(recorder),
+      memory_(options, target, recorder) {
     for (std::size_t i = 0; i < device.rx_ring; ++i) {
         memory_.allocate(~BlockName{i}, Resource::pbuf_pool, Holder::rx_ring, 0, {});
     }
@@ -26,9 +31,21 @@ void ScriptRunner::set_moment(Time now, const Step& step) {
     if (recorder_ != nullptr) recorder_->set_frame(step.frame, step.flow);
 }
 
+void ScriptRunner::count_losses(const Step& step) {
+    const auto is_loss = [](const Action& action) { return action.kind == Action::Kind::lose; };
+    if (std::none_of(step.actions.begin(), step.actions.end(), is_loss)) return;
+    if (frames_waiting_ >= target_.input_queue) ++input_.losses_when_full;
+    if (!memory_.has_room(Resource::pbuf_pool, step.buffers)) ++input_.losses_at_empty_pool;
+}
+
+/// A capture on the peer shows a burst as fast as it was queued there. The estimate spaces it as the link
+/// does.
 void ScriptRunner::add(const Step& step) {
-    run_until(waiting_.size() < longest_queue ? step.time : waiting_.front().first);
-    set_moment(step.time, step);
+    const Time arrival = bound_ == bound::estimate ? incoming_wire_.next_on_wire(step.time) : step.time;
+    incoming_wire_.departure(step.time, step.length);
+    run_until(waiting_.size() < longest_queue ? arrival : waiting_.front().first);
+    set_moment(arrival, step);
+    count_losses(step);
     const bool is_new_frame = recorder_ != nullptr && step.frame > std::exchange(last_frame_, step.frame);
     if (is_new_frame) recorder_->begin_arrival(step.frame, step.flow, 0);
     for (std::uint32_t i = 0; i < step.buffers; ++i) {
@@ -36,6 +53,7 @@ void ScriptRunner::add(const Step& step) {
     }
     if (is_new_frame) recorder_->end_arrival();
     const Time due = step.buffers != 0 ? timing_.hand_over(now_) : timing_.next_turn(now_);
+    if (step.buffers != 0) input_.longest = std::max(input_.longest, ++frames_waiting_);
     if (waiting_.empty() && due == now_) return perform(step);
     waiting_.emplace_back(due, step);
 }
@@ -59,6 +77,7 @@ void ScriptRunner::run_until(Time now) {
 }
 
 void ScriptRunner::perform(const Step& step) {
+    if (step.buffers != 0) --frames_waiting_;
     for (const Action& action : step.actions) {
         if ((action.bounds & bound_) != 0) perform(action, step);
     }
@@ -76,9 +95,12 @@ void ScriptRunner::perform(const Action& action, const Step& step) {
         case Action::Kind::release:
             if (!is_leaving_.contains(action.block)) memory_.release(action.block);
             return;
+        case Action::Kind::lose: return;
         case Action::Kind::transmit: break;
     }
-    if (timing_.sends_at_once() || leaving_.size() == longest_queue) return memory_.release(action.block);
+    // A driver whose ring is full makes the sender wait.
+    const bool is_full = leaving_.size() == (target_.tx_ring == 0 ? longest_queue : target_.tx_ring);
+    if (timing_.sends_at_once() || is_full) return memory_.release(action.block);
     const Time departure = timing_.departure(now_, action.size);
     if (!memory_.has(action.block)) return;
     memory_.hold(action.block, Holder::tx_queue);

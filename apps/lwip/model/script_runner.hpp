@@ -4,6 +4,13 @@
 
 namespace pbufkit::app::lwip {
 
+/// The frames that waited for the processor, and what those that were lost found when they came.
+struct InputQueue {
+    std::size_t longest = 0;
+    std::uint64_t losses_when_full = 0;
+    std::uint64_t losses_at_empty_pool = 0;
+};
+
 /// Carries out the steps of a script under one bound, with the device model's queueing: a frame takes its
 /// buffers when it arrives and is handled in its turn, and a reply keeps its memory until it has left.
 class ScriptRunner {
@@ -14,16 +21,22 @@ public:
     void add(const Step& step);
     void finish() { run_until(never); }
     [[nodiscard]] const Peaks& peaks() const { return memory_.peaks(); }
+    [[nodiscard]] const InputQueue& input_queue() const { return input_; }
 
 private:
     void set_clock(Time now);
     void set_moment(Time now, const Step& step);
     void run_until(Time now);
+    void count_losses(const Step& step);
     void perform(const Step& step);
     void perform(const Action& action, const Step& step);
 
     Bounds bound_;
     DeviceTiming timing_;
+    DeviceTiming incoming_wire_;
+    const Target& target_;
+    InputQueue input_;
+    std::size_t frames_waiting_ = 0;
     Recorder* recorder_;
     ModelMemory memory_;
     std::deque<std::pair<Time, Step>> waiting_;

@@ -32,6 +32,17 @@ Moment& ConnectionModel::add_moment(StepId step) {
     return moments.back();
 }
 
+void ConnectionModel::on_acknowledgment(Moment& moment, std::uint32_t number) {
+    const Position acked = ours_.position_of(number, moment.acked);
+    if (acked > moment.acked && acked >= send_.sent()) watch_.on_all_acknowledged();
+    moment.acked = std::max(moment.acked, acked);
+    if (acked < 0) return;
+    send_.on_acknowledged(moment.step, acked);
+    if (!std::exchange(established_, true)) {
+        history_.script.hold(moment.step, bound::all, control_block_, Holder::tcp_connection);
+    }
+}
+
 void ConnectionModel::on_received(StepId step, const TcpSegment& segment) {
     const wire::TcpHeader& header = segment.header;
     if (segment.has(flag::rst)) {
@@ -47,14 +58,9 @@ void ConnectionModel::on_received(StepId step, const TcpSegment& segment) {
     }
     moment.peer_window = Position{header.window} << (our_scale_ && !syn ? their_scale_.value_or(0) : 0);
     send_.on_peer_window(moment.peer_window);
-    if (segment.has(flag::ack) && ours_.first) {
-        const Position acked = ours_.position_of(header.acknowledgment, moment.acked);
-        moment.acked = std::max(moment.acked, acked);
-        if (acked >= 0) send_.on_acknowledged(step, acked);
-        if (acked >= 0 && !std::exchange(established_, true)) {
-            history_.script.hold(step, bound::all, control_block_, Holder::tcp_connection);
-        }
-    }
+    if (segment.has(flag::ack) && ours_.first) on_acknowledgment(moment, header.acknowledgment);
+    if (syn && !segment.has(flag::ack)) watch_.on_peer_syn();
+    if (segment.length != 0) watch_.on_peer_data();
     if (!syn) {
         const Position begin = theirs_.position_of(header.sequence, receive_.received());
         if (segment.length != 0 || segment.has(flag::fin)) {
@@ -72,6 +78,7 @@ void ConnectionModel::note_closing(StepId step) {
     }
     if (!closed_first_) return close(step);
     in_time_wait_ = true;
+    watch_.finish(send_.sent(), receive_.received());
     receive_.close(step);
     history_.script.hold(step, bound::all, control_block_, Holder::tcp_time_wait);
 }
@@ -102,8 +109,8 @@ void ConnectionModel::take_control_block(const Moment& moment, bool is_opening) 
     control_block_ = history_.script.new_block();
     established_ = !is_opening;
     history_.passes_data_on = is_opening;  // Otherwise the two streams' positions have no common start.
-    history_.script.allocate(is_opening ? std::min(moment.step, history_.moments.front().step) : 0,
-                             bound::all, control_block_, Resource::tcp_pcb,
+    // The block is taken at the SYN that was answered. Earlier ones found none.
+    history_.script.allocate(is_opening ? moment.step : 0, bound::all, control_block_, Resource::tcp_pcb,
                              is_opening ? Holder::tcp_half_open : Holder::tcp_connection);
 }
 
@@ -112,6 +119,7 @@ void ConnectionModel::on_sent_data(const Moment& moment, const TcpSegment& segme
     const Position end = begin + static_cast<Position>(segment.length);
     const bool fin = segment.has(flag::fin);
     if (segment.length != 0) {
+        if (end > send_.sent()) watch_.on_device_data(history_.moments.back(), begin, end);
         send_.on_data(moment, begin, end, segment.has(flag::psh), fin);
         for (auto later = history_.moments.rbegin();
              later != history_.moments.rend() && later->step >= moment.step; ++later) {
@@ -137,13 +145,16 @@ void ConnectionModel::on_sent(const TcpSegment& segment) {
         acknowledges ? std::optional(theirs_.position_of(header.acknowledgment, receive_.received()))
                      : std::nullopt;
     const Moment moment = moment_of(acknowledged);
+    if (segment.length == 0 && segment.has(flag::ack)) history_.observed.on_answer();
     if (segment.has(flag::rst)) {
+        watch_.on_device_reset(established_, send_.sent());
         close(moment.step);
         return history_.script.send(moment.step, bound::all, history_.target.tcp_pbuf(0),
                                     segment.frame_length);
     }
     const bool syn = segment.has(flag::syn);
     if (control_block_ == 0) take_control_block(moment, syn);
+    if (syn) watch_.on_device_syn(acknowledges);
     if (!syn) {
         on_sent_data(moment, segment);
     } else if (!std::exchange(device_sent_syn_, true)) {
@@ -153,11 +164,16 @@ void ConnectionModel::on_sent(const TcpSegment& segment) {
         send_.on_control(moment, 0, header.size - wire::TcpHeader::min_size);
     }
     const Position window = Position{header.window} << (their_scale_ && !syn ? our_scale_.value_or(0) : 0);
+    const Moment& last = history_.moments.back();
+    watch_.on_device_window(
+        window, last.acked < send_.sent() || last.peer_window < static_cast<Position>(history_.target.mss));
+    if (acknowledged) receive_.on_acknowledged(moment.step, *acknowledged, segment.length == 0);
     receive_.on_window(moment, acknowledged.value_or(0), window, segment.length != 0, send_.sent());
 }
 
 void ConnectionModel::close(std::optional<StepId> step) {
     over_ = true;
+    watch_.finish(send_.sent(), receive_.received());
     if (history_.moments.empty()) return;
     send_.close(step);
     receive_.close(step);

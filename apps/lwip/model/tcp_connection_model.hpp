@@ -2,6 +2,7 @@
 
 #include "lwip/model/tcp_receive_model.hpp"
 #include "lwip/model/tcp_send_model.hpp"
+#include "lwip/model/tcp_watch.hpp"
 
 namespace pbufkit::app::lwip {
 
@@ -18,8 +19,8 @@ struct TcpSegment {
 /// One connection: its control block, and which step each frame that the device sent belongs to.
 class ConnectionModel : detail::Pinned {
 public:
-    ConnectionModel(Script& script, const Target& target, const Flow& flow)
-        : history_{script, target}, flow_(flow) {}
+    ConnectionModel(Script& script, const Target& target, Observed& observed, const Flow& flow)
+        : history_{script, target, observed}, flow_(flow) {}
 
     void on_received(StepId step, const TcpSegment& segment);
     void on_sent(const TcpSegment& segment);
@@ -49,12 +50,14 @@ private:
     const Moment& moment_of(std::optional<Position> acknowledged);
     void take_control_block(const Moment& moment, bool is_opening);
     void on_sent_data(const Moment& moment, const TcpSegment& segment);
+    void on_acknowledgment(Moment& moment, std::uint32_t number);
     void note_closing(StepId step);
 
     TcpHistory history_;
     Flow flow_;
     SendModel send_{history_};
     ReceiveModel receive_{history_};
+    TcpWatch watch_{history_, flow_};
     Numbering ours_;
     Numbering theirs_;
     std::optional<std::uint8_t> our_scale_;

@@ -1,6 +1,7 @@
 // What both halves of a modelled connection know. Stream positions count from the first data byte.
 #pragma once
 
+#include "lwip/model/observed.hpp"
 #include "lwip/model/script.hpp"
 #include "lwip/model/target.hpp"
 
@@ -22,6 +23,7 @@ struct Moment {
 struct TcpHistory {
     Script& script;
     const Target& target;
+    Observed& observed;
     std::deque<Moment> moments{};  ///< The latest few hundred. Never empty.
     /// Whether the counts fit an application that writes one byte for each it reads, as an echo or a relay
     /// does. Such a one can write no sooner than data comes, and read no sooner than there is room to write.

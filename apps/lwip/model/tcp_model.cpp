@@ -18,13 +18,8 @@ TcpSegment segment_of(const netif::Frame& frame, const netif::Headers& headers) 
 
 }  // namespace
 
-TcpModel::TcpModel(Script& script, const Target& target) : script_(script), target_(target) {
-    // Making a listener borrows a control block for a moment.
-    const StepId start = script_.add_step({});
-    const BlockName borrowed = script_.new_block();
-    script_.allocate(start, bound::all, borrowed, Resource::tcp_pcb, Holder::application);
-    script_.release(start, bound::all, borrowed);
-}
+TcpModel::TcpModel(Script& script, const Target& target, Observed& observed)
+    : script_(script), target_(target), observed_(observed) {}
 
 void TcpModel::remove(Entries::iterator entry) {
     older_than_capture_ += entry->second.connection.began_before_capture() ? 1 : 0;
@@ -56,7 +51,7 @@ void TcpModel::add(const netif::Frame& frame, const netif::Headers& headers,
         }
         return;
     }
-    if (entry == entries_.end()) entry = entries_.try_emplace(flow, script_, target_, flow).first;
+    if (entry == entries_.end()) entry = entries_.try_emplace(flow, script_, target_, observed_, flow).first;
 
     ConnectionModel& connection = entry->second.connection;
     if (received_in) {

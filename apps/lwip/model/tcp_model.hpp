@@ -11,7 +11,7 @@ namespace pbufkit::app::lwip {
 /// All connections of the device.
 class TcpModel {
 public:
-    TcpModel(Script& script, const Target& target);
+    TcpModel(Script& script, const Target& target, Observed& observed);
 
     /// `received_in` is the frame's step, or nothing for a frame that the device sent.
     void add(const netif::Frame& frame, const netif::Headers& headers, std::optional<StepId> received_in);
@@ -23,7 +23,8 @@ public:
 
 private:
     struct Entry {
-        Entry(Script& script, const Target& target, const Flow& flow) : connection(script, target, flow) {}
+        Entry(Script& script, const Target& target, Observed& observed, const Flow& flow)
+            : connection(script, target, observed, flow) {}
 
         ConnectionModel connection;
         Time check_at = never;
@@ -42,6 +43,7 @@ private:
 
     Script& script_;
     const Target& target_;
+    Observed& observed_;
     Entries entries_;
     std::priority_queue<Check, std::vector<Check>, std::greater<>> checks_;
     FlowCache<bool> ended_;  // Late frames of these start no new connection.

@@ -7,6 +7,8 @@ namespace {
 constexpr std::size_t appended_pbuf = 32;
 /// A segment that follows an ACK within this time was waiting for it.
 constexpr Time prompt_reaction = std::chrono::milliseconds{3};
+/// An echo's data that left later than this had not been read before, as when a client waits to be accepted.
+constexpr Time slowest_echo = std::chrono::milliseconds{15};
 /// With ACKs missing from a capture, the queue is cut off here.
 constexpr Position longest_flight = Position{1} << 18;
 /// Even an application that does not copy its data may copy a header in front of it. This allows for one of
@@ -46,7 +48,8 @@ StepId SendModel::first_step_not_idle(const Writer& writer, const Moment& sendin
     const auto had_passed = [&](const Moment& moment) {
         if (moment.step > sending.step) return false;
         return moment.received != sending.received ||
-               (!history_.passes_data_on && history_.script.now() - moment.time > prompt_reaction);
+               history_.script.now() - moment.time >
+                   (history_.passes_data_on ? slowest_echo : prompt_reaction);
     };
     const std::deque<Moment>& moments = history_.moments;
     for (auto moment = moments.rbegin(); moment != moments.rend() && moment->step >= writer.not_before;
@@ -92,12 +95,15 @@ const Moment& SendModel::earliest_write(const Moment& likely, const Piece& piece
 
 void SendModel::allocate(StepId step, Bounds bounds, const Queued& segment, std::size_t capacity) {
     Script& script = history_.script;
-    const bool copies = history_.target.writes == Writes::copy;
+    const bool copies = history_.target.writes != Writes::no_copy;
     const std::size_t uncopied = bounds == bound::ceiling ? copied_header : 0;
     script.allocate(step, bounds, segment.blocks[0], Resource::heap, Holder::tcp_unsent,
                     history_.target.tcp_pbuf(copies ? capacity : uncopied));
     script.allocate(step, bounds, segment.blocks[1], Resource::tcp_seg, Holder::tcp_unsent);
-    if (!copies) script.allocate(step, bounds, segment.blocks[2], Resource::references, Holder::tcp_unsent);
+    const bool may_refer =
+        history_.target.writes == Writes::either && (bounds & (bound::cautious | bound::ceiling)) != 0;
+    if (!copies || may_refer)
+        script.allocate(step, bounds, segment.blocks[2], Resource::references, Holder::tcp_unsent);
 }
 
 /// A segment's block is larger than its data if `tcp_write` expected more (TCP_OVERSIZE), which it does while
@@ -126,7 +132,7 @@ void SendModel::add_segment(const Moment& sending, const Piece& piece) {
     if (piece.was_sent) allocate(sending.step, bound::floor, segment, length);
     allocate(write.step, bound::estimate, segment, likely);
     allocate(early.step, bound::cautious, segment,
-             gets_spare_room || is_one_write ? likely : spacious + appended_pbuf);
+             gets_spare_room || is_one_write ? likely : (nagle_is_off_ ? length : spacious) + appended_pbuf);
     allocate(earliest.step, bound::ceiling, segment,
              (target.oversize == 0 ? 3 * full / 2 : full) + appended_pbuf);
     for (const BlockName block : segment.blocks) {

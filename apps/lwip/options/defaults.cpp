@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+
+#include "support/units.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
@@ -45,6 +48,7 @@ constexpr auto table = std::to_array<Default>({
     {"MEMP_NUM_SYS_TIMEOUT", "LWIP_NUM_SYS_TIMEOUT_INTERNAL"},
     {"LWIP_NUM_SYS_TIMEOUT_INTERNAL",
      "(LWIP_TCP + IP_REASSEMBLY + LWIP_ARP + 2 * LWIP_DHCP + LWIP_ACD + LWIP_IGMP + LWIP_DNS + "
+     "PPP_NUM_TIMEOUTS + "
      "LWIP_IPV6 * (1 + LWIP_IPV6_REASS + LWIP_IPV6_MLD + LWIP_IPV6_DHCP6))"},
     {"MEM_LIBC_MALLOC", "0"},
     {"MEM_CUSTOM_ALLOCATOR", "MEM_LIBC_MALLOC"},
@@ -52,7 +56,7 @@ constexpr auto table = std::to_array<Default>({
     {"MEMP_USE_CUSTOM_POOLS", "0"},
     {"MEMP_MEM_MALLOC", "0"},
     {"NO_SYS", "0"},
-    {"LWIP_TIMERS", "1"},
+    {"LWIP_TIMERS", "PBUFKIT_TIMERS"},
     {"LWIP_NETCONN", "1"},
     {"LWIP_SOCKET", "1"},
     {"LWIP_IPV4", "1"},
@@ -70,8 +74,8 @@ constexpr auto table = std::to_array<Default>({
     {"LWIP_ACD", "(LWIP_AUTOIP || LWIP_DHCP_DOES_ACD_CHECK)"},
     {"LWIP_IGMP", "0"},
     {"LWIP_DNS", "0"},
-    {"IP_REASSEMBLY", "LWIP_IPV4"},
-    {"IP_FRAG", "LWIP_IPV4"},
+    {"IP_REASSEMBLY", "1"},
+    {"IP_FRAG", "1"},
     {"ARP_QUEUEING", "0"},
     {"ARP_TABLE_SIZE", "10"},
     {"LWIP_WND_SCALE", "0"},
@@ -87,6 +91,68 @@ constexpr auto table = std::to_array<Default>({
     {"PBUF_LINK_HLEN", "((PBUFKIT_VLAN_HOOK || LWIP_VLAN_PCP ? 18 : 14) + ETH_PAD_SIZE)"},
     {"PBUF_IP_HLEN", "(LWIP_IPV6 ? 40 : 20)"},
     {"PBUF_TRANSPORT_HLEN", "20"},
+
+    {"MEMP_NUM_ALTCP_PCB", "MEMP_NUM_TCP_PCB"},
+    {"MEMP_NUM_IGMP_GROUP", "8"},
+    {"MEMP_NUM_MLD6_GROUP", "4"},
+    {"MEMP_NUM_ND6_QUEUE", "20"},
+    {"MEMP_NUM_NETDB", "1"},
+    {"MEMP_OVERFLOW_CHECK", "0"},
+    {"MEM_OVERFLOW_CHECK", "0"},
+
+    {"TCPIP_MBOX_SIZE", "0"},
+    {"DEFAULT_TCP_RECVMBOX_SIZE", "0"},
+    {"DEFAULT_UDP_RECVMBOX_SIZE", "0"},
+    {"DEFAULT_ACCEPTMBOX_SIZE", "0"},
+    {"LWIP_TCPIP_CORE_LOCKING", "1"},
+    {"LWIP_TCPIP_CORE_LOCKING_INPUT", "0"},
+    {"LWIP_COMPAT_MUTEX", "0"},
+    {"LWIP_NETIF_API", "0"},
+    {"LWIP_NETCONN_FULLDUPLEX", "0"},
+    {"LWIP_NETCONN_SEM_PER_THREAD", "0"},
+    {"LWIP_TIMERS_CUSTOM", "0"},
+    {"LWIP_DISABLE_MEMP_SANITY_CHECKS", "0"},
+
+    {"TCP_MAXRTX", "12"},
+    {"TCP_SYNMAXRTX", "6"},
+    {"TCP_DEFAULT_LISTEN_BACKLOG", "255"},
+    {"LWIP_TCP_MAX_SACK_NUM", "4"},
+    {"LWIP_EVENT_API", "0"},
+    {"LWIP_CALLBACK_API", "PBUFKIT_CALLBACKS"},
+    {"LWIP_ALTCP", "0"},
+    {"LWIP_ALTCP_TLS", "0"},
+
+    {"IP_SOF_BROADCAST", "0"},
+    {"IP_SOF_BROADCAST_RECV", "0"},
+    {"LWIP_UDPLITE", "0"},
+    {"LWIP_MULTICAST_TX_OPTIONS", "((LWIP_IGMP || LWIP_IPV6_MLD) && (LWIP_UDP || LWIP_RAW))"},
+    {"LWIP_DHCP_AUTOIP_COOP", "0"},
+    {"LWIP_ETHERNET", "LWIP_ARP"},
+    {"LWIP_IPV6_FRAG", "1"},
+    {"LWIP_ND6_QUEUEING", "LWIP_IPV6"},
+    {"IPV6_REASS_MAXAGE", "60"},
+    {"DNS_LOCAL_HOSTLIST", "0"},
+    {"DNS_LOCAL_HOSTLIST_IS_DYNAMIC", "0"},
+    {"DNS_MAX_NAME_LENGTH", "256"},
+
+    {"PPP_SUPPORT", "0"},
+    {"PPPOS_SUPPORT", "PPP_SUPPORT"},
+    {"PPPOE_SUPPORT", "0"},
+    {"PPPOL2TP_SUPPORT", "0"},
+    {"PPP_IPV4_SUPPORT", "LWIP_IPV4"},
+    {"PPP_IPV6_SUPPORT", "LWIP_IPV6"},
+    {"CCP_SUPPORT", "0"},
+    {"MPPE_SUPPORT", "0"},
+    {"LWIP_PPP_API", "(PPP_SUPPORT && NO_SYS == 0)"},
+    {"MEMP_NUM_PPP_PCB", "1"},
+    {"PPP_NUM_TIMEOUTS_PER_PCB", "(2 + PPP_IPV4_SUPPORT + PPP_IPV6_SUPPORT + CCP_SUPPORT)"},
+    {"PPP_NUM_TIMEOUTS", "(PPP_SUPPORT * PPP_NUM_TIMEOUTS_PER_PCB * MEMP_NUM_PPP_PCB)"},
+
+    {"LWIP_MDNS_RESPONDER", "0"},
+    {"MDNS_MAX_SERVICES", "1"},
+    {"LWIP_SNMP", "0"},
+    {"LWIP_HTTPD_SSI", "0"},
+    {"MQTT_OUTPUT_RINGBUF_SIZE", "256"},
 });
 
 constexpr auto helpers = std::to_array<Default>({
@@ -107,11 +173,45 @@ constexpr std::string_view conditional_helpers = R"(
 #else
 #define PBUFKIT_VLAN_HOOK 0
 #endif
+#ifdef NO_SYS_NO_TIMERS
+#define PBUFKIT_TIMERS (!NO_SYS || !NO_SYS_NO_TIMERS)
+#else
+#define PBUFKIT_TIMERS 1
+#endif
+#ifdef LWIP_EVENT_API
+#define PBUFKIT_CALLBACKS 0
+#else
+#define PBUFKIT_CALLBACKS 1
+#endif
 )";
+
+/// An option that lwIP sets under some condition, whatever the user wrote.
+struct Override {
+    std::string_view condition;
+    std::string_view name;
+    int value = 0;
+};
+
+constexpr auto overrides = std::to_array<Override>({
+    {"!LWIP_IPV4", "IP_REASSEMBLY"},
+    {"!LWIP_IPV4", "IP_FRAG"},
+    {"!LWIP_IPV4", "LWIP_DHCP"},
+    {"!LWIP_IPV4", "LWIP_AUTOIP"},
+    {"!LWIP_IPV4", "LWIP_ACD"},
+    {"!LWIP_IPV4", "LWIP_IGMP"},
+    {"PPP_SUPPORT && MPPE_SUPPORT", "CCP_SUPPORT", 1},
+    {"MEM_LIBC_MALLOC", "MEM_CUSTOM_ALLOCATOR", 1},
+});
 
 }  // namespace
 
 std::span<const Default> defaults() { return table; }
+
+std::optional<std::size_t> default_of(std::string_view name) {
+    const auto found =
+        std::find_if(table.begin(), table.end(), [&](const Default& each) { return each.name == name; });
+    return found == table.end() ? std::nullopt : try_parse(found->expression, Unit::count);
+}
 
 std::string defaults_header() {
     std::string header(conditional_helpers);
@@ -120,6 +220,10 @@ std::string defaults_header() {
             header += fmt::format("#ifndef {}\n#define {} {}\n#endif\n",
                                   each.name.substr(0, each.name.find('(')), each.name, each.expression);
         }
+    }
+    for (const Override& each : overrides) {
+        header += fmt::format("#if {0}\n#undef {1}\n#define {1} {2}\n#endif\n", each.condition, each.name,
+                              each.value);
     }
     return header;
 }

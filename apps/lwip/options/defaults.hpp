@@ -1,6 +1,7 @@
 // What lwIP 2.2 assumes for the options that bear on memory.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@ struct Default {
 };
 
 std::span<const Default> defaults();
+/// Nothing if it is worked out from other options.
+std::optional<std::size_t> default_of(std::string_view name);
 
 /// A header to follow the user's: the defaults, and the macros of lwIP's that such files use.
 std::string defaults_header();

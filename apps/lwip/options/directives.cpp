@@ -1,8 +1,10 @@
 #include "lwip/options/directives.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
@@ -88,6 +90,25 @@ void add_conditions(std::string_view source, std::map<std::string, Names, std::l
             for (const Names& names : open) conditions[directive.macro()].insert(names.begin(), names.end());
         }
     }
+}
+
+Names called_in_conditions(std::string_view source) {
+    Names called;
+    for (const Directive& directive : directives_of(source)) {
+        if (directive.keyword != "if" && directive.keyword != "elif") continue;
+        for (const std::string& name : names_in(directive.rest)) {
+            if (directive.rest.find(name + '(') != std::string::npos) called.insert(name);
+        }
+    }
+    return called;
+}
+
+bool has_directives(std::string_view source) {
+    const std::vector<Directive> directives = directives_of(source);
+    return std::any_of(directives.begin(), directives.end(), [](const Directive& each) {
+        const std::string keyword = lower_case(each.keyword);
+        return keyword == "define" || keyword == "include";
+    });
 }
 
 }  // namespace pbufkit::app::lwip

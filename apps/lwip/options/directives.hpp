@@ -16,4 +16,10 @@ Names names_in(std::string_view text);
 /// around it test. An include guard is no condition.
 void add_conditions(std::string_view source, std::map<std::string, Names, std::less<>>& conditions);
 
+/// The names that the conditions of `source` use like a function.
+Names called_in_conditions(std::string_view source);
+
+/// Whether it has a line that defines or includes something.
+bool has_directives(std::string_view source);
+
 }  // namespace pbufkit::app::lwip

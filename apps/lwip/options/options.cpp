@@ -32,7 +32,7 @@ Names closure_of(std::string_view name, const Preprocessed& file) {
 /// defined", and could redefine whatever came before it.
 bool could_be_set_elsewhere(const std::string& name, const Preprocessed& file) {
     const auto macro = file.macros.find(name);
-    if (macro == file.macros.end()) return true;
+    if (macro == file.macros.end()) return name != "__DOXYGEN__";
     if (macro->second.source == Macro::Source::command_line) return false;
     if (macro->second.source == Macro::Source::lwip) {
         return std::any_of(defaults().begin(), defaults().end(),
@@ -44,8 +44,25 @@ bool could_be_set_elsewhere(const std::string& name, const Preprocessed& file) {
 }
 
 bool is_about_types(const std::string& word) {
-    return word.ends_with("_t") || word == "sizeof" || word == "int" || word == "unsigned" ||
-           word == "long" || word == "short";
+    constexpr auto keywords = std::to_array<std::string_view>(
+        {"sizeof", "char", "short", "int", "long", "signed", "unsigned", "const", "volatile", "struct"});
+    return word.ends_with("_t") || std::find(keywords.begin(), keywords.end(), word) != keywords.end();
+}
+
+/// The macros that a condition around the option tests, and that the user's build may define.
+Names open_questions(const Names& sources, const Preprocessed& file, const OptionsFile& given) {
+    Names open;
+    for (const std::string& source : given.knows_all_macros ? Names{} : sources) {
+        const auto tests = file.conditions.find(source);
+        if (tests == file.conditions.end()) continue;
+        for (const std::string& name : tests->second) {
+            const bool is_settled = file.macros.contains(name) || name == "__DOXYGEN__" ||
+                                    name == "__cplusplus" ||
+                                    std::count(given.undefined.begin(), given.undefined.end(), name) != 0;
+            if (!is_settled) open.insert(name);
+        }
+    }
+    return open;
 }
 
 void explain_missing_value(const std::string& expansion, Option& option) {
@@ -64,7 +81,17 @@ void explain_missing_value(const std::string& expansion, Option& option) {
     }
 }
 
-Option resolve(const Default& known, const Preprocessed& file) {
+/// Without those from a missing macro that a condition calls, for which there is a better hint.
+std::vector<std::string> unexplained_errors(const Preprocessed& file) {
+    std::vector<std::string> errors = file.errors;
+    std::erase_if(errors, [&](const std::string& error) {
+        return !file.called.empty() && (error.find("before token \"(\"") != std::string::npos ||
+                                        error.find("function-like macro") != std::string::npos);
+    });
+    return errors;
+}
+
+Option resolve(const Default& known, const Preprocessed& file, const OptionsFile& given) {
     const Macro& macro = file.macros.find(known.name)->second;
     Option option{std::string(known.name),
                   std::nullopt,
@@ -78,44 +105,67 @@ Option resolve(const Default& known, const Preprocessed& file) {
         explain_missing_value(file.expansions.find(known.name)->second, option);
     }
     const Names sources = closure_of(known.name, file);
-    const bool is_incomplete = !file.missing_headers.empty() || !file.errors.empty();
+    const bool is_incomplete = !file.missing_headers.empty() || !unexplained_errors(file).empty();
     const bool is_open = std::any_of(sources.begin(), sources.end(),
                                      [&](const auto& name) { return could_be_set_elsewhere(name, file); });
-    option.certain = option.value && !(is_incomplete && is_open);
+    option.may_be_in_missing_header = is_incomplete && is_open;
+    option.certain =
+        option.value && !option.may_be_in_missing_header && open_questions(sources, file, given).empty();
     return option;
 }
 
-void add_doubts(const Preprocessed& file, Options& options) {
+/// The first few of a list that can be long.
+std::string some_of(const std::vector<std::string>& names) {
+    constexpr std::size_t most = 4;
+    if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
+    return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + most, ", "),
+                       names.size() - most);
+}
+
+void add_reading_doubts(const Preprocessed& file, Options& options) {
     const auto add = [&](const std::string& message) {
         options.doubts.push_back({Severity::unknown, message});
     };
-    for (const std::string& header : file.missing_headers) {
-        add(
-            fmt::format("The header {} is missing, and could change the values marked uncertain. Give its "
-                        "folder with -I.",
-                        header));
+    if (const std::size_t count = file.missing_headers.size(); count != 0) {
+        add(fmt::format(
+            "The {} {} {} missing, and could change the values marked uncertain. Give -I FOLDER or "
+            "--compile-commands FILE.",
+            count == 1 ? "header" : "headers", some_of(file.missing_headers), count == 1 ? "is" : "are"));
     }
-    for (const std::string& error : file.errors) {
-        add(error + ". A -D or -I that your build gives may settle it.");
+    if (const std::vector<std::string> errors = unexplained_errors(file); !errors.empty()) {
+        add(errors.front() + ". A -D or -I that your build gives may settle it.");
     }
+    // A default has no value only because one of the user's has none, and that one is named.
     const bool names_a_cause = std::any_of(options.all.begin(), options.all.end(), [](const Option& each) {
         return !each.value && each.origin != "default";
     });
-    std::map<std::string, std::vector<std::string_view>> chosen_by;
     for (const Option& option : options.all) {
-        if (!option.is_shown) continue;
-        // A default has no value only because one of the user's has none, and that one is named.
-        if (!option.value && (option.origin != "default" || !names_a_cause)) add(option.remedy + ".");
-        for (const std::string& name : closure_of(option.name, file)) {
-            const bool is_open = file.tested_but_undefined.contains(name) ||
-                                 (!option.certain && option.value && !file.macros.contains(name));
-            if (is_open) chosen_by[name].push_back(option.name);
+        if (option.is_shown && !option.value && (option.origin != "default" || !names_a_cause))
+            add(option.remedy + ".");
+    }
+}
+
+/// Macros that decide the same options share a line.
+void add_open_questions(const Preprocessed& file, const OptionsFile& given, Options& options) {
+    std::map<std::string, std::vector<std::string>> decided_by;
+    for (const Option& option : options.all) {
+        if (!option.is_shown && !file.conditions.contains(option.name)) continue;
+        for (const std::string& macro : open_questions(closure_of(option.name, file), file, given)) {
+            decided_by[macro].push_back(option.name);
         }
     }
-    for (const auto& [name, affected] : chosen_by) {
-        add(fmt::format(
-            "{} is tested but not defined there, and decides {}. If your build defines it, give -D {}=VALUE.",
-            name, fmt::join(affected, ", "), name));
+    std::map<std::vector<std::string>, std::vector<std::string>> deciding;
+    for (const auto& [macro, decided] : decided_by) deciding[decided].push_back(macro);
+    for (const auto& [decided, macros] : deciding) {
+        const std::string& first = macros.front();
+        options.doubts.push_back(
+            {Severity::unknown,
+             fmt::format("{} {} tested but not defined there, and {} {}. If your build defines {}, give -D "
+                         "{}; if not, -U {}.",
+                         some_of(macros), macros.size() == 1 ? "is" : "are",
+                         macros.size() == 1 ? "decides" : "decide", some_of(decided), first,
+                         file.called.contains(first) ? "'" + first + "(...)=VALUE'" : first + "=VALUE",
+                         first)});
     }
 }
 
@@ -151,11 +201,12 @@ Options read_options(const OptionsFile& file) {
     Options options;
     options.source = file.path;
     options.included_files = preprocessed.files;
-    options.has_custom_functions = preprocessed.macros.contains("MEM_CUSTOM_MALLOC") &&
-                                   preprocessed.macros.contains("MEM_CUSTOM_CALLOC") &&
-                                   preprocessed.macros.contains("MEM_CUSTOM_FREE");
-    for (const Default& known : defaults()) options.all.push_back(resolve(known, preprocessed));
-    add_doubts(preprocessed, options);
+    for (const auto& [name, macro] : preprocessed.macros) {
+        if (macro.source != Macro::Source::lwip) options.defined.insert(name);
+    }
+    for (const Default& known : defaults()) options.all.push_back(resolve(known, preprocessed, file));
+    add_reading_doubts(preprocessed, options);
+    add_open_questions(preprocessed, file, options);
     const auto is_default = [](const Option& option) { return option.origin == "default"; };
     if (std::all_of(options.all.begin(), options.all.end(), is_default)) {
         options.doubts.push_back(

@@ -14,9 +14,15 @@ struct Option {
     bool is_shown = false;  ///< It is a main option, or the user set it.
     std::string remedy;     ///< If it has no value.
     bool has_cast = false;
+    bool may_be_in_missing_header = false;  ///< One cause of not being `certain`.
 };
 
-enum class Severity : std::uint8_t { error, warning, unknown, note };
+enum class Severity : std::uint8_t {
+    error,    ///< lwIP does not compile.
+    warning,  ///< It fails as soon as what the options allow is used.
+    unknown,
+    note,  ///< It might fail, or is merely worth knowing.
+};
 
 std::string_view name(Severity severity);
 
@@ -30,13 +36,17 @@ struct Options {
     std::vector<Option> all;
     std::vector<Problem> doubts;  ///< What could not be read or resolved.
     std::vector<std::string> included_files;
-    bool has_custom_functions = false;
+    Names defined;  ///< Every macro of the user's, option or not.
 
     [[nodiscard]] const Option& operator[](std::string_view name) const;
     /// Throws a `Failure` that names the remedy if there is no value.
     [[nodiscard]] std::size_t require(std::string_view name) const;
     /// A switch with no value counts as off.
     [[nodiscard]] bool is_on(std::string_view name) const { return (*this)[name].value.value_or(0) != 0; }
+    /// For arithmetic that can bear a guess: an option with no value counts as 0.
+    [[nodiscard]] std::size_t count(std::string_view name) const {
+        return static_cast<std::size_t>((*this)[name].value.value_or(0));
+    }
     void set(std::string_view name, std::size_t value, std::string_view origin);
 
     /// Whether `MEM_SIZE` limits anything.
@@ -45,6 +55,14 @@ struct Options {
     }
     /// Whether the pool counts do.
     [[nodiscard]] bool has_own_pools() const { return !is_on("MEMP_MEM_MALLOC"); }
+    /// Whether frames are posted to the tcpip thread.
+    [[nodiscard]] bool has_input_mailbox() const {
+        return !is_on("NO_SYS") && !is_on("LWIP_TCPIP_CORE_LOCKING_INPUT");
+    }
+    /// Whether applications may run in threads of their own, and receive through mailboxes.
+    [[nodiscard]] bool has_netconns() const {
+        return !is_on("NO_SYS") && (is_on("LWIP_NETCONN") || is_on("LWIP_SOCKET"));
+    }
 };
 
 Options read_options(const OptionsFile& file);

@@ -22,11 +22,13 @@ constexpr int value_bits = 32;
 
 bool sets_no_options(std::string_view header) {
     constexpr auto library = std::to_array<std::string_view>(
-        {"assert.h",     "ctype.h",    "errno.h",   "fcntl.h",    "inttypes.h",  "limits.h",
-         "stdarg.h",     "stdbool.h",  "stddef.h",  "stdint.h",   "stdio.h",     "stdlib.h",
-         "string.h",     "time.h",     "unistd.h",  "sys/time.h", "sys/types.h", "lwip/arch.h",
-         "lwip/debug.h", "lwip/def.h", "lwip/opt.h"});
-    return std::find(library.begin(), library.end(), header) != library.end();
+        {"alloca.h",   "assert.h",    "ctype.h",       "endian.h",    "errno.h",   "fcntl.h",   "float.h",
+         "inttypes.h", "limits.h",    "locale.h",      "malloc.h",    "math.h",    "pthread.h", "setjmp.h",
+         "signal.h",   "stdalign.h",  "stdarg.h",      "stdatomic.h", "stdbool.h", "stddef.h",  "stdint.h",
+         "stdio.h",    "stdlib.h",    "stdnoreturn.h", "string.h",    "strings.h", "time.h",    "unistd.h",
+         "wchar.h",    "lwip/arch.h", "lwip/debug.h",  "lwip/def.h",  "lwip/opt.h"});
+    return header.starts_with("sys/") || header.starts_with("machine/") || header.starts_with("bits/") ||
+           std::find(library.begin(), library.end(), header) != library.end();
 }
 
 std::string epilogue() { return fmt::format("#line 1 \"{}\"\n{}", defaults_file, defaults_header()); }
@@ -79,7 +81,7 @@ private:
         if (file_ == defaults_file || file_.ends_with("lwip/opt.h")) {
             macro.source = Macro::Source::lwip;
             macro.origin = "default";
-        } else if (file_ == "<command-line>" || file_ == "<built-in>") {
+        } else if (file_.starts_with("<command") || file_ == "<built-in>") {
             macro.source = Macro::Source::command_line;
             macro.origin = "-D";
         } else {
@@ -99,11 +101,9 @@ private:
 
 void read_messages(const std::string& messages, const std::string& name, Preprocessed& result) {
     for (const std::string_view line : split(messages, "\n")) {
-        if (line.starts_with(defaults_file)) continue;
-        if (line.ends_with("[-Wundef]")) {
-            const std::size_t start = line.find_first_of("\"'", line.find("warning: ")) + 1;
-            result.tested_but_undefined.emplace(line.substr(start, line.find_first_of("\"'", start) - start));
-        } else if (line.find(" error: ") != std::string_view::npos && result.errors.size() < 20) {
+        const bool quotes_source = line.starts_with(' ') || line.starts_with('#');
+        if (line.starts_with(defaults_file) || quotes_source) continue;
+        if (line.find(" error: ") != std::string_view::npos && result.errors.size() < 20) {
             result.errors.push_back(line.starts_with(Sandbox::main_file)
                                         ? name + std::string(line.substr(Sandbox::main_file.size()))
                                         : std::string(line));
@@ -125,7 +125,7 @@ void evaluate(const Sandbox& sandbox, Preprocessed& result) {
         }
         probes += "#endif\n";
     }
-    const ProcessOutput output = sandbox.run(probes, {"-P", "-w", "-ftrack-macro-expansion=0"});
+    const ProcessOutput output = sandbox.run(probes, {"-P", "-w"});
     for (const std::string_view line : split(output.out, "\n")) {
         if (!line.starts_with(mark)) continue;
         const std::vector<std::string_view> words = split(line, " \"");
@@ -144,7 +144,7 @@ Preprocessed preprocess(const OptionsFile& file) {
     for (const Default& option : defaults()) {
         requests += fmt::format("{}\"{}\" {}\n", mark, option.name, option.name);
     }
-    const ProcessOutput output = sandbox.run(requests, {"-dD", "-Wundef", "-ftrack-macro-expansion=0"});
+    const ProcessOutput output = sandbox.run(requests, {"-dD", "-w"});
 
     Preprocessed result;
     OutputReader(sandbox, name, result).read(output.out);
@@ -155,10 +155,14 @@ Preprocessed preprocess(const OptionsFile& file) {
                       "Mend that line; the compiler would stop there too");
     }
     evaluate(sandbox, result);
-    add_conditions(sandbox.text(), result.conditions);
+    const auto read_conditions = [&](const std::string& source) {
+        add_conditions(source, result.conditions);
+        result.called.merge(called_in_conditions(source));
+    };
+    read_conditions(sandbox.text());
     for (const std::string& included : Names(result.files.begin(), result.files.end())) {
         if (included.ends_with("lwip/opt.h") || !std::filesystem::is_regular_file(included)) continue;
-        add_conditions((std::ostringstream() << std::ifstream(included).rdbuf()).str(), result.conditions);
+        read_conditions((std::ostringstream() << std::ifstream(included).rdbuf()).str());
     }
     return result;
 }

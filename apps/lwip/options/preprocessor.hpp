@@ -11,6 +11,9 @@ struct OptionsFile {
     std::string path;
     std::vector<std::string> include_folders{};
     std::vector<std::string> definitions{};  ///< "NAME" or "NAME=VALUE".
+    std::vector<std::string> undefined{};    ///< Names that the build is known not to define.
+    bool knows_all_macros = false;           ///< The flags come from the build, so no other macro is defined.
+    std::optional<std::string> text{};       ///< In place of the file's own.
 };
 
 struct Macro {
@@ -31,7 +34,7 @@ struct Preprocessed {
     std::map<std::string, Names, std::less<>> conditions;
     std::vector<std::string> missing_headers;  ///< Leaves out the C library's, which set no options.
     std::vector<std::string> errors;
-    Names tested_but_undefined;
+    Names called;                    ///< Those that a condition uses like a function.
     std::vector<std::string> files;  ///< All that were read.
 };
 

@@ -21,26 +21,43 @@ void write_file(const fs::path& path, std::string_view text) {
     if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) throw detail::write_failure(path);
 }
 
+/// GCC writes "x.h: No such file or directory", and Clang "'x.h' file not found".
 std::optional<std::string> missing_header_in(const std::string& errors) {
-    constexpr std::string_view before = "fatal error: ";
-    const std::size_t start = errors.rfind(before);
-    const std::size_t end = errors.find(": No such file or directory", start);
-    if (start == std::string::npos || end == std::string::npos) return std::nullopt;
-    return errors.substr(start + before.size(), end - start - before.size());
+    using Marks = std::pair<std::string_view, std::string_view>;
+    for (const auto& [before, after] : {Marks{"fatal error: ", ": No such file or directory"},
+                                        Marks{"fatal error: '", "' file not found"}}) {
+        const std::size_t start = errors.rfind(before);
+        const std::size_t end = errors.find(after, start);
+        if (end != std::string::npos)
+            return errors.substr(start + before.size(), end - start - before.size());
+    }
+    return std::nullopt;
+}
+
+std::string read_header(const OptionsFile& file) {
+    if (file.text) return *file.text;
+    std::string text = read_text_file(file.path, max_file_size);
+    if (has_directives(text) || file.path.ends_with(".h")) return text;
+    throw Failure(file.path + " is no C header",
+                  text.find("CONFIG_") == std::string::npos
+                      ? "Name your lwipopts.h"
+                      : "Name the port's lwipopts.h, and give -I with the folder where the build wrote "
+                        "sdkconfig.h or autoconf.h");
 }
 
 }  // namespace
 
 // The stand-ins lie some folders deep, so that a name such as "../../board.h" stays inside the sandbox.
 Sandbox::Sandbox(const OptionsFile& file)
-    : stand_ins_(folder_.path() / "1/2/3/4/5/6/7/8"), text_(read_text_file(file.path, max_file_size)) {
+    : stand_ins_(folder_.path() / "1/2/3/4/5/6/7/8"), text_(read_header(file)) {
     fs::create_directories(stand_ins_);
-    arguments_ = {"-x",
-                  "c",
+    // Nothing of this computer is predefined. Vendors' headers insist on a compiler that they know.
+    arguments_ = {"-xc",
                   "-undef",
                   "-nostdinc",
-                  "-fno-diagnostics-show-caret",
                   "-fdiagnostics-color=never",
+                  "-D__GNUC__=12",
+                  "-D__GNUC_MINOR__=2",
                   "-I" + fs::absolute(file.path).parent_path().string()};
     for (const std::string& folder : file.include_folders) {
         if (!fs::is_directory(folder)) {
@@ -55,8 +72,12 @@ Sandbox::Sandbox(const OptionsFile& file)
         }
         arguments_.push_back("-D" + definition);
     }
+    for (const std::string& name : file.undefined) {
+        if (names_in(name) != Names{name}) throw Failure("-U '" + name + "' names no macro", "Write -U NAME");
+        arguments_.push_back("-U" + name);
+    }
     arguments_.push_back("-I" + stand_ins_.string());
-    while (add_stand_in_for_error(run("", {}).errors)) {
+    while (add_stand_in_for_error(run("", {"-w"}).errors)) {
     }
 }
 

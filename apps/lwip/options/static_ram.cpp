@@ -11,29 +11,85 @@ std::size_t alignment_of(const Options& options) {
     return std::bit_ceil(static_cast<std::size_t>(options["MEM_ALIGNMENT"].value.value_or(4)));
 }
 
+/// What the structures of one build take.
+class Sizes {
+public:
+    explicit Sizes(const Options& options) : options_(options) {}
+
+    [[nodiscard]] std::vector<RamItem> pools() const {
+        const auto buffer = detail::align_up(options_.count("PBUF_POOL_BUFSIZE"), alignment_of(options_));
+        const bool fragments =
+            (on("IP_FRAG") && !on("LWIP_NETIF_TX_SINGLE_PBUF")) || (on("LWIP_IPV6") && on("LWIP_IPV6_FRAG"));
+        return {
+            {"PBUF_POOL_SIZE", detail::align_up(pbuf_size, alignment_of(options_)) + buffer},
+            {"MEMP_NUM_PBUF", pbuf_size},
+            {"MEMP_NUM_TCP_PCB", with("LWIP_TCP", tcp_pcb())},
+            {"MEMP_NUM_TCP_PCB_LISTEN", with("LWIP_TCP", 20 + 2 * address() + with("TCP_LISTEN_BACKLOG", 4))},
+            {"MEMP_NUM_TCP_SEG", with("LWIP_TCP", 16 + with("LWIP_CHECKSUM_ON_COPY", 4))},
+            {"MEMP_NUM_ALTCP_PCB", on("LWIP_TCP") ? with("LWIP_ALTCP", 44) : 0},
+            {"MEMP_NUM_UDP_PCB", with("LWIP_UDP", udp_pcb())},
+            {"MEMP_NUM_RAW_PCB", with("LWIP_RAW", 20 + 2 * address() + (on("LWIP_IPV6") ? 4 : 0))},
+            {"MEMP_NUM_REASSDATA", with("IP_REASSEMBLY", 32)},
+            {"MEMP_NUM_FRAG_PBUF", fragments ? 24U : 0},
+            {"MEMP_NUM_NETBUF", options_.has_netconns() ? netbuf() : 0},
+            {"MEMP_NUM_NETCONN", options_.has_netconns() ? 40U : 0},
+            {"MEMP_NUM_TCPIP_MSG_API", on("NO_SYS") ? 0 : 16U},
+            {"MEMP_NUM_TCPIP_MSG_INPKT", options_.has_input_mailbox() ? 16U : 0},
+            {"MEMP_NUM_ARP_QUEUE", on("LWIP_IPV4") && on("LWIP_ARP") ? with("ARP_QUEUEING", 8) : 0},
+            {"MEMP_NUM_IGMP_GROUP", with("LWIP_IGMP", 16)},
+            {"MEMP_NUM_SYS_TIMEOUT", on("LWIP_TIMERS_CUSTOM") ? 0 : with("LWIP_TIMERS", 16)},
+            {"MEMP_NUM_NETDB", on("LWIP_SOCKET") ? with("LWIP_DNS", netdb()) : 0},
+            {"MEMP_NUM_ND6_QUEUE", on("LWIP_IPV6") ? with("LWIP_ND6_QUEUEING", 8) : 0},
+            {"MEMP_NUM_MLD6_GROUP", on("LWIP_IPV6") ? with("LWIP_IPV6_MLD", 32) : 0},
+        };
+    }
+
+    /// IPv6 has a pool of its own with as many records as IPv4's.
+    [[nodiscard]] std::size_t ipv6_reassembly() const {
+        return on("LWIP_IPV6") ? with("LWIP_IPV6_REASS", 32) : 0;
+    }
+
+private:
+    [[nodiscard]] bool on(std::string_view name) const { return options_.is_on(name); }
+    [[nodiscard]] std::size_t with(std::string_view name, std::size_t bytes) const {
+        return on(name) ? bytes : 0;
+    }
+
+    /// IPv6 adds a zone, and both families together a type.
+    [[nodiscard]] std::size_t address() const { return on("LWIP_IPV6") ? 20 + with("LWIP_IPV4", 4) : 4; }
+    [[nodiscard]] std::size_t tcp_pcb() const {
+        return 144 + 2 * address() + with("TCP_QUEUE_OOSEQ", 4) + with("LWIP_TCP_KEEPALIVE", 8) +
+               with("LWIP_TCP_TIMESTAMPS", 8) + with("LWIP_WND_SCALE", 20) +
+               with("LWIP_TCP_SACK_OUT",
+                    8 * std::min<std::size_t>(options_.count("LWIP_TCP_MAX_SACK_NUM"), 255));
+    }
+    [[nodiscard]] std::size_t udp_pcb() const {
+        return 24 + 2 * address() + with("LWIP_UDPLITE", 4) +
+               (on("LWIP_IPV4") ? with("LWIP_MULTICAST_TX_OPTIONS", 8) : 0);
+    }
+    [[nodiscard]] std::size_t netbuf() const { return 12 + address() + with("LWIP_CHECKSUM_ON_COPY", 4); }
+    [[nodiscard]] std::size_t netdb() const {
+        return 49 + with("LWIP_IPV6", 12) + options_.count("DNS_MAX_NAME_LENGTH");
+    }
+
+    const Options& options_;
+};
+
+/// MEMP_OVERFLOW_CHECK puts a 12-byte record and a 16-byte guard before each element, and a guard after it.
+std::size_t element_with_guards(const Options& options, std::size_t size) {
+    const auto aligned = [&](std::size_t bytes) { return detail::align_up(bytes, alignment_of(options)); };
+    if (size == 0) return 0;
+    return aligned(size) + (options.is_on("MEMP_OVERFLOW_CHECK") ? aligned(12) + 2 * aligned(16) : 0);
+}
+
 std::vector<RamItem> pools_of(const Options& options) {
-    const auto with = [&](std::string_view name, std::size_t bytes) {
-        return options.is_on(name) ? bytes : 0;
-    };
-    const std::size_t alignment = alignment_of(options);
-    const auto buffer = static_cast<std::size_t>(options["PBUF_POOL_BUFSIZE"].value.value_or(0));
-    const std::size_t tcp_pcb = 152 + with("TCP_QUEUE_OOSEQ", 4) + with("LWIP_TCP_KEEPALIVE", 8) +
-                                with("LWIP_TCP_TIMESTAMPS", 8) + with("LWIP_WND_SCALE", 20) +
-                                with("LWIP_TCP_SACK_OUT", 32);
-    std::vector<RamItem> pools{
-        {"PBUF_POOL_SIZE", detail::align_up(pbuf_size, alignment) + buffer},
-        {"MEMP_NUM_PBUF", pbuf_size},
-        {"MEMP_NUM_TCP_PCB", with("LWIP_TCP", tcp_pcb)},
-        {"MEMP_NUM_TCP_PCB_LISTEN", with("LWIP_TCP", 28 + with("TCP_LISTEN_BACKLOG", 4))},
-        {"MEMP_NUM_TCP_SEG", with("LWIP_TCP", 16 + with("LWIP_CHECKSUM_ON_COPY", 4))},
-        {"MEMP_NUM_UDP_PCB", with("LWIP_UDP", 32 + with("LWIP_IGMP", 8))},
-        {"MEMP_NUM_RAW_PCB", with("LWIP_RAW", 28)},
-        {"MEMP_NUM_REASSDATA", with("IP_REASSEMBLY", 32)},
-        {"MEMP_NUM_FRAG_PBUF", options.is_on("LWIP_NETIF_TX_SINGLE_PBUF") ? 0 : with("IP_FRAG", 24)},
-        {"MEMP_NUM_ARP_QUEUE", with("ARP_QUEUEING", 8)},
-        {"MEMP_NUM_SYS_TIMEOUT", with("LWIP_TIMERS", 16)},
-    };
-    for (RamItem& pool : pools) pool.element_size = detail::align_up(pool.element_size, alignment);
+    const Sizes sizes(options);
+    std::vector<RamItem> pools = sizes.pools();
+    for (RamItem& pool : pools) {
+        pool.element_size = element_with_guards(options, pool.element_size);
+        if (pool.option == "MEMP_NUM_REASSDATA")
+            pool.element_size += element_with_guards(options, sizes.ipv6_reassembly());
+    }
     return pools;
 }
 
@@ -49,7 +105,7 @@ std::size_t element_size(const Options& options, std::string_view option) {
 std::vector<RamItem> static_ram(const Options& options) {
     std::vector<RamItem> items;
     const std::size_t alignment = alignment_of(options);
-    if (options.has_own_heap()) {
+    if (options.has_own_heap() && !options.defined.contains("LWIP_RAM_HEAP_POINTER")) {
         items.push_back({"MEM_SIZE"});
         if (const std::optional<std::int64_t> size = options["MEM_SIZE"].value) {
             const FirstFitHeap::Config heap{static_cast<std::size_t>(*size), alignment};
@@ -59,7 +115,9 @@ std::vector<RamItem> static_ram(const Options& options) {
     for (RamItem pool : options.has_own_pools() ? pools_of(options) : std::vector<RamItem>{}) {
         const std::optional<std::int64_t> count = options[pool.option].value;
         const bool size_is_known = pool.option != "PBUF_POOL_SIZE" || options["PBUF_POOL_BUFSIZE"].value;
-        if (count && size_is_known) pool.bytes = static_cast<std::size_t>(*count) * pool.element_size;
+        // lwIP adds what it may lose in aligning the array.
+        if (count && size_is_known)
+            pool.bytes = static_cast<std::size_t>(*count) * pool.element_size + alignment - 1;
         if (pool.element_size != 0) items.push_back(pool);
     }
     return items;

@@ -11,7 +11,7 @@ struct RamItem {
     std::optional<std::size_t> bytes{};  ///< Nothing if a value could not be worked out.
 };
 
-/// Leaves out the netconn, socket and IPv6 pools.
+/// A heap that LWIP_RAM_HEAP_POINTER puts elsewhere is left out. The size of a netconn depends on the port.
 std::vector<RamItem> static_ram(const Options& options);
 std::optional<std::size_t> total_of(const std::vector<RamItem>& items);
 

@@ -19,6 +19,12 @@ const holderColours = [
   "#7fc7ee",
   "#5560c8",
   "#c9b8a0",
+  "#8f6a2a",
+  "#c46a4a",
+  "#4a9aa8",
+  "#7a8f5a",
+  "#d6342c",
+  "#b0b0b0",
 ];
 
 /** @param {number} holder */

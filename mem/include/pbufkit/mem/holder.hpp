@@ -1,9 +1,12 @@
 // The words in which memory is explained: which resource, held by whom, on whose behalf.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+
+#include "pbufkit/mem/features.hpp"
 
 namespace pbufkit {
 
@@ -36,6 +39,12 @@ enum class Holder : std::uint8_t {
     tcp_half_open,
     tcp_connection,
     tcp_time_wait,
+    neighbour_queue,  ///< Waiting for IPv6 neighbour discovery.
+    mailbox,          ///< This and the rest are found only in lwIP.
+    loopback_queue,
+    call_stack,
+    leaked,
+    unknown,
 };
 
 const char* name(Resource resource);
@@ -47,13 +56,16 @@ struct Flow {
     std::uint16_t remote_port = 0;
     std::uint16_t local_port = 0;
     std::uint8_t protocol = 0;  ///< The IP protocol number.
+#if PBUFKIT_IPV6
+    std::array<std::uint8_t, 16> remote_address6{};  ///< In place of `remote_address`, for an IPv6 peer.
+#endif
 
     friend bool operator==(const Flow&, const Flow&) = default;
 };
 
 namespace detail {
 inline constexpr std::size_t resource_count = static_cast<std::size_t>(Resource::fragments) + 1;
-inline constexpr std::size_t holder_count = static_cast<std::size_t>(Holder::tcp_time_wait) + 1;
+inline constexpr std::size_t holder_count = static_cast<std::size_t>(Holder::unknown) + 1;
 }  // namespace detail
 
 }  // namespace pbufkit

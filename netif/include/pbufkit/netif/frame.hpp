@@ -7,7 +7,7 @@
 #include "pbufkit/stack/link.hpp"
 #include "pbufkit/stack/wire/arp.hpp"
 #include "pbufkit/stack/wire/ethernet.hpp"
-#include "pbufkit/stack/wire/ipv4.hpp"
+#include "pbufkit/stack/wire/ipv6.hpp"
 #include "pbufkit/stack/wire/tcp.hpp"
 #include "pbufkit/stack/wire/udp.hpp"
 
@@ -15,7 +15,8 @@ namespace pbufkit::netif {
 
 using wire::Bytes;
 
-/// Room for Ethernet with two tags, and IPv4 and TCP with all the options they can have.
+/// Room for Ethernet with two tags, and IPv4 and TCP with all the options they can have. IPv6 with a fragment
+/// header takes less.
 inline constexpr std::size_t max_headers_size =
     wire::EthernetHeader::max_size + wire::Ipv4Header::max_size + wire::TcpHeader::max_size;
 
@@ -30,13 +31,26 @@ struct Frame {
 struct Headers {
     std::optional<wire::EthernetHeader> ethernet;
     std::optional<wire::Ipv4Header> ip;
+    std::optional<wire::Ipv6Header> ip6;
     std::optional<wire::TcpHeader> tcp;
     std::optional<wire::UdpHeader> udp;
-    std::size_t transport_at = 0;      ///< Where the IP payload starts in the frame.
+    wire::FragmentHeader fragment;     ///< Of either family.
+    std::uint8_t protocol = 0;         ///< Of what follows the IP header and any extension headers.
+    std::size_t transport_at = 0;      ///< Where that starts in the frame.
     std::size_t transport_length = 0;  ///< Taken from the frame where an offload left the IP length 0.
 
     explicit Headers(const Frame& frame);
 
+    [[nodiscard]] bool is_ip() const { return ip || ip6; }
+    /// These two need `is_ip()`. An IPv4 address comes as its mapping.
+    [[nodiscard]] Ipv6Address source() const { return ip6 ? ip6->source : Ipv6Address::mapping(ip->source); }
+    [[nodiscard]] Ipv6Address destination() const {
+        return ip6 ? ip6->destination : Ipv6Address::mapping(ip->destination);
+    }
+    /// Whether it is a whole TCP segment.
+    [[nodiscard]] bool is_segment() const { return tcp && !fragment.is_part(); }
+    /// The type of an ICMP or ICMPv6 message.
+    [[nodiscard]] std::optional<std::uint8_t> icmp_type(const Frame& frame) const;
     [[nodiscard]] std::size_t tcp_payload() const { return transport_length - tcp->size; }
     [[nodiscard]] std::optional<wire::ArpMessage> arp(const Frame& frame) const;
     /// The conversation, seen from the receiver or, with `outbound`, from the sender.

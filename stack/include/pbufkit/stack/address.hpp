@@ -2,6 +2,8 @@
 
 #include <array>
 #include <bit>
+#include <compare>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -32,6 +34,37 @@ struct Ipv4Address {
     [[nodiscard]] constexpr bool is_unicast() const { return value != 0 && value < 0xE0000000; }
 
     friend bool operator==(const Ipv4Address&, const Ipv4Address&) = default;
+};
+
+struct Ipv6Address {
+    std::array<std::uint8_t, 16> octets{};
+
+    /// From the eight groups of its text: 2001:db8::2 is `of({0x2001, 0xdb8, 0, 0, 0, 0, 0, 2})`.
+    static constexpr Ipv6Address of(const std::array<std::uint16_t, 8>& groups) {
+        Ipv6Address address;
+        for (std::size_t i = 0; i < groups.size(); ++i) {
+            address.octets[2 * i] = static_cast<std::uint8_t>(groups[i] >> 8U);
+            address.octets[2 * i + 1] = static_cast<std::uint8_t>(groups[i]);
+        }
+        return address;
+    }
+    /// ::ffff:192.0.2.1, by which one type can name an address of either family (RFC 4291, 2.5.5.2).
+    static constexpr Ipv6Address mapping(Ipv4Address address) {
+        return of({0, 0, 0, 0, 0, 0xFFFF, static_cast<std::uint16_t>(address.value >> 16U),
+                   static_cast<std::uint16_t>(address.value)});
+    }
+    /// The IPv4 address that this is the mapping of, if any.
+    [[nodiscard]] constexpr std::optional<Ipv4Address> mapped() const {
+        const Ipv4Address tail = Ipv4Address::of(octets[12], octets[13], octets[14], octets[15]);
+        return *this == mapping(tail) ? std::optional(tail) : std::nullopt;
+    }
+
+    [[nodiscard]] constexpr bool is_unspecified() const { return *this == Ipv6Address{}; }
+    [[nodiscard]] constexpr bool is_multicast() const { return octets[0] == 0xFF; }
+    [[nodiscard]] constexpr bool is_unicast() const { return !is_multicast() && !is_unspecified(); }
+    [[nodiscard]] constexpr bool is_link_local() const { return octets[0] == 0xFE && octets[1] >> 6U == 2; }
+
+    friend auto operator<=>(const Ipv6Address&, const Ipv6Address&) = default;
 };
 
 struct Endpoint {

@@ -7,8 +7,10 @@ namespace pbufkit::wire {
 
 namespace protocol {
 inline constexpr std::uint8_t icmp = 1;
+inline constexpr std::uint8_t igmp = 2;
 inline constexpr std::uint8_t tcp = 6;
 inline constexpr std::uint8_t udp = 17;
+inline constexpr std::uint8_t icmp6 = 58;
 }  // namespace protocol
 
 /// RFC 791. Options are skipped, and never written.

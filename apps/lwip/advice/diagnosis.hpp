@@ -1,0 +1,20 @@
+// Which limit is behind what went wrong. A sign alone accuses nothing, as links lose frames too: a limit is
+// suspect only if running out of it gives that sign, and the traffic came near enough to it.
+#pragma once
+
+#include "lwip/advice/case.hpp"
+
+namespace pbufkit::app::lwip {
+
+inline constexpr std::string_view leak = "leak";
+
+struct Suspect {
+    std::string_view name;  ///< An option, `rx_pool` or `leak`.
+    Sign sign{};
+    std::string why;  ///< A clause.
+};
+
+/// Likeliest first, and each name once.
+std::vector<Suspect> diagnose(const Case& facts);
+
+}  // namespace pbufkit::app::lwip
