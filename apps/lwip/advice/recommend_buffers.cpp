@@ -15,7 +15,7 @@ constexpr std::size_t full_packet = 1664;
 /// The cautious bound has such packets in it already, so it gets only the holes that were seen.
 constexpr std::size_t cautious_percent_for_holes = 20;
 /// ACKs, ARP replies and an application's state must fit beside full send buffers.
-constexpr std::size_t small_blocks = 512;
+constexpr std::size_t spare_blocks = 512;
 constexpr std::size_t heap_step = 256;
 /// Where the transmit ring was not given: STM32Cube's, and most others'.
 constexpr std::size_t usual_tx_ring = 4;
@@ -37,7 +37,7 @@ Arithmetic heap_for_traffic(const Case& facts) {
     usual.add(likely * percent_for_holes / 100, "for holes").add(full_packet, "for one more packet");
     Arithmetic doubtful(cautious, "bytes with every doubtful write at its larger size");
     doubtful.add(cautious * cautious_percent_for_holes / 100, "for holes")
-        .add(small_blocks, "for small blocks");
+        .add(spare_blocks, "for small blocks");
     return larger(usual, add_kept_segments(facts, doubtful));
 }
 
@@ -57,7 +57,7 @@ Arithmetic heap_for_send_buffers(const Case& facts, Health health, std::size_t c
     return Arithmetic(buffers * each, fmt::format("bytes for {} of {}", plural(buffers, "full send buffer"),
                                                   plural(facts.send_segments(), "segment")))
         .add(busy * facts.segment_bytes(), "for segments that are partly acknowledged")
-        .add(small_blocks, "for small blocks");
+        .add(spare_blocks, "for small blocks");
 }
 
 /// Sent TCP data stays on the heap until it is acknowledged anyway, so a driver's ring adds only to
@@ -70,7 +70,7 @@ Arithmetic heap_for_transmit_ring(const Case& facts) {
         std::min<std::uint64_t>(detail::divide_up(ring, fragments) + 1, facts.observed.datagrams_made);
     return Arithmetic(datagrams * largest, fmt::format("bytes for {} that a transmit ring of {} keeps",
                                                        plural(datagrams, "datagram"), ring))
-        .add(small_blocks, "for small blocks");
+        .add(spare_blocks, "for small blocks");
 }
 
 void add_applications(const Case& facts, Arithmetic& heap) {
@@ -78,7 +78,7 @@ void add_applications(const Case& facts, Arithmetic& heap) {
     const auto largest = std::max_element(
         all.begin(), all.end(), [](const auto& a, const auto& b) { return a.per_message < b.per_message; });
     if (largest != all.end()) {
-        const std::size_t beside = facts.need(facts.followed.cautious, Resource::heap) + small_blocks;
+        const std::size_t beside = facts.need(facts.followed.cautious, Resource::heap) + spare_blocks;
         heap.at_least(beside + beside * cautious_percent_for_holes / 100 + largest->per_message,
                       fmt::format("so that a message of {} fits at the peak", largest->name));
     }
@@ -148,7 +148,7 @@ Arithmetic recommend_heap(const Case& facts, Health health, std::size_t control_
     Arithmetic heap = larger(
         larger(heap_for_traffic(facts), heap_for_transmit_ring(facts)),
         heap_for_send_buffers(facts, health, control_blocks).add(pools_on_heap(facts), "for pool elements"));
-    heap.at_least(facts.block(facts.observed.largest_ping_copy) + small_blocks, "for the copy of a ping");
+    heap.at_least(facts.block(facts.observed.largest_ping_copy) + spare_blocks, "for the copy of a ping");
     add_applications(facts, heap);
     if (facts.options.is_on("LWIP_ALTCP_TLS")) {
         heap.at_least(facts.configured("MEM_SIZE"), "the configured size, as mbedTLS allocates here too");
