@@ -7,6 +7,8 @@ layer_deps = {
   'fmt': dependency('fmt'),
   'json': dependency('nlohmann_json'),
   'assets': assets_dep,
+  'libelf': dependency('libelf'),
+  'libdw': dependency('libdw'),
 }
 # Each layer, and what it may use.
 layers = [
@@ -16,7 +18,8 @@ layers = [
   ['sim', ['capture', 'analysis']],
   ['live', ['sim']],
   ['lwip', ['sim', 'json']],
-  ['report', ['lwip', 'json', 'assets']],
+  ['inspect', ['lwip', 'libelf', 'libdw']],
+  ['report', ['inspect', 'json', 'assets']],
 ]
 foreach layer : layers
   name = layer[0]

@@ -68,6 +68,11 @@ void add_lwipopts(CLI::App& command, DeviceOptions& options) {
                "Take -I and -D from your build's compile_commands.json");
 }
 
+void add_elf(CLI::App& command, DeviceOptions& options) {
+    Group(command, "lwipopts.h")
+        .text("--elf", "FILE", options.elf, "Take the options from the firmware, as far as it has them");
+}
+
 void add_heap(CLI::App& command, DeviceOptions& options) {
     Group memory(command, "Memory");
     memory.entry("heap", "KIND", options.settings, "first-fit, tlsf, size-class or libc [first-fit]");
@@ -188,6 +193,7 @@ void add_options(CLI::App& command, HeapOptions& options) {
 void add_options(CLI::App& command, OptionsOptions& options) {
     command.add_option("LWIPOPTS", options.device.lwipopts, "The lwipopts.h to read")->type_name("");
     add_lwipopts(command, options.device);
+    add_elf(command, options.device);
     add_output(command, options.output, "a compile-time rule is broken");
 }
 
@@ -201,10 +207,30 @@ void add_options(CLI::App& command, SizeOptions& options) {
                "The driver keeps up to N sent frames until it reclaims them");
     group.text("--connections", "N", options.connections,
                "Allow for this many at once [as many as the capture had]");
+    group.text("--stats", "FILE", options.statistics,
+               "The device's own statistics from the same run, as inspect reads them");
     add_capture(command, options.traffic);
     add_device(command, options.device, {});
+    add_elf(command, options.device);
     add_output(command, options.output,
                "the configuration is too small or suspect, and 2 if the capture cannot tell");
+}
+
+void add_options(CLI::App& command, InspectOptions& options) {
+    command
+        .add_option("FILE", options.input,
+                    "A console's text (- reads standard input), or the firmware's ELF file")
+        ->type_name("")
+        ->required();
+    Group group(command, "The device's memory, with an ELF file");
+    group.list("--ram", "FILE@ADDRESS", options.dumps,
+               "A dump of RAM, and where it starts; once for each region");
+    group.text("--sp", "ADDRESS", options.stack_pointer, "The stack pointer at the time of the dump");
+    group.text("--core", "FILE", options.core, "A core file, as from GDB's gcore");
+    group.text("--gdb", "HOST:PORT", options.gdb_server, "Read it from a GDB server, such as OpenOCD's");
+    add_lwipopts(command, options.device);
+    add_output(command, options.output,
+               "memory ran out, leaks or is corrupt, and 2 if the evidence cannot tell");
 }
 
 template <class Options>
@@ -235,6 +261,9 @@ int run_command_line(int count, const char* const* arguments) {
                                 "Show an lwipopts.h's effective values and the rules it breaks");
     add_command<SizeOptions>(app, result, "size",
                              "Say what lwIP held during a capture, and what to configure");
+    add_command<InspectOptions>(
+        app, result, "inspect",
+        "Say what ran out on a real device, and who holds it, from its console or its RAM");
     try {
         app.parse(count, arguments);
     } catch (const CLI::ParseError& error) {

@@ -23,8 +23,10 @@ struct DeviceOptions {
     std::vector<std::string> definitions;
     std::vector<std::string> undefined;
     std::string compile_commands;
+    std::string elf;
 
-    [[nodiscard]] bool names_lwip() const { return !lwipopts.empty() || !compile_commands.empty(); }
+    [[nodiscard]] bool names_header() const { return !lwipopts.empty() || !compile_commands.empty(); }
+    [[nodiscard]] bool names_lwip() const { return names_header() || !elf.empty(); }
 };
 
 struct OutputOptions {
@@ -89,6 +91,17 @@ struct SizeOptions {
     std::string rx_buffers = "0";
     std::string tx_ring = "0";
     std::string connections = "0";
+    std::string statistics;
+};
+
+struct InspectOptions {
+    DeviceOptions device;
+    OutputOptions output;
+    std::string input;  ///< A console's text, or a firmware.
+    std::vector<std::string> dumps;
+    std::string stack_pointer;
+    std::string core;
+    std::string gdb_server;
 };
 
 int run(const EchoOptions& options);
@@ -97,6 +110,7 @@ int run(const ExhaustOptions& options);
 int run(const HeapOptions& options);
 int run(const OptionsOptions& options);
 int run(const SizeOptions& options);
+int run(const InspectOptions& options);
 
 /// Parses the arguments and runs the command that they name.
 int run_command_line(int count, const char* const* arguments);

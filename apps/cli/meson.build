@@ -3,6 +3,7 @@ layer_sources = files(
   'echo.cpp',
   'exhaust.cpp',
   'heap.cpp',
+  'inspect.cpp',
   'main.cpp',
   'options.cpp',
   'publish.cpp',

@@ -1,21 +1,28 @@
 #include "cli/publish.hpp"
+#include "inspect/firmware_options.hpp"
 #include "lwip/options/rules.hpp"
 #include "report/data.hpp"
 
 namespace pbufkit::app {
 
 int run(const OptionsOptions& options) {
-    if (!options.device.names_lwip()) throw Failure("no file was given", "Name your lwipopts.h");
-    const lwip::Options file = lwip::read_options(options_file(options.device));
+    if (!options.device.names_lwip())
+        throw Failure("no file was given", "Name your lwipopts.h, or give --elf FILE");
+    lwip::Options file = read_lwip_options(options.device);
+    for (lwip::Option& option : file.all) {
+        if (option.origin == inspect::not_in_firmware) option.value.reset();
+    }
     check_outputs(options.output, {}, files_behind(file, options.device));
 
     std::vector<lwip::Problem> problems = lwip::check_rules(file);
     const bool breaks_a_rule = !problems.empty() && problems.front().severity == lwip::Severity::error;
     problems.insert(problems.begin(), file.doubts.begin(), file.doubts.end());
-    return publish(
-        options.output,
-        {options_page(file, problems, {.preprocessor_flags = preprocessor_flags(options.device)}),
-         [&] { return to_json(file, problems); }, [&] { return to_csv(file); }, decide(breaks_a_rule, {})});
+    const std::string header = options.device.elf.empty() ? file.source : options.device.lwipopts;
+    return publish(options.output, {options_page(file, problems,
+                                                 {.input = header.empty() ? "" : shell_quote(header),
+                                                  .preprocessor_flags = preprocessor_flags(options.device)}),
+                                    [&] { return to_json(file, problems); }, [&] { return to_csv(file); },
+                                    decide(breaks_a_rule, {})});
 }
 
 }  // namespace pbufkit::app

@@ -4,15 +4,22 @@
 
 #include <charconv>
 
+#include "inspect/firmware_options.hpp"
 #include "lwip/options/compile_commands.hpp"
 
 namespace pbufkit::app {
 namespace {
 
+lwip::OptionsFile options_file(const DeviceOptions& options) {
+    lwip::OptionsFile file{options.lwipopts, options.include_folders, options.definitions, options.undefined};
+    if (!options.compile_commands.empty()) lwip::add_compile_commands(options.compile_commands, file);
+    return file;
+}
+
 void read_lwipopts(const DeviceOptions& options, Setup& setup) {
     Settings given;
     for (const auto& [flag, value] : options.settings) given.set(flag, value);
-    lwip::Options& file = setup.lwip.emplace(lwip::read_options(options_file(options)));
+    lwip::Options& file = setup.lwip.emplace(read_lwip_options(options));
     for (const auto& [option, flag] : lwip::option_flags) {
         if (options.settings.contains(std::string(flag))) {
             file.set(option, given.*find_numeric_setting(flag)->member, fmt::format("--{}", flag));
@@ -20,7 +27,7 @@ void read_lwipopts(const DeviceOptions& options, Setup& setup) {
     }
     setup.warnings = lwip::apply_options(file, setup.settings);
     setup.input_files = files_behind(file, options);
-    setup.rerun.settings["lwipopts"] = file.source;
+    if (options.names_header()) setup.rerun.settings["lwipopts"] = options_file(options).path;
     setup.rerun.preprocessor_flags = preprocessor_flags(options);
 }
 
@@ -53,10 +60,12 @@ Scenario make_scenario(const Flags& flags) {
 
 }  // namespace
 
-lwip::OptionsFile options_file(const DeviceOptions& options) {
-    lwip::OptionsFile file{options.lwipopts, options.include_folders, options.definitions, options.undefined};
-    if (!options.compile_commands.empty()) lwip::add_compile_commands(options.compile_commands, file);
-    return file;
+lwip::Options read_lwip_options(const DeviceOptions& options) {
+    if (options.elf.empty()) return lwip::read_options(options_file(options));
+    const inspect::Firmware firmware = inspect::read_firmware(options.elf);
+    return inspect::options_in(firmware, options.names_header()
+                                             ? std::optional(lwip::read_options(options_file(options)))
+                                             : std::nullopt);
 }
 
 std::vector<std::string> files_behind(const lwip::Options& file, const DeviceOptions& options) {
@@ -73,6 +82,7 @@ std::string preprocessor_flags(const DeviceOptions& options) {
     for (const std::string& macro : options.undefined) flags += " -U " + shell_quote(macro);
     if (!options.compile_commands.empty())
         flags += " --compile-commands " + shell_quote(options.compile_commands);
+    if (!options.elf.empty()) flags += " --elf " + shell_quote(options.elf);
     return flags;
 }
 

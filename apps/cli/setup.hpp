@@ -18,7 +18,8 @@ struct Setup {
     Rerun rerun;
 };
 
-lwip::OptionsFile options_file(const DeviceOptions& options);
+/// `options.names_lwip()` must hold.
+lwip::Options read_lwip_options(const DeviceOptions& options);
 /// All that were read for `file`, which no output may overwrite.
 std::vector<std::string> files_behind(const lwip::Options& file, const DeviceOptions& options);
 /// For `Rerun::preprocessor_flags`.

@@ -2,6 +2,7 @@
 
 #include "report/data.hpp"
 #include "report/page.hpp"
+#include "support/flow.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -87,6 +88,25 @@ std::string to_csv(const lwip::Options& options) {
     for (const lwip::Option& option : options.all) {
         csv += fmt::format("{},{},{},{}\n", option.name, optional_cell(option.value),
                            text_cell(option.origin), option.certain);
+    }
+    return csv;
+}
+
+std::string to_csv(const inspect::Inspection& inspection) {
+    if (inspection.blocks) {
+        std::string csv = "address,size,pool,holder,pointed_to_by,flow\n";
+        for (const inspect::HeldBlock& block : *inspection.blocks) {
+            csv += fmt::format("{:#010x},{},{},{},{},{}\n", block.address, block.size, text_cell(block.pool),
+                               name(block.holder), text_cell(block.pointed_to_by),
+                               block.flow == Flow{} ? "" : describe(block.flow));
+        }
+        return csv;
+    }
+    std::string csv = "pool,capacity,used,peak,failures\n";
+    for (const inspect::Usage& usage : inspection.usage) {
+        csv +=
+            fmt::format("{},{},{},{},{}\n", text_cell(usage.pool), optional_cell(usage.capacity),
+                        optional_cell(usage.used), optional_cell(usage.peak), optional_cell(usage.failures));
     }
     return csv;
 }

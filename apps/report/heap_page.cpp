@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "report/figures.hpp"
 #include "report/pages.hpp"
 #include "report/sections.hpp"
 
@@ -8,7 +7,6 @@ namespace pbufkit::app {
 namespace {
 
 constexpr std::size_t rows_shown = 100;
-constexpr std::size_t map_width = 64;
 
 std::string outcome_of(const HeapStep& step) {
     if (step.offset) return std::to_string(*step.offset);
@@ -69,42 +67,9 @@ Section steps_section(const HeapReport& report) {
     return section;
 }
 
-std::string draw(const std::vector<NamedBlock>& layout, std::size_t capacity) {
-    std::array<std::size_t, map_width> used{};  // In 64ths of a byte, so that a full cell holds `capacity`.
-    for (const auto& [block, id] : layout) {
-        const std::size_t begin = block.offset * map_width;
-        const std::size_t end = (block.offset + block.size) * map_width;
-        for (std::size_t cell = begin / capacity; block.used && cell * capacity < end; ++cell) {
-            used[cell] += std::min(end, (cell + 1) * capacity) - std::max(begin, cell * capacity);
-        }
-    }
-    std::string map;
-    for (const std::size_t amount : used) map += amount == 0 ? "·" : amount < capacity ? "▒" : "█";
-    return map;
-}
-
-/// `failure` is the step that found no room in this layout, or null.
-Section layout_section(const std::vector<NamedBlock>& layout, std::size_t capacity, const HeapStep* failure) {
-    Section section{
-        .title = failure == nullptr ? "The heap at the end"
-                                    : fmt::format("The heap when line {} failed", failure->line),
-        .table = {{"header at", "bytes", "block"}, "rrl"},
-        .verbatim = {"", draw(layout, capacity),
-                     fmt::format("0{:^{}}{:>9}", "█ used  ▒ partly  · free", map_width - 10, capacity)}};
-    if (!layout.empty()) section.figure = [&layout, failure] { return layout_figure(layout, failure); };
-    for (const auto& [block, id] : std::span(layout).first(std::min(layout.size(), rows_shown))) {
-        section.table.add(
-            {std::to_string(block.offset), std::to_string(block.size), block.used ? id : "(free)"},
-            failure != nullptr && !block.used);
-    }
-    if (layout.size() > rows_shown)
-        section.table.rows.push_back({"", "", fmt::format("and {} more", layout.size() - rows_shown)});
-    return section;
-}
-
 Section final_layout_section(const HeapReport& report) {
     const HeapStats& stats = report.stats;
-    Section section = layout_section(report.layout, stats.capacity, nullptr);
+    Section section = layout_section("The heap at the end", report.layout, stats.capacity, nullptr);
     section.lines = {
         fmt::format("{} of {} bytes in use; the largest hole takes {}. The longest search visited {}.",
                     stats.used, stats.capacity, report.largest_hole, plural(stats.longest_search, "block"))};
@@ -118,7 +83,8 @@ Page heap_page(const HeapReport& report) {
     Page page{.title = "pbufkit: " + report.source, .warnings = report.warnings};
     add_verdict(report, page);
     if (const HeapStep* failure = first_failure(report)) {
-        page.sections.push_back(layout_section(report.layout_at_failure, report.stats.capacity, failure));
+        page.sections.push_back(layout_section(fmt::format("The heap when line {} failed", failure->line),
+                                               report.layout_at_failure, report.stats.capacity, failure));
     }
     page.sections.push_back(steps_section(report));
     page.sections.push_back(final_layout_section(report));

@@ -1,30 +1,10 @@
 #include "lwip/options/static_ram.hpp"
 #include "report/data.hpp"
-#include "report/json_text.hpp"
+#include "report/json_document.hpp"
 #include "report/wording.hpp"
 
 namespace pbufkit::app {
 namespace {
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
-
-Json new_document() { return {{"version", 1}}; }
-
-std::string text_of(const Json& document) { return dump(document, 2) + '\n'; }
-
-void add_messages(Json& document, const std::vector<std::string>& warnings, const std::string& error) {
-    document["warnings"] = warnings;
-    if (!error.empty()) document["error"] = error;
-}
-
-void add_verdict(Json& document, const RunVerdict& verdict) {
-    document["verdict"] = name(verdict.kind);
-    document["verdict_reason"] =
-        verdict.is_unknown() ? Json(verdict.doubt.reason + ". " + verdict.doubt.remedy + ".") : Json();
-}
 
 Json json_of(const Snapshot& snapshot) {
     Json json{{"frame", snapshot.frame},

@@ -65,8 +65,8 @@ Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>
     }
     page.sections.push_back(values_section(options));
     page.sections.push_back(ram_section(options));
-    page.next_command =
-        "pbufkit size CAPTURE --lwipopts " + shell_quote(options.source) + rerun.preprocessor_flags;
+    page.next_command = "pbufkit size CAPTURE" + (rerun.input.empty() ? "" : " --lwipopts " + rerun.input) +
+                        rerun.preprocessor_flags;
     return page;
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "inspect/inspection.hpp"
 #include "lwip/advice/advice.hpp"
 #include "report/page.hpp"
 #include "sim/heap_script.hpp"
@@ -30,6 +31,7 @@ Page sweep_page(const SweepReport& sweep, const Rerun& rerun);
 Page heap_page(const HeapReport& report);
 Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems,
                   const Rerun& rerun);
+Page inspect_page(const inspect::Inspection& inspection);
 Page size_page(const lwip::Advice& advice, const Rerun& rerun);
 
 }  // namespace pbufkit::app

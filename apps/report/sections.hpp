@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/page.hpp"
+#include "sim/heap_script.hpp"
 #include "sim/report.hpp"
 
 namespace pbufkit::app {
@@ -18,6 +19,10 @@ std::string define_line(std::string_view option, std::size_t value);
 Section snapshot_section(std::string_view moment, const Snapshot& snapshot);
 /// One sentence on the largest holder; empty if nothing was held.
 std::string largest_holder(const Snapshot& snapshot);
+/// The heap's blocks and holes. `failure` is the step that found no room in them, or null. The section refers
+/// to both.
+Section layout_section(const std::string& title, const std::vector<NamedBlock>& layout, std::size_t capacity,
+                       const HeapStep* failure);
 Section frames_section(const FrameCounts& frames);
 /// The settings that were assumed, as flags. `swept` ones are left out.
 Section settings_section(const Settings& settings, const std::vector<std::string>& swept = {});

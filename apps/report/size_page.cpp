@@ -203,7 +203,9 @@ Page size_page(const Advice& advice, const Rerun& rerun) {
         }
         page.sections.push_back(
             {.title = "What was assumed, and what a capture cannot show", .lines = advice.assumptions});
-        page.next_command = "pbufkit options " + shell_quote(rerun.settings.at("lwipopts")) +
+        const auto header = rerun.settings.find("lwipopts");
+        page.next_command = "pbufkit options" +
+                            (header == rerun.settings.end() ? "" : " " + shell_quote(header->second)) +
                             rerun.preprocessor_flags + "   # once the lines are in";
     }
     page.sections.push_back(frames_section(report.frames));

@@ -3,8 +3,8 @@ import struct
 
 import pytest
 
-from support import captures, frames
-from support.programs import ROOT, run, variant
+from support import captures, frames, lwip_device
+from support.programs import ROOT, SAMPLES, Network, run, variant
 
 pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 
@@ -30,16 +30,34 @@ def script_seeds():
     return [bytes([heap]) + script for heap in range(4)]
 
 
+def console_seeds():
+    return [(SAMPLES / "console.txt").read_bytes(), b"memp_malloc: out of memory in pool PBUF_POOL\ntoo long queue 8 (max 8)",
+            b'(gdb) p *lwip_stats.memp[0]\n$1 = {memp = {0x1 <memp_stats_PBUF>, {name = 0x1 "X", err = 1, avail = 2}}}']
+
+
+def gdb_seeds():
+    replies = ["PacketSize=100", "T02", "00*~xx", "0*~0", "O00", "E01"]
+    return ["".join(f"+${reply}#{sum(reply.encode()) % 256:02x}" for reply in replies).encode()]
+
+
+def image_seeds():
+    with Network() as network:
+        lwip_device.Device(network, "-g3").dump()
+    return [b""] + [struct.pack("<II", offset << 8 | 1, lwip_device.RAM + offset) for offset in range(0, 32768, 512)]
+
+
 SEEDS = {"stack_input": stack_seeds, "link_conversion": link_seeds, "pcapng_reader": pcapng_seeds,
-         "heap_script": script_seeds}
+         "heap_script": script_seeds, "console": console_seeds, "gdb_replies": gdb_seeds, "ram_image": image_seeds}
 
 
 @pytest.mark.parametrize("target", SEEDS)
 def test_finds_nothing(target, tmp_path, request):
+    corpus = tmp_path / "corpus"
+    corpus.mkdir()
     for number, seed in enumerate(SEEDS[target]()):
-        (tmp_path / str(number)).write_bytes(seed)
+        (corpus / str(number)).write_bytes(seed)
     seconds = request.config.getoption("fuzz_seconds")
-    result = run(variant("fuzz") / "tests/fuzz" / target, tmp_path, f"-max_total_time={seconds}", "-max_len=4096",
+    result = run(variant("fuzz") / "tests/fuzz" / target, corpus, f"-max_total_time={seconds}", "-max_len=4096",
                  "-timeout=20", f"-artifact_prefix={request.config.invocation_params.dir}/", timeout=seconds + 120)
     summary = result.stderr.splitlines()[-2:]
     assert summary[-1].startswith("Done")

@@ -45,6 +45,7 @@ void rank_suspects(const Given& given, Advice& advice) {
         if (names.size() < most_suspects && std::count(names.begin(), names.end(), name) == 0)
             names.push_back(name);
     };
+    if (given.shows_leak) add(leak);
     for (const Sizing& sizing : advice.sizings) {
         const auto measured = given.statistics.find(sizing.option);
         if (measured != given.statistics.end() && measured->second.failures != 0) add(sizing.option);

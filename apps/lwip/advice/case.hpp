@@ -17,6 +17,7 @@ struct Given {
     std::size_t connections = 0;  ///< To allow for at once; 0 means as many as the capture had.
     std::map<std::string, Measured, std::less<>> statistics{};  ///< By option.
     std::vector<std::string> candidates{};                      ///< If several stations could be the device.
+    bool shows_leak = false;                                    ///< Of the statistics.
 };
 
 inline constexpr std::string_view rx_pool = "RX_POOL";

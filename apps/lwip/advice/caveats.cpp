@@ -37,7 +37,7 @@ void add_option_doubts(const Case& facts, std::vector<Doubt>& doubts) {
         if (!facts.options[option].may_be_in_missing_header) continue;
         doubts.push_back(
             {fmt::format("{} may be set in a header that is missing or could not be read", option),
-             "Give its folder with -I, or give --compile-commands"});
+             "Give every header of the options, with --lwipopts and -I or with --compile-commands"});
         break;
     }
     if (facts.followed.overran_options) {

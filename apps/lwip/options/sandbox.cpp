@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t max_file_size = std::size_t{4} << 20U;
+constexpr std::size_t max_header_size = std::size_t{4} << 20U;
 constexpr std::size_t max_missing_headers = 200;
 
 void write_file(const fs::path& path, std::string_view text) {
@@ -36,7 +36,7 @@ std::optional<std::string> missing_header_in(const std::string& errors) {
 
 std::string read_header(const OptionsFile& file) {
     if (file.text) return *file.text;
-    std::string text = read_text_file(file.path, max_file_size);
+    std::string text = read_text_file(file.path, max_header_size);
     if (has_directives(text) || file.path.ends_with(".h")) return text;
     throw Failure(file.path + " is no C header",
                   text.find("CONFIG_") == std::string::npos

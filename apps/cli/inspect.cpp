@@ -1,0 +1,100 @@
+#include <charconv>
+
+#include "cli/publish.hpp"
+#include "inspect/configured.hpp"
+#include "inspect/console/console.hpp"
+#include "inspect/image/image.hpp"
+#include "report/data.hpp"
+#include "support/text.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+inspect::Address parse_address(const std::string& what, const std::string& text) {
+    const bool is_hexadecimal = lower_case(text).starts_with("0x");
+    inspect::Address address = 0;
+    const auto [rest, error] = std::from_chars(text.data() + (is_hexadecimal ? 2 : 0),
+                                               text.data() + text.size(), address, is_hexadecimal ? 16 : 10);
+    if (error == std::errc{} && *rest == '\0') return address;
+    throw Failure(what + " '" + text + "' is no 32-bit address", "Write it as 0x20000000");
+}
+
+std::string file_of_dump(const std::string& dump) {
+    const std::size_t at = dump.rfind('@');
+    if (at == std::string::npos)
+        throw Failure("--ram '" + dump + "' does not say where the dump starts",
+                      "Write it as " + dump + "@0x20000000");
+    return dump.substr(0, at);
+}
+
+inspect::Image read_dumps(const InspectOptions& options) {
+    inspect::Image image;
+    if (!options.core.empty())
+        image = inspect::ElfFile(options.core, read_file(options.core, inspect::max_image_size)).image();
+    for (const std::string& dump : options.dumps) {
+        const std::string path = file_of_dump(dump);
+        const inspect::Address address = parse_address("--ram", dump.substr(path.size() + 1));
+        std::string bytes = read_file(path, inspect::max_image_size);
+        if (bytes.empty()) throw Failure(path + " is empty", "Dump the RAM again");
+        if (inspect::ElfFile::is_elf(bytes))
+            throw Failure(path + " is an ELF file, not a plain dump", "Give a core file with --core");
+        image.memory.add(address, std::move(bytes));
+    }
+    if (!options.stack_pointer.empty()) image.stack_pointer = parse_address("--sp", options.stack_pointer);
+    return image;
+}
+
+inspect::Inspection inspect_target(const inspect::Firmware& firmware, const std::string& server) {
+    bool was_running = false;
+    const inspect::Image image = [&] {
+        inspect::GdbClient target(server);
+        was_running = target.was_running();
+        return read_image(firmware, target);
+    }();
+    inspect::Inspection inspection = inspect_image(firmware, image, server);
+    if (!was_running)
+        inspection.warnings.emplace_back(
+            "The server gave no sign that the target was running, so it is left halted.");
+    return inspection;
+}
+
+inspect::Inspection inspect_input(const InspectOptions& options) {
+    const bool has_files = !options.dumps.empty() || !options.core.empty();
+    if (!options.gdb_server.empty() && (has_files || !options.stack_pointer.empty())) {
+        throw Failure("--gdb takes the place of --ram, --sp and --core", "Give one or the other");
+    }
+    if (!options.gdb_server.empty())
+        return inspect_target(inspect::read_firmware(options.input), options.gdb_server);
+    if (has_files) {
+        const inspect::Firmware firmware = inspect::read_firmware(options.input);
+        return inspect_image(firmware, read_dumps(options),
+                             options.core.empty() ? file_of_dump(options.dumps.front()) : options.core);
+    }
+    const std::string text = read_file(options.input, inspect::max_console_size);
+    if (inspect::ElfFile::is_elf(text) || !options.stack_pointer.empty()) {
+        throw Failure("an ELF file alone does not have the device's memory",
+                      "Add --ram FILE@ADDRESS, --core FILE or --gdb HOST:PORT");
+    }
+    return inspect::inspect_console(options.input, text);
+}
+
+}  // namespace
+
+int run(const InspectOptions& options) {
+    std::vector<std::string> inputs{options.input};
+    if (!options.core.empty()) inputs.push_back(options.core);
+    for (const std::string& dump : options.dumps) inputs.push_back(file_of_dump(dump));
+    std::optional<lwip::Options> configuration;
+    if (options.device.names_lwip()) {
+        configuration = read_lwip_options(options.device);
+        prepend(files_behind(*configuration, options.device), inputs);
+    }
+    check_outputs(options.output, {}, inputs);
+
+    inspect::Inspection inspection = inspect_input(options);
+    if (configuration) add_options(*configuration, inspection);
+    return publish(options.output, {inspect_page(inspection), [&] { return to_json(inspection); },
+                                    [&] { return to_csv(inspection); }, verdict_on(inspection)});
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,37 @@
+// lwIP's counters, as each printing of them on a console gave them.
+#pragma once
+
+#include "inspect/inspection.hpp"
+
+namespace pbufkit::app::inspect {
+
+struct Statistics {
+    std::vector<std::string> order;                     ///< The pools, as they first came.
+    std::map<std::string, std::vector<Usage>> history;  ///< Of each pool.
+    std::uint64_t reassembly_failures = 0;              ///< `memerr` of IP_FRAG or IPv6 FRAG.
+    std::uint64_t mailbox_failures = 0;
+    std::uint64_t illegal_frees = 0;
+
+    Usage& start(const std::string& pool) {
+        if (!history.contains(pool)) order.push_back(pool);
+        return history[pool].emplace_back(Usage{pool});
+    }
+};
+
+/// The member of `Usage` for "avail", "used", "max" or "err"; null for any other word.
+inline auto counter_named(std::string_view name) -> std::optional<std::uint64_t> Usage::* {
+    if (name == "avail") return &Usage::capacity;
+    if (name == "used") return &Usage::used;
+    if (name == "max") return &Usage::peak;
+    return name == "err" ? &Usage::failures : nullptr;
+}
+
+/// The lines are in lower case, without escape sequences.
+using Lines = std::vector<std::string_view>;
+
+/// What `stats_display()` printed.
+void read_stats_display(const Lines& lines, Statistics& statistics);
+/// What GDB printed of `lwip_stats` and its parts.
+void read_gdb_prints(const Lines& lines, Statistics& statistics);
+
+}  // namespace pbufkit::app::inspect

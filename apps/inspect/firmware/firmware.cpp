@@ -1,0 +1,94 @@
+#include "inspect/firmware/firmware.hpp"
+
+#include <fmt/format.h>
+
+#include "support/text.hpp"
+
+namespace pbufkit::app::inspect {
+
+Firmware::Firmware(ElfFile file)
+    : file_(std::move(file)), debug_info_(file_), sections_(file_.sections()), symbols_(file_.symbols()) {
+    if (record("pbuf", "tot_len") == nullptr) {
+        throw Failure(file_.name() + " has no debug information on lwIP",
+                      "Compile lwIP's own files with -g too");
+    }
+    for (const ElfSection& section : sections_) {
+        if (!section.is_writable)
+            constants_.add(static_cast<Address>(section.range.begin), std::string(section.bytes));
+    }
+    collect_variables();
+}
+
+void Firmware::collect_variables() {
+    std::map<Address, Variable> by_address;
+    for (const Variable& variable : debug_info_.variables()) by_address.emplace(variable.address, variable);
+    for (const Symbol& symbol : symbols_) {
+        if (symbol.is_function || symbol.size == 0) continue;
+        Variable& variable =
+            by_address.emplace(symbol.address, Variable{symbol.name, symbol.address}).first->second;
+        if (variable.size == 0) variable.size = symbol.size;
+    }
+    for (const auto& [address, variable] : by_address) {
+        // What the linker dropped keeps its debug information, with an address near 0 or all ones.
+        const bool is_placed = is_writable(address) || constants_.has(address, 1);
+        if (is_placed && variable.size != 0) variables_.push_back(variable);
+    }
+}
+
+bool Firmware::is_writable(Address address) const {
+    return std::any_of(sections_.begin(), sections_.end(), [&](const ElfSection& each) {
+        return each.is_writable && each.range.contains(address);
+    });
+}
+
+const Variable* Firmware::variable_at(Address address) const {
+    const auto next =
+        std::upper_bound(variables_.begin(), variables_.end(), address,
+                         [](Address wanted, const Variable& each) { return wanted < each.address; });
+    if (next == variables_.begin()) return nullptr;
+    const Variable& variable = *std::prev(next);
+    return address - variable.address < variable.size ? &variable : nullptr;
+}
+
+const Variable* Firmware::variable(std::string_view name, std::string_view tag) const {
+    const auto found = std::find_if(variables_.begin(), variables_.end(), [&](const Variable& each) {
+        if (each.name != name || tag.empty()) return each.name == name;
+        return each.type != nullptr &&
+               (each.type->element == nullptr ? each.type : each.type->element)->tag == tag;
+    });
+    return found == variables_.end() ? nullptr : &*found;
+}
+
+const Type* Firmware::record(std::string_view tag, std::string_view member) const {
+    if (tag.empty()) return nullptr;
+    for (const Type* type : debug_info_.records(tag)) {
+        if (member.empty() || type->find(member)) return type;
+    }
+    return nullptr;
+}
+
+std::optional<Address> Firmware::symbol(std::string_view name) const {
+    const auto found =
+        std::find_if(symbols_.begin(), symbols_.end(), [&](const Symbol& each) { return each.name == name; });
+    return found == symbols_.end() ? std::nullopt : std::optional(found->address);
+}
+
+const Symbol* Firmware::function(Address pointer) const {
+    const auto found = std::find_if(symbols_.begin(), symbols_.end(), [&](const Symbol& each) {
+        return each.is_function && (each.address == pointer || each.address == (pointer & ~1U));
+    });
+    return found == symbols_.end() || pointer == 0 ? nullptr : &*found;
+}
+
+std::string Firmware::describe_function(Address pointer) const {
+    const Symbol* symbol = function(pointer);
+    if (symbol == nullptr) return {};
+    const std::optional<SourceLine> place = debug_info_.line_at(symbol->address);
+    return place ? fmt::format("{} ({}:{})", symbol->name, place->file, place->line) : symbol->name;
+}
+
+Firmware read_firmware(const std::string& path) {
+    return Firmware(ElfFile(path, read_file(path, max_image_size)));
+}
+
+}  // namespace pbufkit::app::inspect

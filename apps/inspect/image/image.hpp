@@ -1,0 +1,15 @@
+// Names the holder of every block in a halted device's memory.
+#pragma once
+
+#include "inspect/firmware/firmware.hpp"
+#include "inspect/firmware/gdb_client.hpp"
+
+namespace pbufkit::app::inspect {
+
+/// Throws a `Failure` if the image is not this firmware's. `source` is its name in messages.
+Inspection inspect_image(const Firmware& firmware, const Image& image, const std::string& source);
+
+/// Reads the registers, and only the memory that `inspect_image` needs.
+Image read_image(const Firmware& firmware, GdbClient& target);
+
+}  // namespace pbufkit::app::inspect

@@ -1,0 +1,108 @@
+#include "inspect/image/survey.hpp"
+
+#include <fmt/format.h>
+
+namespace pbufkit::app::inspect {
+
+Survey::Survey(const Firmware& of_firmware, const Image& of_image, const std::string& source)
+    : firmware(of_firmware),
+      image(of_image),
+      device{firmware, image.memory},
+      layout(layout_of(device)),
+      inspection{source} {}
+
+Allocation* Survey::find(Address address) {
+    const auto next = allocations.upper_bound(address);
+    if (next == allocations.begin()) return nullptr;
+    Allocation& allocation = std::prev(next)->second;
+    return address - allocation.address < allocation.size ? &allocation : nullptr;
+}
+
+const Zone* Survey::zone_at(Address address) const {
+    const auto next = zones.upper_bound(address);
+    return next != zones.begin() && address < std::prev(next)->second.end ? &std::prev(next)->second
+                                                                          : nullptr;
+}
+
+void Survey::add_zone(Range range, const std::optional<Claim>& claim) {
+    while (!range.is_empty()) {
+        const auto next = zones.upper_bound(range.begin);
+        if (next != zones.begin() && range.begin < std::prev(next)->second.end) {
+            range.begin = std::prev(next)->second.end;
+            continue;
+        }
+        const std::uint64_t end = next == zones.end() ? range.end : std::min(range.end, next->first);
+        zones.emplace(std::exchange(range.begin, end), Zone{end, claim});
+    }
+}
+
+std::vector<Address> Survey::pointers_in(const Allocation& allocation) const {
+    if (allocation.is_pbuf()) {
+        const Object pbuf = device.at(allocation.type, allocation.address);
+        return {pbuf["next"].number(), pbuf["payload"].number()};
+    }
+    std::vector<Address> pointers;
+    const std::string_view bytes = image.memory.bytes(allocation.address, allocation.size);
+    for (std::uint32_t offset = 0; offset + word_size <= bytes.size(); offset += word_size) {
+        const Address value = Memory::little_endian(bytes.substr(offset, word_size));
+        if (value != 0 && (allocation.type == nullptr || path_to_pointer(*allocation.type, offset)))
+            pointers.push_back(value);
+    }
+    return pointers;
+}
+
+void Survey::spread_claim(const Allocation& start) {
+    std::vector<const Allocation*> open{&start};
+    while (!open.empty()) {
+        const Allocation& holder = *open.back();
+        open.pop_back();
+        for (const Address pointer : pointers_in(holder)) {
+            Allocation* held = find(pointer);
+            if (held == nullptr || !held->is_used || held->claim) continue;
+            held->claim = start.claim;
+            open.push_back(held);
+        }
+    }
+}
+
+bool starts_with_pbuf(const Device& device, Address address, std::uint32_t size) {
+    const Object pbuf = device.at("pbuf", address);
+    const std::uint64_t payload = pbuf["payload"].number();
+    const std::uint32_t length = pbuf["len"].number();
+    return pbuf.is_readable() && payload >= std::uint64_t{address} + pbuf.type().size &&
+           payload + length <= std::uint64_t{address} + size && length <= pbuf["tot_len"].number();
+}
+
+bool starts_with_custom_pbuf(const Device& device, Address address) {
+    constexpr std::uint32_t is_custom = 2;  // PBUF_FLAG_IS_CUSTOM
+    const Object pbuf = device.at("pbuf_custom", address);
+    return (pbuf["flags"].number() & is_custom) != 0 && pbuf["len"].number() <= pbuf["tot_len"].number() &&
+           device.firmware.function(pbuf["custom_free_function"].number()) != nullptr;
+}
+
+void check_freed_pbuf(const Allocation& block, Survey& survey) {
+    const Object pbuf = survey.device.at("pbuf", block.address);
+    const Object count = pbuf["ref"];
+    if (!count || count.type().size > 2) return;
+    const std::uint32_t below_zero = (1U << 8 * count.type().size) - count.number();
+    // Memory that was never used can hold anything, so the rest must look like a pbuf too.
+    const bool was_reference = block.pool == "PBUF" && pbuf["flags"].number() == 0 &&
+                               pbuf["len"].number() <= pbuf["tot_len"].number();
+    if (below_zero <= 4 && (was_reference || starts_with_pbuf(survey.device, block.address, block.size) ||
+                            starts_with_custom_pbuf(survey.device, block.address))) {
+        survey.inspection.corruption.push_back(
+            fmt::format("The pbuf at {:#010x} in {} was freed twice: it is free, and its reference count has "
+                        "wrapped to {}.",
+                        block.address, block.pool, count.number()));
+    }
+}
+
+void read_statistics(const Object& statistics, Usage& usage) {
+    if (!statistics.is_readable()) return;
+    usage.failures = statistics["err"].number();
+    // lwIP 2.0.3 leaves the heap's peak at 0.
+    if (const std::uint32_t peak = statistics["max"].number(); peak != 0 || usage.pool != heap_name)
+        usage.peak = peak;
+}
+
+}  // namespace pbufkit::app::inspect

@@ -1,0 +1,12 @@
+#define NO_SYS 1
+#define LWIP_NETCONN 0
+#define LWIP_SOCKET 0
+#define SYS_LIGHTWEIGHT_PROT 0
+#define LWIP_IPV6 1
+#define LWIP_NETIF_LOOPBACK 1
+#define MEM_ALIGNMENT 4
+#define MEM_SIZE 4000
+#define PBUF_POOL_SIZE 24
+#define MEMP_NUM_SYS_TIMEOUT 8
+#define TCP_MSS 600
+#define TCP_WND (3 * TCP_MSS)

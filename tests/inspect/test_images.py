@@ -1,0 +1,148 @@
+"""`inspect` on the memory of a firmware that plants each kind of holder and fault."""
+import json
+import pathlib
+import random
+import time
+
+import pytest
+
+from support.lwip_device import RAM, SERVER, Device, build
+from support.programs import SAMPLES, run, tool
+
+pytestmark = pytest.mark.slow
+DUMP = f"--ram=ram.bin@{RAM:#x}"
+
+
+def holders(report):
+    return {block["address"]: block["holder"] for block in report["blocks"]}
+
+
+def inspect(pbufkit, device):
+    return pbufkit.report("inspect", device.elf, DUMP, "--sp", device.dump())
+
+
+def over_gdb(pbufkit, device):
+    return json.loads(device.network(pbufkit.path, "inspect", device.elf, "--gdb", SERVER, "--json=-").stdout)
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O0 -gdwarf-2", "-Os -fdata-sections", "-O1 -gdwarf-4"])
+def test_names_every_holder_from_a_dump_a_core_and_a_server(pbufkit, network, flags):
+    device = Device(network, *flags.split())
+    for report in (over_gdb(pbufkit, device), inspect(pbufkit, device),
+                   pbufkit.report("inspect", device.elf, "--core", "core")):
+        assert holders(report) == device.planted
+        assert (report["verdict"], report["suspects"], report["corruption"]) == ("suspect", ["leak"], [])
+        assert report["leaked"] == list(device.planted.values()).count("leaked") == 8
+
+
+def test_says_what_points_to_a_block_and_who_got_the_leaked_ones(pbufkit, network):
+    device = Device(network)
+    report = inspect(pbufkit, device)
+    named = {block["pointed_to_by"] for block in report["blocks"]}
+    assert {"rx_ring[2].buffer", "tcpip_mbox", "arp_table[1].q", "the stack of task reader", "the main stack"} <= named
+    assert {block["flow"] for block in report["blocks"] if block["holder"] == "tcp_unread"} == {"TCP 192.0.2.1:4000 to :80"}
+    leaks = {leak["what"]: (leak["blocks"], leak["callback"].split(":")[0]) for leak in report["leaks"] if leak["callback"]}
+    assert leaks == {"UDP to port 9": (3, "on_sensor (main.c"), "TCP to port 80": (1, "on_request (main.c")}
+    assert report["pools"]["RX_POOL"] == {"capacity": 4, "used": 1, "peak": 1, "failures": 0}
+    assert report["heap"]["used"] == report["heap"]["peak"] and report["heap"]["capacity"] == 4000
+    text = pbufkit("inspect", device.elf, "--core=core", "--html=page.html", "--csv=blocks.csv", "--fail-on-drop", status=1).stdout
+    assert text.startswith("Suspect: 8 blocks leaked.") and "The heap's map" in text
+    assert "on_sensor" in pathlib.Path("page.html").read_text()
+    assert len(pathlib.Path("blocks.csv").read_text().splitlines()) == 1 + len(device.planted)
+
+
+def test_an_idle_device_is_healthy(pbufkit, network):
+    report = inspect(pbufkit, Device(network, "-DIDLE"))
+    assert (report["verdict"], report["leaked"], report["corruption"], report["suspects"]) == ("enough", 0, [], [])
+
+
+@pytest.mark.parametrize("fault, words", [("FREED_TWICE", "wrapped to 255"), ("CYCLE", "has a cycle"), ("WILD", "no RAM"),
+                                          ("FREED_IN_QUEUE", "which is free"), ("OVERRUN", "probably overrun")])
+def test_shows_corruption_and_invents_no_leak_from_it(pbufkit, network, fault, words):
+    device = Device(network, "-D" + fault)
+    report = inspect(pbufkit, device)
+    (finding,) = report["corruption"]
+    assert words in finding and device.fault in finding
+    assert {device.planted.get(address) for address, holder in holders(report).items() if holder == "leaked"} == {"leaked"}
+
+
+def test_a_pool_that_a_leak_emptied_is_not_raised(pbufkit, network):
+    report = inspect(pbufkit, Device(network, "-DEXHAUSTED"))
+    assert (report["verdict"], report["ran_out"], report["suspects"]) == ("short", ["PBUF_POOL_SIZE"], ["leak"])
+    assert report["recommended"] == {"PBUF_POOL_SIZE": None}
+
+
+def test_a_call_in_progress_is_no_corruption(pbufkit, network):
+    report = inspect(pbufkit, Device(network, "-DIN_CALL"))
+    assert report["corruption"] == [] and "halted inside lwIP" in report["doubts"][0]
+    assert "which is free" in report["warnings"][0]
+
+
+def test_without_the_stack_pointer_a_stale_pointer_may_be_live(pbufkit, network):
+    device = Device(network)
+    device.dump()
+    report = pbufkit.report("inspect", device.elf, DUMP)
+    changed = {(device.planted[address], holder) for address, holder in holders(report).items() if holder != device.planted[address]}
+    assert changed == {("leaked", "call_stack")} and "--sp" in report["doubts"][0]
+
+
+def test_a_partial_dump_calls_nothing_leaked_and_its_commands_give_a_whole_one(pbufkit, network):
+    device = Device(network)
+    pointer = device.dump()
+    ram = pathlib.Path("ram.bin").read_bytes()
+    for size in (9000, 24000, 1 << 20):
+        pathlib.Path("part.bin").write_bytes(ram[:size])
+        report = pbufkit.report("inspect", device.elf, f"--ram=part.bin@{RAM:#x}", "--sp", pointer)
+        assert (report["verdict"], report["leaked"], report["corruption"]) == ("unknown", None, [])
+        assert "leaked" not in holders(report).values()
+    *commands, rerun = report["gdb_commands"]
+    device.gdb(*commands)
+    assert holders(pbufkit.report(*rerun.replace("VALUE", pointer).split()[3:])) == device.planted
+
+
+def test_the_target_is_left_as_it_was_found(pbufkit, network):
+    device = Device(network)
+    assert [over_gdb(pbufkit, device)["warnings"] for _ in range(2)] == [[], []]
+    device.gdb("disconnect")
+    assert all("left halted" in over_gdb(pbufkit, device)["warnings"][0] for _ in range(2))
+
+
+def test_refuses_what_it_cannot_read(pbufkit, network):
+    device = Device(network)
+    device.dump()
+    run(tool("arm-none-eabi-strip"), device.elf, "-o", "stripped.elf")
+    for name in (device.elf, "core"):
+        pathlib.Path("cut-" + name).write_bytes(pathlib.Path(name).read_bytes()[:9000])
+    pathlib.Path("zeros.bin").write_bytes(bytes(65536))
+    other = build("-DMEMP_NUM_UDP_PCB=9", name="other.elf")
+    for arguments, words in [(["stripped.elf", DUMP], "no debug information"), (["cut-firmware.elf", DUMP], "cut short"),
+                             ([device.elf, "--core=cut-core"], "cut short"), ([other, DUMP], "another build"),
+                             ([device.elf, f"--ram=ram.bin@{RAM - 256}"], "address"), ([device.elf], "--ram"),
+                             ([device.elf, f"--ram=zeros.bin@{RAM}"], "lwip_init"), ([device.elf, "--ram=ram.bin"], "@0x"),
+                             ([device.elf, "--core", device.elf], "no core file"), (["ram.bin", DUMP], "no ELF file"),
+                             ([pbufkit.path, DUMP], "32-bit"), ([device.elf, DUMP, "--json=ram.bin"], "is an input")]:
+        assert words in pbufkit.refusal("inspect", *arguments)
+
+
+@pytest.mark.release_only
+def test_reads_16_megabytes_of_wild_pointers_in_two_seconds(pbufkit, network):
+    device = Device(network)
+    pointer = device.dump()
+    words = random.Random(1).choices([(RAM + at).to_bytes(4, "little") for at in range(0, 32768, 4)], k=3 << 20)
+    pathlib.Path("more.bin").write_bytes(b"".join(words))
+    start = time.monotonic()
+    report = pbufkit.report("inspect", device.elf, DUMP, "--ram=more.bin@0x60000000", "--sp", pointer)
+    assert time.monotonic() - start < 2 and len(report["blocks"]) == len(device.planted)
+
+
+def test_options_come_from_the_macros_or_else_from_the_layout(pbufkit):
+    def values(*flags):
+        return {name: option["value"] for name, option in pbufkit.report("options", "--elf", *flags)["options"].items()}
+
+    sizes = {"MEM_SIZE": 4000, "PBUF_POOL_SIZE": 24, "PBUF_POOL_BUFSIZE": 676, "MEM_ALIGNMENT": 4, "LWIP_IPV6": 1}
+    assert values(build("-g3")).items() >= {**sizes, "TCP_MSS": 600, "TCP_WND": 1800}.items()
+    assert values(build()).items() >= {**sizes, "TCP_MSS": None, "TCP_WND": None}.items()
+    pathlib.Path("lwipopts.h").write_text("#define TCP_MSS 600\n#define PBUF_POOL_SIZE 5\n")
+    assert values("firmware.elf", "--lwipopts=lwipopts.h").items() >= {"TCP_MSS": 600, "PBUF_POOL_SIZE": 24}.items()
+    report = pbufkit.report("size", SAMPLES / "lwip-device/capture.pcap", "--elf", "firmware.elf")
+    assert report["options"]["PBUF_POOL_SIZE"]["configured"] == 24 and report["verdict"] != "enough"
