@@ -37,7 +37,7 @@ install_headers('netif/include/pbufkit/netif/buffer_sequence.hpp', subdir: 'pbuf
 if not meson.is_subproject()
   pkgconfig.generate(
     name: 'pbufkit',
-    description: 'Packet buffers in fixed memory, and a small IPv4 stack on them',
+    description: 'Packet buffers in fixed memory, and a small IP stack on them',
     libraries: [stack_lib, pbuf_lib, mem_lib],
   )
 endif

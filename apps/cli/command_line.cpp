@@ -96,6 +96,12 @@ void add_device(CLI::App& command, DeviceOptions& options, const Settings& defau
                   "The device's [found in a capture, else 192.0.2.2/24]");
     address.entry("ip6", "ADDR[/PREFIX]", options.settings,
                   "The device's [found in a capture, else 2001:db8::2/64]");
+    address.entry("ipv6", "on|off", options.settings,
+                  "When off, IPv6 frames are dropped [on; with --lwipopts, LWIP_IPV6]");
+    command
+        .add_flag_callback(
+            "--no-ipv6", [&options] { options.settings["ipv6"] = "off"; }, "The same as --ipv6 off")
+        ->group("Address");
     address.entry("mac", "ADDR", options.settings,
                   "The device's [found in a capture, else 02:00:00:00:00:02]");
     address.entry("vlan", "N|any", options.settings, "The device's; 0 is untagged [0; any in a capture]");
@@ -132,6 +138,8 @@ void add_traffic(CLI::App& command, TrafficOptions& options) {
     group.entry("scenario", "NAME", flags,
                 "udp-burst, fragments, tcp-bulk, tcp-chatty, slow-reader, short-connections or mixed");
     group.entry("clients", "N", flags, "How many [4; slow-reader 1; mixed 6]");
+    group.entry("family", "4|6|both", flags,
+                "The IP version of the clients [4; with --ip6, 6; with --ip too, both]");
     group.entry("loss", "CHANCE", flags, "Of each frame, as 0.05 or 5% [0]");
     group.entry("duplicate", "CHANCE", flags, "Of each frame [0]");
     group.entry("reorder", "CHANCE", flags, "Of each frame [0]");
@@ -149,6 +157,8 @@ void add_options(CLI::App& command, EchoOptions& options) {
     group.text("--tap", "NAME", options.tap, "The TAP device to create or attach to [pbuf0]");
     group.text("--host-ip", "ADDR/PREFIX", options.host_ip,
                "The kernel's end of it [192.0.2.1/24 on a device it creates]");
+    group.text("--host-ip6", "ADDR/PREFIX", options.host_ip6,
+               "Its IPv6 address [2001:db8::1/64 on a device it creates]");
     group.text("--interface", "NAME", options.interface,
                "Use this Ethernet interface through libpcap, in place of TAP");
     group.text("--duration", "TIME", options.duration, "Stop after this long [until Ctrl-C]");

@@ -50,6 +50,7 @@ struct EchoOptions {
     OutputOptions output;
     std::string tap = "pbuf0";
     std::string host_ip;
+    std::string host_ip6;
     std::string interface;
     std::string duration;
     std::string record;

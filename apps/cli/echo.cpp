@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <net/if.h>
 
 #include <csignal>
 
@@ -25,13 +26,41 @@ Subnet host_subnet(const EchoOptions& options, const Settings& settings) {
     return host;
 }
 
-std::unique_ptr<netif::Interface> open_port(const EchoOptions& options, const Settings& settings) {
-    if (options.interface.empty()) {
-        const Subnet host = host_subnet(options, settings);
-        if (!options.command.empty()) netif::enter_private_network();
-        return netif::open_tap(
-            {options.tap, settings.mtu, host.address, host.prefix, !options.host_ip.empty()});
+Subnet6 host_subnet6(const EchoOptions& options, const Settings& settings) {
+    const Subnet6& device = settings.ip6.front();
+    Subnet6 host = device;
+    host.address.octets.back() = device.address.octets.back() == 1 ? 2 : 1;
+    if (!options.host_ip6.empty()) host = parse_subnet6("--host-ip6", options.host_ip6);
+    if (host.address == device.address)
+        throw Failure("--host-ip6 is the device's own address", "Give the kernel's end another one");
+    return host;
+}
+
+std::unique_ptr<netif::Interface> open_tap(const EchoOptions& options, const Settings& settings,
+                                           std::vector<std::string>& warnings) {
+    const Subnet host = host_subnet(options, settings);
+    const Subnet6 host6 = host_subnet6(options, settings);
+    const bool insists = !options.host_ip6.empty();
+    if (insists && !settings.has_ipv6())
+        throw Failure("--host-ip6 is given, but IPv6 is off",
+                      "Leave out --no-ipv6, and give an --mtu of 1280 or more");
+    if (!options.command.empty()) netif::enter_private_network();
+    const bool is_new = if_nametoindex(options.tap.c_str()) == 0;
+    auto tap = netif::open_tap({options.tap, settings.mtu, host.address, host.prefix,
+                                !options.host_ip.empty(), settings.has_ipv6()});
+    try {
+        if (settings.has_ipv6() && (is_new || insists))
+            netif::add_ipv6_address(tap->name(), {host6.address, host6.prefix});
+    } catch (const Failure& failure) {
+        if (insists) throw;
+        warnings.push_back(std::string("Only IPv4 is set up: ") + failure.what());
     }
+    return tap;
+}
+
+std::unique_ptr<netif::Interface> open_port(const EchoOptions& options, const Settings& settings,
+                                            std::vector<std::string>& warnings) {
+    if (options.interface.empty()) return open_tap(options, settings, warnings);
     if (!options.command.empty()) {
         throw Failure("a command runs in a private network, where " + options.interface + " is not",
                       "Leave out --interface, or the command");
@@ -43,6 +72,7 @@ std::string tail_of(const EchoOptions& options) {
     std::string tail = options.interface.empty() ? "" : " --interface " + shell_quote(options.interface);
     if (options.tap != EchoOptions{}.tap) tail += " --tap " + shell_quote(options.tap);
     if (!options.host_ip.empty()) tail += " --host-ip " + shell_quote(options.host_ip);
+    if (!options.host_ip6.empty()) tail += " --host-ip6 " + shell_quote(options.host_ip6);
     if (!options.command.empty()) tail += " --";
     for (const std::string& word : options.command) tail += " " + shell_quote(word);
     return tail;
@@ -67,10 +97,12 @@ public:
             .keeps = keeps_for(options_.output),
             .strict_checksums = options_.strict_checksums,
             .on_tick = [this](EchoServer& server, Time now) { draw(server, now); }};
-        const std::unique_ptr<netif::Interface> port = open_port(options_, settings_);
+        std::vector<std::string> warnings;
+        const std::unique_ptr<netif::Interface> port = open_port(options_, settings_, warnings);
         LiveServer server(loop_, *port, settings_, live);
         start_client(port->name());
         Report report = server.run();
+        prepend(warnings, report.warnings);
         status_.show("");
         if (child_ && child_->has_ended()) command_status_ = child_->stop();
         child_.reset();
@@ -100,8 +132,9 @@ private:
 
     void start_client(const std::string& port_name) {
         if (!options_.command.empty()) return start_command();
-        fmt::print(stderr, "Serving ping, UDP echo and TCP echo at {}, {}, on {}. Ctrl-C ends it.\n",
+        fmt::print(stderr, "Serving ping, UDP echo and TCP echo at {}{}, {}, on {}. Ctrl-C ends it.\n",
                    format(settings_.station().address),
+                   settings_.has_ipv6() ? " and " + format(settings_.ip6.front().address) : "",
                    settings_.port == any_port ? "any port" : fmt::format("port {}", *settings_.port),
                    printable(port_name));
     }

@@ -38,8 +38,16 @@ double parse_speed(const std::string& text) {
     throw Failure("--speed '" + text + "' is not understood", "Give a factor above 0, such as 0.5 or 10");
 }
 
-Scenario make_scenario(const Flags& flags) {
+Family parse_family(const std::string& text) {
+    if (text == "4") return Family::ipv4;
+    if (text == "6") return Family::ipv6;
+    if (lower_case(text) == "both") return Family::both;
+    throw Failure("--family '" + text + "' is unknown", "Choose from 4, 6, both");
+}
+
+Scenario make_scenario(const Flags& flags, const Settings& settings) {
     Scenario scenario;
+    if (!settings.ip6.empty()) scenario.family = settings.ip ? Family::both : Family::ipv6;
     scenario.name = lower_case(flags.at("scenario"));
     if (std::count(scenario_names.begin(), scenario_names.end(), scenario.name) == 0) {
         throw Failure("--scenario '" + scenario.name + "' is unknown",
@@ -52,6 +60,7 @@ Scenario make_scenario(const Flags& flags) {
         if (name == "duplicate") scenario.wire.duplicate = parse_chance(flag, text);
         if (name == "reorder") scenario.wire.reorder = parse_chance(flag, text);
         if (name == "delay") scenario.wire.delay = parse_time(flag, text, std::chrono::seconds{10});
+        if (name == "family") scenario.family = parse_family(text);
         if (name == "seed") scenario.seed = parse(flag, text, Unit::count, 0, std::uint64_t{1} << 53U);
         if (name == "duration") scenario.time_limit = parse_time(flag, text, std::chrono::hours{1});
     }
@@ -98,6 +107,10 @@ Setup make_setup(const DeviceOptions& options, const Settings& defaults) {
     }
     if (options.settings.contains("size-classes")) setup.settings.heap = HeapKind::size_class;
     for (const auto& [flag, value] : options.settings) setup.settings.set(flag, value);
+    if (options.settings.contains("ip6") && !setup.settings.has_ipv6()) {
+        throw Failure("--ip6 is given, but IPv6 is off",
+                      "Leave out --no-ipv6, and give an --mtu of 1280 or more");
+    }
     if (options.settings.contains("size-classes") && setup.settings.heap != HeapKind::size_class) {
         throw Failure(fmt::format("--size-classes has no bearing on --heap {}", name(setup.settings.heap)),
                       "Give --heap size-class, or leave out one of the two");
@@ -149,7 +162,7 @@ Runner make_runner(const TrafficOptions& options, Setup& setup) {
     if (!options.capture.empty() || !options.capture_flags.empty()) {
         throw Failure("--scenario takes the place of a capture and its flags", "Give one or the other");
     }
-    const Scenario scenario = make_scenario(options.scenario_flags);
+    const Scenario scenario = make_scenario(options.scenario_flags, setup.settings);
     setup.rerun.settings.insert(options.scenario_flags.begin(), options.scenario_flags.end());
     setup.rerun.settings.erase("scenario");
     setup.rerun.input = "--scenario " + scenario.name;

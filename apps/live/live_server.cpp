@@ -31,7 +31,7 @@ LiveServer::LiveServer(netif::RunLoop& loop, netif::Interface& interface, const 
       interface_(interface),
       options_(options),
       server_(settings,
-              {.stack = {.seed = random_seed()},
+              {.stack = {.seed = random_seed(), .is_on_real_link = true},
                .keeps = options.keeps,
                .undoes_offloads = interface.shows_offloads(),
                .strict_checksums = options.strict_checksums},
@@ -79,6 +79,11 @@ Report LiveServer::run() {
     report.error = error;
     report.how_to_reach_device =
         "Send it traffic while it runs, as with: ping " + format(report.settings.station().address);
+    for (const Ipv6Assignment& each : server_.addresses6()) {
+        if (each.state != Ipv6Assignment::State::duplicate) continue;
+        report.warnings.push_back("Another station has " + format(each.address) +
+                                  ", so it was not used. Give another --ip6 or --mac.");
+    }
     add_missed_frames(interface_.missed(), report);
     if (interface_.refused() != 0 && error.empty()) {
         report.warnings.push_back(fmt::format("{} refused {}. Is it up, and is its MTU at least --mtu?",

@@ -42,6 +42,9 @@ Json json_of(const Settings& settings) {
     json["descriptors"] = settings.descriptor_count();
     json["sack"] = settings.sack ? "on" : "off";
     json["ip"] = format(settings.station().address);
+    json["ipv6"] = settings.has_ipv6() ? "on" : "off";
+    json["ip6"] = Json::array();
+    for (const Subnet6& subnet : settings.ip6) json["ip6"].push_back(format(subnet.address));
     json["mac"] = format(settings.station().mac);
     json["port"] = settings.port ? Json(*settings.port) : Json("any");
     return json;

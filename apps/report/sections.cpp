@@ -106,9 +106,13 @@ Section settings_section(const Settings& settings, const std::vector<std::string
     }
     if (!settings.sack) add(SettingGroup::tcp, "sack", "off");
     const Station station = settings.station();
-    const std::string address = fmt::format(
-        "--ip {}/{} --mac {} --port {}", format(station.address), settings.ip.value_or(Subnet{}).prefix,
-        format(station.mac), settings.port == any_port ? "any" : std::to_string(*settings.port));
+    std::string address = fmt::format("--ip {}/{} --mac {} --port {}", format(station.address),
+                                      settings.ip.value_or(Subnet{}).prefix, format(station.mac),
+                                      settings.port == any_port ? "any" : std::to_string(*settings.port));
+    if (!settings.ip6.empty() && settings.has_ipv6())
+        address +=
+            fmt::format(" --ip6 {}/{}", format(settings.ip6.front().address), settings.ip6.front().prefix);
+    if (!settings.has_ipv6()) address += " --ipv6 off";
     return {.title = "Settings",
             .table = {{},
                       "ll",

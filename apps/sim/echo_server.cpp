@@ -8,6 +8,11 @@ bool is_rejection(Verdict verdict) {
            verdict == Verdict::bad_checksum || verdict == Verdict::not_for_us;
 }
 
+/// Like ARP, it does not show that the device was tried.
+bool is_discovery(const netif::Frame& frame, const netif::Headers& headers) {
+    return headers.ip6 && headers.icmp_type(frame).value_or(0) > wire::icmp6::echo_reply;
+}
+
 /// Measured on an empty heap of the same kind, since each lays itself out in its own way.
 std::optional<HeapGeometry> geometry_of(const Settings& settings) {
     AnyHeap heap(settings);
@@ -70,8 +75,8 @@ PBUFKIT_HOT_PATH void EchoServer::pass_to_device(const netif::Frame& frame, cons
     FrameNote note{.number = number,
                    .flow = headers.flow(),
                    .verified = {.transport = frame.truncated},
-                   .is_for_device = is_for_device(headers)};
-    if (is_unicast_ipv6(headers)) ++unicast_ipv6_;
+                   .is_for_device = is_for_device(headers) && !is_discovery(frame, headers)};
+    if (is_unicast_ipv6(headers) && !settings_.has_ipv6()) ++unicast_ipv6_;
     recorder_.set_frame(number, note.flow);
     if (!options_.undoes_offloads) return machine_.device().receive(frame, note);
 
@@ -93,6 +98,12 @@ PBUFKIT_HOT_PATH void EchoServer::pass_to_device(const netif::Frame& frame, cons
         recorder_.set_frame(number, note.flow);
         machine_.device().receive(cutter_.piece(frame, headers, i), note);
     }
+}
+
+bool EchoServer::has_address(const Ipv6Address& address) const {
+    return std::any_of(addresses6().begin(), addresses6().end(), [&](const Ipv6Assignment& each) {
+        return each.state != Ipv6Assignment::State::vacant && each.address == address;
+    });
 }
 
 void EchoServer::offer(const netif::Frame& frame) {
@@ -141,8 +152,10 @@ void EchoServer::add_losses(Report& report) {
         const std::uint64_t count = machine_.stack().count(eviction) +
                                     (eviction == Eviction::reply_unsent ? machine_.device().unsent() : 0);
         if (count != 0) report.frames.evicted[name(eviction)] = count;
-        const bool is_reply = eviction == Eviction::reply_unsent || eviction == Eviction::arp_pressure;
-        if (eviction <= Eviction::stalled_connection) (is_reply ? report.unsent : evicted_frames) += count;
+        const bool is_reply = eviction == Eviction::reply_unsent || eviction == Eviction::arp_pressure ||
+                              eviction == Eviction::neighbour_pressure;
+        if (is_reply || eviction <= Eviction::stalled_connection)
+            (is_reply ? report.unsent : evicted_frames) += count;
     }
     // The stack counts the segments that a record was cut into, and a record is lost only once.
     report.lost = tally_.of(Verdict::no_buffer) + tally_.of(Verdict::no_memory) +
@@ -174,8 +187,9 @@ Report EchoServer::finish(bool runs_out_timers) {
     report.doubts = tally_.doubts();
     if (unicast_ipv6_ != 0) {
         report.doubts.push_back(
-            {"the stack has no IPv6, and dropped " + plural(unicast_ipv6_, "frame") + " sent to the device",
-             "Use IPv4. In a capture, --filter 'not ip6' judges the rest alone"});
+            {"the device had no IPv6, and dropped " + plural(unicast_ipv6_, "frame") + " sent to the device",
+             "Give --ipv6 on and an --mtu of 1280 or more. In a capture, --filter 'not ip6' judges the rest "
+             "alone"});
     }
     return report;
 }

@@ -60,14 +60,16 @@ public:
     FrameTally& tally() { return tally_; }
     Recorder& recorder() { return recorder_; }
     Store& store() { return machine_.store(); }
+    [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return machine_.stack().addresses6(); }
 
 private:
     PBUFKIT_SIDE_PATH void step(Time now);
     void pass_to_device(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number);
     void drain();
     [[nodiscard]] bool is_for_device(const netif::Headers& headers) const {
-        return headers.ip && headers.ip->destination == station_.address;
+        return station_.is_destination_of(headers) || (headers.ip6 && has_address(headers.ip6->destination));
     }
+    [[nodiscard]] bool has_address(const Ipv6Address& address) const;
     [[nodiscard]] bool is_unicast_ipv6(const netif::Headers& headers) const {
         return headers.ethernet && headers.ethernet->type == wire::ethertype::ipv6 &&
                headers.ethernet->destination == station_.mac;
@@ -88,7 +90,7 @@ private:
     SlowUdpEcho udp_echo_;
     SlowTcpEcho tcp_echo_;
     Time now_{};
-    std::uint64_t unicast_ipv6_ = 0;
+    std::uint64_t unicast_ipv6_ = 0;  // While IPv6 is off.
     JamDetector jams_{recorder_};
 };
 

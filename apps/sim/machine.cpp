@@ -14,6 +14,20 @@ std::optional<std::size_t> if_given(std::uint64_t value) {
     return value == Settings::automatic ? std::nullopt : std::optional(value);
 }
 
+Ipv6Config ipv6_config(const Settings& settings, const StackExtras& extras) {
+    // A client should not have to wait a second for the server's addresses.
+    Ipv6Config config{.enabled = settings.has_ipv6(),
+                      .autoconfigures = extras.is_on_real_link || extras.is_replay,
+                      .duplicate_checks = detail::u8(extras.is_on_real_link ? 1 : 0),
+                      .is_optimistic = true,
+                      .neighbours = 64,
+                      .waiting_packets = 16};
+    for (std::size_t index = 0; index < std::min(settings.ip6.size(), config.addresses.size()); ++index) {
+        config.addresses[index] = {settings.ip6[index].address, settings.ip6[index].prefix};
+    }
+    return config;
+}
+
 Stack::Config stack_config(const Settings& settings, const StackExtras& extras) {
     return {.mac = settings.station().mac,
             .address = settings.station().address,
@@ -40,7 +54,8 @@ Stack::Config stack_config(const Settings& settings, const StackExtras& extras) 
             .vlan = settings.vlan.value_or(0),
             .accepts_any_vlan = settings.any_vlan || (extras.is_replay && !settings.vlan),
             .fair = {if_given(settings.reserved_buffers), if_given(settings.reserved_heap),
-                     settings.guaranteed_bytes, as_time(settings.stall_time)}};
+                     settings.guaranteed_bytes, as_time(settings.stall_time)},
+            .ipv6 = ipv6_config(settings, extras)};
 }
 
 }  // namespace

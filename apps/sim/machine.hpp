@@ -13,6 +13,7 @@ struct StackExtras {
     std::uint64_t seed = 0;
     SequenceSource initial_sequence{};
     std::size_t udp_bindings = 1;
+    bool is_on_real_link = false;  ///< It may have routers, and other stations with the same address.
 };
 
 /// One board: its memory, its network device and its stack.
@@ -25,6 +26,7 @@ public:
     Store& store() { return store_; }
     Device& device() { return device_; }
     [[nodiscard]] const Device& device() const { return device_; }
+    [[nodiscard]] const Stack& stack() const { return stack_; }
     Stack& stack() { return stack_; }
 
 private:

@@ -13,7 +13,7 @@ class Replay final : private DeviceListener {
 public:
     Replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs)
         : input_(input),
-          address_(settings.station().address),
+          station_(settings.station()),
           isn_finder_(input, settings.station()),
           server_(settings,
                   {.stack = {.is_replay = true, .initial_sequence = {find_initial_sequence, this}},
@@ -84,7 +84,7 @@ private:
     std::optional<Skip> skip_or_receive(const CaptureSource::Arrival& arrival) {
         const netif::Headers headers(arrival.frame);
         std::optional<Skip> skip = server_.reason_to_skip(headers);
-        if (!skip && headers.ip && headers.tcp && has_diverged(headers)) skip = Skip::diverged;
+        if (!skip && headers.tcp && has_diverged(headers)) skip = Skip::diverged;
         if (skip) {
             server_.skip(*skip, headers, arrival.number);
         } else {
@@ -100,7 +100,7 @@ private:
             return false;
         }
         // A SYN that the captured device refused too is followed by nothing, and a reset holds no memory.
-        missed_a_conversation_ |= diverged == nullptr && headers.ip->destination == address_ &&
+        missed_a_conversation_ |= diverged == nullptr && station_.is_destination_of(headers) &&
                                   !headers.tcp->has(wire::tcp_flag::syn) &&
                                   !headers.tcp->has(wire::tcp_flag::rst);
         return diverged != nullptr && *diverged;
@@ -126,7 +126,7 @@ private:
     }
 
     const CaptureInput& input_;
-    Ipv4Address address_;
+    Station station_;
     IsnFinder isn_finder_;
     EchoServer server_;
     CaptureSource source_;

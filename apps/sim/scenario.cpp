@@ -26,6 +26,17 @@ std::size_t client_count(const Scenario& scenario) {
     return scenario.name == "mixed" ? 6 : 4;
 }
 
+/// Over IPv4 there is no IPv6 chatter to blur the figures.
+Settings server_settings(Settings settings, Family family) {
+    if (family != Family::ipv4 && !settings.has_ipv6()) {
+        throw Failure("the scenario is to run over IPv6, and the device has none",
+                      "Give --ipv6 on and an --mtu of 1280 or more");
+    }
+    settings.ipv6 = family != Family::ipv4;
+    if (settings.ipv6 && settings.ip6.empty()) settings.ip6 = {Settings::usual_ip6};
+    return settings;
+}
+
 /// The clients' machine has memory to spare, so every shortage is the server's.
 Settings client_settings(const Settings& server, std::size_t clients) {
     Settings settings;
@@ -33,6 +44,10 @@ Settings client_settings(const Settings& server, std::size_t clients) {
     settings.ip = Subnet{{address % 256 == 1 ? address + 1 : (address & ~0xFFU) + 1}};
     settings.mac = server.station().mac;
     settings.mac->octets[5] ^= 3U;
+    settings.ipv6 = server.ipv6;
+    settings.ip6 = server.ip6;
+    for (Subnet6& subnet : settings.ip6)
+        subnet.address.octets.back() = subnet.address.octets.back() == 1 ? 2 : 1;
     settings.heap = HeapKind::tlsf;
     settings.heap_size = (clients + 2) * 229376;  // On a slow link all of a client's datagrams wait at once.
     settings.mtu = server.mtu;
@@ -71,7 +86,7 @@ public:
           to_clients_(scenario.wire, 2 * scenario.seed + 1),
           server_(settings, {.stack = extras(), .keeps = outputs.keeps}, to_clients_),
           peer_(client_settings(settings, client_count(scenario)), extras(), to_server_, nullptr),
-          probe_(context(probe_traffic_), {SIZE_MAX, 1, probe_size, probe_size, probe_interval},
+          probe_(context(probe_traffic_, 0), {SIZE_MAX, 1, probe_size, probe_size, probe_interval},
                  max_clients) {
         if (!outputs.replies.empty()) to_clients_.copy.emplace(outputs.replies);
         server_.recorder().fail_allocation(scenario.failing_allocation);
@@ -95,8 +110,14 @@ private:
                 .udp_bindings = client_count(scenario_) + 1};
     }
 
-    ClientContext context(Traffic& traffic) {
-        return {peer_.stack(), {settings_.station().address, settings_.port.value_or(7)}, traffic};
+    ClientContext context(Traffic& traffic, std::size_t index) {
+        const std::uint16_t port = settings_.port.value_or(7);
+        const bool uses_ipv6 =
+            scenario_.family == Family::ipv6 || (scenario_.family == Family::both && index % 2 == 0);
+        return {peer_.stack(),
+                uses_ipv6 ? Endpoint::ipv6(settings_.ip6.front().address, port)
+                          : Endpoint{settings_.station().address, port},
+                traffic};
     }
 
     void run_clients() {
@@ -138,13 +159,15 @@ private:
     void add_client(std::size_t index) {
         const std::string_view name = scenario_.name == "mixed" ? scenario_names[index % 6] : scenario_.name;
         const auto add_tcp = [&](const TcpClient::Plan& plan) {
-            tcp_clients_.emplace_back(context(traffic_), plan, index).connect();
+            tcp_clients_.emplace_back(context(traffic_, index), plan, index).connect();
         };
         if (name == "udp-burst") {
-            udp_clients_.emplace_back(context(traffic_), UdpClient::Plan{20, 16, 16, 256, 20ms}, index);
+            udp_clients_.emplace_back(context(traffic_, index), UdpClient::Plan{20, 16, 16, 256, 20ms},
+                                      index);
         }
         if (name == "fragments") {
-            udp_clients_.emplace_back(context(traffic_), UdpClient::Plan{25, 1, 3000, 8000, 20ms}, index);
+            udp_clients_.emplace_back(context(traffic_, index), UdpClient::Plan{25, 1, 3000, 8000, 20ms},
+                                      index);
         }
         if (name == "tcp-bulk") add_tcp({.burst = scenario_.bulk_bytes});
         if (name == "tcp-chatty") add_tcp({.messages = 200, .largest_message = 120, .interval = 2ms});
@@ -268,7 +291,7 @@ private:
 }  // namespace
 
 Report run_scenario(const Scenario& scenario, const Settings& settings, const RunOutputs& outputs) {
-    return ScenarioRun(scenario, settings, outputs).run();
+    return ScenarioRun(scenario, server_settings(settings, scenario.family), outputs).run();
 }
 
 }  // namespace pbufkit::app

@@ -121,6 +121,9 @@ void Settings::set(std::string_view name, const std::string& text) {
         ip = parse_subnet(flag, text);
     } else if (name == "ip6") {
         ip6 = {parse_subnet6(flag, text)};
+        ipv6 = true;
+    } else if (name == "ipv6") {
+        ipv6 = choose<bool>(flag, text, switch_names);
     } else if (name == "mac") {
         mac = parse_mac(flag, text);
     } else if (name == "vlan") {

@@ -18,6 +18,8 @@ constexpr std::uint64_t count_of(Time time) { return static_cast<std::uint64_t>(
 
 struct Settings {
     static constexpr std::uint64_t automatic = UINT64_MAX;
+    /// Of `echo` and scenarios. A capture gives its own.
+    static constexpr Subnet6 usual_ip6{Ipv6Address::of({0x2001, 0xDB8, 0, 0, 0, 0, 0, 2})};
 
     HeapKind heap = HeapKind::first_fit;
     Policy policy = Policy::fair;
@@ -48,6 +50,7 @@ struct Settings {
     std::uint64_t mtu = 1500;
     LocalPort port = 7;
     std::optional<Subnet> ip;
+    bool ipv6 = true;
     std::vector<Subnet6> ip6;
     std::optional<MacAddress> mac;
     std::optional<std::uint16_t> vlan;  ///< With none, frames are untagged, except in a capture.
@@ -57,6 +60,7 @@ struct Settings {
     static Settings live() {
         Settings settings;
         settings.service_time = settings.link_rate = 0;
+        settings.ip6 = {usual_ip6};
         return settings;
     }
 
@@ -73,6 +77,7 @@ struct Settings {
     [[nodiscard]] DeviceConfig device() const { return {as_time(service_time), link_rate, rx_ring, mtu}; }
     /// The given addresses, or else those of `echo`.
     [[nodiscard]] Station station() const;
+    [[nodiscard]] bool has_ipv6() const { return ipv6 && mtu >= wire::Ipv6Header::min_mtu; }
     [[nodiscard]] bool has_address() const { return ip || !ip6.empty(); }
     /// The address by which reports call the device.
     [[nodiscard]] std::string device_name() const;

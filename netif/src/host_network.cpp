@@ -1,5 +1,6 @@
 #include "pbufkit/netif/host_network.hpp"
 
+#include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <sched.h>
@@ -72,9 +73,10 @@ void enter_private_network() {
     InterfaceControl("lo").bring_up();
 }
 
-void configure_interface(const std::string& name, std::size_t mtu, Ipv4Address address, std::uint8_t prefix) {
+void configure_interface(const std::string& name, std::size_t mtu, Ipv4Address address, std::uint8_t prefix,
+                         bool keeps_ipv6) {
     // Otherwise the kernel sends IPv6 frames unasked. Where this cannot be set, they are merely counted.
-    write_setting("/proc/sys/net/ipv6/conf/" + name + "/disable_ipv6", "1");
+    if (!keeps_ipv6) write_setting("/proc/sys/net/ipv6/conf/" + name + "/disable_ipv6", "1");
     InterfaceControl control(name);
     control.set_mtu(mtu);
     if (address != Ipv4Address{}) {
@@ -82,6 +84,33 @@ void configure_interface(const std::string& name, std::size_t mtu, Ipv4Address a
         control.set_address(SIOCSIFNETMASK, prefix >= 32 ? UINT32_MAX : ~(UINT32_MAX >> prefix));
     }
     control.bring_up();
+}
+
+/// Through netlink, as no ioctl can skip the second that the search for duplicates takes.
+void add_ipv6_address(const std::string& name, const Ipv6Subnet& subnet) {
+    struct Request {
+        nlmsghdr header;
+        ifaddrmsg message;
+        rtattr attribute;
+        Ipv6Address address;
+    };
+    struct Reply {
+        nlmsghdr header;
+        nlmsgerr result;
+    };
+    const Request request{
+        {sizeof(Request), RTM_NEWADDR, NLM_F_REQUEST | NLM_F_ACK | NLM_F_CREATE | NLM_F_REPLACE, 1, 0},
+        {AF_INET6, subnet.prefix_length, IFA_F_NODAD, RT_SCOPE_UNIVERSE, if_nametoindex(name.c_str())},
+        {sizeof(rtattr) + sizeof(Ipv6Address), IFA_LOCAL},
+        subnet.address};
+    Reply reply{};
+    const detail::Descriptor kernel(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE));
+    const bool is_answered = send(kernel.get(), &request, sizeof request, 0) >= 0 &&
+                             recv(kernel.get(), &reply, sizeof reply, 0) >= 0;
+    if (const int error = is_answered ? -reply.result.error : errno; error != 0) {
+        throw Failure("cannot give " + name + " an IPv6 address: " + detail::describe_errno(error),
+                      error == EPERM ? "Run with sudo" : "Turn IPv6 on in the kernel, or give --no-ipv6");
+    }
 }
 
 }  // namespace pbufkit::netif

@@ -62,7 +62,8 @@ public:
         // On a persistent device, offloads outlive the program that turned them on.
         if (ioctl(device_.get(), TUNSETOFFLOAD, 0) != 0) fail_to_attach(name_);
         if (!existed || config.configure_existing) {
-            configure_interface(name_, config.mtu, config.host_address, config.host_prefix);
+            configure_interface(name_, config.mtu, config.host_address, config.host_prefix,
+                                config.keeps_ipv6);
         }
         dropped_before_ = dropped_in_sending(name_).value_or(0);
     }

@@ -8,21 +8,21 @@ namespace pbufkit {
 Stack::Stack(Store& store, Link& link, detail::Carver&& storage, const Config& config)
     : context_(store, config),
       ethernet_(context_, link),
-      ipv4_(context_, ethernet_, storage),
-      udp_(context_, detail::Ip(ipv4_), storage),
-      tcp_(context_, detail::Ip(ipv4_), storage) {
+      ip_(context_, ethernet_, storage),
+      udp_(context_, ip_, storage),
+      tcp_(context_, ip_, storage) {
     context_.has_storage = !storage.ran_short();
 }
 
 Stack::~Stack() {
     detail::tcp::forget_all(tcp_.tcp_context_);
-    ipv4_.clear();
+    ip_.clear();
 }
 
 void Stack::shut_down() {
     detail::tcp::abort_all(tcp_.tcp_context_);
     detail::tcp::run_timers(tcp_.tcp_context_);
-    ipv4_.clear();
+    ip_.clear();
 }
 
 Status Stack::set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4Address gateway) {
@@ -30,7 +30,7 @@ Status Stack::set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4A
     if (!is_possible(address) || !is_possible(gateway) || prefix_length > 32) return Error::out_of_range;
     // The resets leave from the old address, and a handler that connects again does so from the new one.
     if (address != context_.config.address) detail::tcp::abort_all(tcp_.tcp_context_);
-    ipv4_.set_address(address, prefix_length, gateway);
+    ip_.ipv4().set_address(address, prefix_length, gateway);
     detail::tcp::run_timers(tcp_.tcp_context_);
     return {};
 }
@@ -60,38 +60,67 @@ Verdict Stack::handle(Packet& frame, Verified verified) {
     if (!context_.store.copy_if_borrowed(frame, Place::pool, Holder::stack)) return Verdict::no_buffer;
     wire::EthernetHeader header;
     if (const Verdict verdict = ethernet_.input(frame, header); verdict != Verdict::handled) return verdict;
-    if (header.type == wire::ethertype::arp) return ipv4_.input_arp(frame, header);
+    if (header.type == wire::ethertype::arp) return ip_.ipv4().input_arp(frame, header);
+#if PBUFKIT_IPV6
+    if (header.type == wire::ethertype::ipv6) return handle_ipv6(frame, header, verified);
+#endif
     if (header.type != wire::ethertype::ipv4) return Verdict::unknown_ethertype;
 
     detail::Ipv4Arrival arrival;
-    const Verdict verdict = ipv4_.input(frame, header, verified, arrival);
+    const Verdict verdict = ip_.ipv4().input(frame, header, verified, arrival);
     return verdict == Verdict::handled && !arrival.ip.is_fragment() ? deliver(frame, arrival) : verdict;
 }
 
 Verdict Stack::deliver(Packet& payload, const detail::Ipv4Arrival& arrival) {
     namespace icmp = detail::icmp;
+    detail::Ipv4& ipv4 = ip_.ipv4();
     switch (arrival.ip.protocol) {
         case wire::protocol::tcp:
-            return detail::tcp::input(tcp_.tcp_context_, std::move(payload), ipv4_.summarise(arrival));
+            return detail::tcp::input(tcp_.tcp_context_, std::move(payload), ipv4.summarise(arrival));
         case wire::protocol::icmp: {
             detail::Refusal refusal;
-            const Verdict verdict = icmp::input(ipv4_, std::move(payload), arrival, refusal);
+            const Verdict verdict = icmp::input(ipv4, std::move(payload), arrival, refusal);
             return detail::tcp::input_refusal(tcp_.tcp_context_, refusal) ? Verdict::handled : verdict;
         }
         case wire::protocol::udp: {
-            const Verdict verdict = udp_.input(payload, ipv4_.summarise(arrival));
+            const Verdict verdict = udp_.input(payload, ipv4.summarise(arrival));
             if (verdict == Verdict::port_closed)
-                icmp::report(ipv4_, icmp::Problem::port_unreachable, arrival, payload);
+                icmp::report(ipv4, icmp::Problem::port_unreachable, arrival, payload);
             return verdict;
         }
         default:
-            icmp::report(ipv4_, icmp::Problem::protocol_unreachable, arrival, payload);
+            icmp::report(ipv4, icmp::Problem::protocol_unreachable, arrival, payload);
             return Verdict::unknown_protocol;
     }
 }
 
+#if PBUFKIT_IPV6
+Verdict Stack::handle_ipv6(Packet& packet, const wire::EthernetHeader& frame, Verified verified) {
+    detail::Ipv6& ipv6 = ip_.ipv6();
+    detail::Ipv6Arrival arrival;
+    if (const Verdict verdict = ipv6.input(packet, frame, verified, arrival); verdict != Verdict::handled)
+        return verdict;
+    switch (arrival.ip.next_header) {
+        case wire::protocol::tcp:
+            return detail::tcp::input(tcp_.tcp_context_, std::move(packet), arrival.summary());
+        case wire::protocol::icmp6: {
+            detail::Refusal refusal;
+            const Verdict verdict = ipv6.input_icmp(std::move(packet), arrival, refusal);
+            return detail::tcp::input_refusal(tcp_.tcp_context_, refusal) ? Verdict::handled : verdict;
+        }
+        case wire::protocol::udp: {
+            const Verdict verdict = udp_.input(packet, arrival.summary());
+            if (verdict == Verdict::port_closed)
+                ipv6.report(detail::Ipv6::Problem::port_unreachable, 0, arrival, std::move(packet));
+            return verdict;
+        }
+        default: return Verdict::handled;  // It was a fragment, or had no payload.
+    }
+}
+#endif
+
 void Stack::run_timers() {
-    ipv4_.advance();
+    ip_.advance();
     detail::tcp::run_timers(tcp_.tcp_context_);
 }
 

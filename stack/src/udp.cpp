@@ -13,14 +13,16 @@ Verdict Udp::input(Packet& datagram, const detail::Arrival& arrival) {
         !datagram.truncate(udp.length)) {
         return Verdict::malformed;
     }
+    if (udp.checksum == 0 && is_ipv6(arrival.path) && !arrival.checksum_verified)
+        return Verdict::bad_checksum;  // RFC 8200
     const bool must_verify = udp.checksum != 0 && !arrival.checksum_verified;
-    Checksum headers =
-        detail::pseudo_header(arrival.source, {arrival.destination, wire::protocol::udp}, udp.length);
+    Checksum headers = pseudo_header(arrival.path, arrival.destination, udp.length);
     if (must_verify && Checksum{headers}.add(datagram).value() != 0) return Verdict::bad_checksum;
     UdpHandler* handler = ports_.find(udp.destination_port);
     if (handler == nullptr) return Verdict::port_closed;
     detail::drop_header(datagram, UdpHeader::size);
-    DatagramInfo info{{arrival.source, udp.source_port}, {arrival.destination, udp.destination_port}};
+    DatagramInfo info{remote_end(arrival.path), local_end(arrival, udp.destination_port)};
+    info.from.port = udp.source_port;
     if (detail::takes_short_cuts && must_verify) {
         // Headers and payload cancel out, so each checksum is the complement of the other.
         headers.add_number(std::uint32_t{udp.source_port} + udp.destination_port + udp.length + udp.checksum);
@@ -29,25 +31,25 @@ Verdict Udp::input(Packet& datagram, const detail::Arrival& arrival) {
     return handler->on_datagram(std::move(datagram), info) ? Verdict::handled : Verdict::no_memory;
 }
 
-PBUFKIT_HOT_PATH Status Udp::send(Packet&& payload, Endpoint to, std::uint16_t local_port,
-                                  std::optional<std::uint16_t> payload_checksum) {
+PBUFKIT_HOT_PATH Status Udp::transmit(Packet&& payload, detail::Path&& path,
+                                      std::optional<std::uint16_t> payload_checksum) {
     Packet datagram = std::move(payload);
     if (datagram.size() > max_payload) return Error::bad_size;
-    if (to.port == 0) return Error::no_route;
-    const detail::Route route{to.address, wire::protocol::udp};
+    if (path.remote_port == 0 || !ip_.choose_source(path)) return Error::no_route;
     const std::uint16_t length = detail::u16(datagram.size() + UdpHeader::size);
-    Checksum sum = ip_.pseudo_header(route, length);
-    sum.add_number(std::uint32_t{local_port} + to.port + length);
+    Checksum sum = ip_.pseudo_header(path, length);
+    sum.add_number(std::uint32_t{path.local_port} + path.remote_port + length);
     if (detail::takes_short_cuts && payload_checksum) {
         sum.add_number(*payload_checksum ^ 0xFFFFU);
     } else {
         sum.add(datagram);
     }
     const std::uint16_t checksum = sum.value();
-    std::byte* header = context_.push_header(datagram, UdpHeader::size, detail::Ip::headroom);
+    std::byte* header = context_.push_header(datagram, UdpHeader::size, detail::Ip::headroom(path));
     if (header == nullptr) return Error::heap_full;
-    UdpHeader{local_port, to.port, length, checksum == 0 ? std::uint16_t{0xFFFF} : checksum}.write(header);
-    return ip_.send(std::move(datagram), route);
+    UdpHeader{path.local_port, path.remote_port, length, checksum == 0 ? std::uint16_t{0xFFFF} : checksum}
+        .write(header);
+    return ip_.send(std::move(datagram), path);
 }
 
 }  // namespace pbufkit

@@ -39,6 +39,8 @@ const char* name(Eviction eviction) {
         case Eviction::reassembly_invalid: return "reassembly_invalid";
         case Eviction::arp_timeout: return "arp_timeout";
         case Eviction::silent_connection: return "silent_connection";
+        case Eviction::neighbour_pressure: return "neighbour_pressure";
+        case Eviction::neighbour_timeout: return "neighbour_timeout";
     }
     return "unknown";
 }

@@ -26,7 +26,8 @@ TEST(Scenarios, EachIsSoundOnEveryHeap) {
             SCOPED_TRACE(std::string(name) + " on " + heap);
             Settings settings;
             settings.set("heap", heap);
-            const Report report = run_scenario({.name = std::string(name), .bulk_bytes = 50'000}, settings);
+            const Report report = run_scenario(
+                {.name = std::string(name), .bulk_bytes = 50'000, .family = Family::both}, settings);
             expect_sound(report);
             const Traffic& traffic = report.traffic.value();
             EXPECT_EQ(traffic.broken_connections, 0U);
@@ -104,8 +105,8 @@ TEST(Scenarios, SackRecoversFromLossesFarSooner) {
     EXPECT_GT(goodput(true), 3 * goodput(false));
 }
 
-TEST(Scenarios, FailingAnyOneAllocationLeavesNoLeakNoWrongByteAndAnAnswer) {
-    Scenario scenario{.name = "mixed", .wire = {500us, 0.01, 0, 0.02}};
+void fail_each_allocation_in_turn(Family family) {
+    Scenario scenario{.name = "mixed", .wire = {500us, 0.01, 0, 0.02}, .family = family};
     const std::uint64_t allocations = run_scenario(scenario, {}).memory.allocations;
     ASSERT_GT(allocations, 2000U);
     const std::uint64_t stride = std::max<std::uint64_t>(allocations / runs_or(allocations), 1);
@@ -118,6 +119,12 @@ TEST(Scenarios, FailingAnyOneAllocationLeavesNoLeakNoWrongByteAndAnAnswer) {
         EXPECT_EQ(report.traffic.value().broken_connections, 0U);
     }
 }
+
+TEST(Scenarios, FailingAnyOneAllocationLeavesNoLeakNoWrongByteAndAnAnswer) {
+    fail_each_allocation_in_turn(Family::ipv4);
+}
+
+TEST(Scenarios, FailingAnyOneAllocationOverIpv6DoesNoMoreHarm) { fail_each_allocation_in_turn(Family::ipv6); }
 
 TEST(Scenarios, EveryByteCrossesAFaultyWireAndTheSequenceWrap) {
     const SequenceSource near_the_wrap{[](void*, const Flow& flow, std::uint32_t) {
@@ -137,7 +144,8 @@ TEST(Scenarios, EveryByteCrossesAFaultyWireAndTheSequenceWrap) {
                                 10min,
                                 40'000,
                                 0,
-                                near_the_wrap};
+                                near_the_wrap,
+                                std::array{Family::ipv4, Family::ipv6, Family::both}[seed / 3 % 3]};
         const Report report = run_scenario(scenario, settings);
         expect_sound(report);
         EXPECT_EQ(report.traffic.value().echoed_bytes, report.traffic.value().offered_bytes);

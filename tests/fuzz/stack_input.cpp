@@ -18,6 +18,7 @@ Settings settings_for(unsigned choice) {
     settings.mtu = (choice & 64U) != 0 ? 68 : 1500;
     settings.tcp_window = settings.tcp_send_buffer = (choice & 128U) != 0 ? 200 : 5840;
     settings.tcp_connections = 2;
+    settings.ip6 = {Settings::usual_ip6};
     return settings;
 }
 
@@ -25,9 +26,11 @@ struct Wire final : DeviceListener {
     void on_sent(const Packet& frame, Time /*now*/) override {
         const wire::Bytes bytes = netif::flatten(frame, flat);
         const netif::Headers headers({bytes, bytes.size()});
-        if (!headers.tcp || headers.ip->is_fragment()) return;
+        if (!headers.tcp || headers.fragment.is_part()) return;
         const wire::Bytes segment = bytes.subspan(headers.transport_at);
-        fuzz::require(headers.ip->pseudo_header(segment.size()).add(segment).value() == 0);
+        Checksum sum = headers.ip ? headers.ip->pseudo_header(segment.size())
+                                  : headers.ip6->pseudo_header(headers.protocol, segment.size());
+        fuzz::require(sum.add(segment).value() == 0);
     }
     std::vector<std::byte> flat;
 };
@@ -39,7 +42,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const SequenceSource zero{
         [](void*, const Flow&, std::uint32_t) { return std::optional<std::uint32_t>{0}; }};
     Wire wire;
-    EchoServer server(settings_for(data[0]), {.stack = {.initial_sequence = zero}, .undoes_offloads = true},
+    EchoServer server(settings_for(data[0]),
+                      {.stack = {.initial_sequence = zero, .is_on_real_link = true}, .undoes_offloads = true},
                       wire);
 
     Time now{};

@@ -3,15 +3,16 @@ import struct
 
 import pytest
 
-from support import captures, frames, lwip_device
+from support import captures, frames, frames6, lwip_device
 from support.programs import ROOT, SAMPLES, Network, run, variant
 
 pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 
 
 def stack_seeds():
-    pieces = [struct.pack("!BH", 3, len(frame)) + frame for frame in frames.dialogue(device_initial=0, size=60)]
-    return [bytes([settings]) + b"".join(pieces) for settings in (0, 4, 8, 49, 130, 255)]
+    dialogues = [frames.dialogue(device_initial=0, size=60), frames6.every_kind(size=60)]
+    streams = [b"".join(struct.pack("!BH", 3, len(frame)) + frame for frame in dialogue) for dialogue in dialogues]
+    return [bytes([settings]) + stream for settings in (0, 4, 8, 49, 130, 255) for stream in streams]
 
 
 def link_seeds():
@@ -31,7 +32,8 @@ def script_seeds():
 
 
 def console_seeds():
-    return [(SAMPLES / "console.txt").read_bytes(), b"memp_malloc: out of memory in pool PBUF_POOL\ntoo long queue 8 (max 8)",
+    return [(SAMPLES / "console.txt").read_bytes(),
+            b"memp_malloc: out of memory in pool PBUF_POOL\ntoo long queue 8 (max 8)",
             b'(gdb) p *lwip_stats.memp[0]\n$1 = {memp = {0x1 <memp_stats_PBUF>, {name = 0x1 "X", err = 1, avail = 2}}}']
 
 

@@ -7,7 +7,12 @@ import pytest
 from support.programs import SAMPLES
 
 COUNTERS = {"avail": "capacity", "used": "used", "max": "peak", "err": "failures"}
-HEALTHY = {"HEAP": (16000, 0, 4000, 0), "TCP_PCB": (5, 1, 5, 0), "PBUF_REF/ROM": (16, 0, 1, 0), "PBUF_POOL": (16, 0, 6, 0)}
+HEALTHY = {
+    "HEAP": (16000, 0, 4000, 0),
+    "TCP_PCB": (5, 1, 5, 0),
+    "PBUF_REF/ROM": (16, 0, 1, 0),
+    "PBUF_POOL": (16, 0, 6, 0)
+}
 
 
 def display(**changes):
@@ -44,29 +49,35 @@ def test_a_log_gives_the_same_however_it_was_kept(pbufkit, disguise):
     assert (report["verdict"], report["recommended"]) == ("short", {"PBUF_POOL_SIZE": 32})
 
 
-@pytest.mark.parametrize("line, option", [
-    ("memp_malloc: out of memory in pool PBUF_REF/ROM", "MEMP_NUM_PBUF"),
-    ("memp_malloc: out of memory in pool TCPIP_MSG_INPKT", "MEMP_NUM_TCPIP_MSG_INPKT"),
-    ("memp_malloc: out of memory in pool Zero-copy RX PBUF pool", "RX_POOL"),
-    ("tcp_write : could not allocate memory for pbuf copy size 536", "MEM_SIZE"),
-    ("tcp_write: could not allocate memory for zero-copy pbuf", "MEMP_NUM_PBUF"),
-    ("tcp_create_segment: no memory.", "MEMP_NUM_TCP_SEG"), ("tcp_write: queue too long 9 (8)", "TCP_SND_QUEUELEN"),
-    ("IP_FRAG\n\tmemerr: 3\n" + display(REASSDATA=(5, 0, 1, 0)), "IP_REASS_MAX_PBUFS"),
-    ("IP_FRAG\n\tmemerr: 3\n" + display(REASSDATA=(5, 0, 5, 3)), "MEMP_NUM_REASSDATA"),
-    (display(HEAP=(16000, 0, 15000, 2)) + display(), "MEM_SIZE"),
-    ("(gdb) p lwip_stats.mem\n$1 = {err = 2, avail = 1600, used = 0, max = 1500, illegal = 0}", "MEM_SIZE"),
-    ("(gdb) p/x *lwip_stats.memp[MEMP_TCP_SEG]\n$1 = {err = 0x2, avail = 0x10, used = 0x0, max = 0x10}", "MEMP_NUM_TCP_SEG"),
-    ('$4 = {name = 0x8001 "NETBUF", err = 1, avail = 2, used = 0, max = 2}', "MEMP_NUM_NETBUF"),
-    ("$1 = {memp = {{avail = 4, used = 0, max = 1, err = 0}, {avail = 8, used = 0, max = 8, err = 5}}}", "PBUF_POOL_SIZE")])
+@pytest.mark.parametrize(
+    "line, option",
+    [("memp_malloc: out of memory in pool PBUF_REF/ROM", "MEMP_NUM_PBUF"),
+     ("memp_malloc: out of memory in pool TCPIP_MSG_INPKT", "MEMP_NUM_TCPIP_MSG_INPKT"),
+     ("memp_malloc: out of memory in pool Zero-copy RX PBUF pool", "RX_POOL"),
+     ("tcp_write : could not allocate memory for pbuf copy size 536", "MEM_SIZE"),
+     ("tcp_write: could not allocate memory for zero-copy pbuf", "MEMP_NUM_PBUF"),
+     ("tcp_create_segment: no memory.", "MEMP_NUM_TCP_SEG"), ("tcp_write: queue too long 9 (8)", "TCP_SND_QUEUELEN"),
+     ("IP_FRAG\n\tmemerr: 3\n" + display(REASSDATA=(5, 0, 1, 0)), "IP_REASS_MAX_PBUFS"),
+     ("IP_FRAG\n\tmemerr: 3\n" + display(REASSDATA=(5, 0, 5, 3)), "MEMP_NUM_REASSDATA"),
+     (display(HEAP=(16000, 0, 15000, 2)) + display(), "MEM_SIZE"),
+     ("(gdb) p lwip_stats.mem\n$1 = {err = 2, avail = 1600, used = 0, max = 1500, illegal = 0}", "MEM_SIZE"),
+     ("(gdb) p/x *lwip_stats.memp[MEMP_TCP_SEG]\n$1 = {err = 0x2, avail = 0x10, used = 0x0, max = 0x10}",
+      "MEMP_NUM_TCP_SEG"), ('$4 = {name = 0x8001 "NETBUF", err = 1, avail = 2, used = 0, max = 2}', "MEMP_NUM_NETBUF"),
+     ("$1 = {memp = {{avail = 4, used = 0, max = 1, err = 0}, {avail = 8, used = 0, max = 8, err = 5}}}",
+      "PBUF_POOL_SIZE")])
 def test_names_the_option(pbufkit, line, option):
     report = inspect(pbufkit, line)
     assert report["ran_out"] == report["suspects"] == [option]
 
 
-@pytest.mark.parametrize("used, leaks", [([2, 5, 9], True), ([3, 9, 4, 11, 7, 12], True), ([5, 12], True), ([4, 4, 4], False),
-                                         ([0, 9], False), ([2, 12, 2, 9, 2, 14], False), ([9, 5, 2], False)])
+@pytest.mark.parametrize("used, leaks", [([2, 5, 9], True), ([3, 9, 4, 11, 7, 12], True), ([5, 12], True),
+                                         ([4, 4, 4], False), ([0, 9], False), ([2, 12, 2, 9, 2, 14], False),
+                                         ([9, 5, 2], False)])
 def test_only_a_rising_floor_is_a_leak(pbufkit, used, leaks):
-    dumps = [display(PBUF_POOL=(16, now, max(used[:index + 1]), 0), TCP_PCB=(9, index + 1, 9, 0)) for index, now in enumerate(used)]
+    dumps = [
+        display(PBUF_POOL=(16, now, max(used[:index + 1]), 0), TCP_PCB=(9, index + 1, 9, 0))
+        for index, now in enumerate(used)
+    ]
     report = inspect(pbufkit, "".join(dumps))
     assert (report["verdict"], report["suspects"]) == (("suspect", ["leak"]) if leaks else ("enough", []))
 
@@ -91,6 +102,7 @@ def test_size_takes_the_statistics_as_proof(pbufkit):
     size = ["size", SAMPLES / "lwip-device/capture.pcap", "--lwipopts", SAMPLES / "lwip-device/lwipopts.h"]
     pathlib.Path("stats.txt").write_text(display(HEAP=(64000, 0, 48000, 0), UDP_PCB=(4, 4, 4, 1)))
     report = pbufkit.report(*size, "--stats=stats.txt")
-    assert pbufkit.report(*size)["options"]["MEM_SIZE"]["recommended"] < 60000 <= report["options"]["MEM_SIZE"]["recommended"]
+    assert pbufkit.report(
+        *size)["options"]["MEM_SIZE"]["recommended"] < 60000 <= report["options"]["MEM_SIZE"]["recommended"]
     assert (report["verdict"], report["suspects"][0]) == ("short", "MEMP_NUM_UDP_PCB")
     assert "none of lwIP's" in pbufkit.refusal(*size, "--stats", size[-1])

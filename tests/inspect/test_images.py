@@ -40,12 +40,22 @@ def test_says_what_points_to_a_block_and_who_got_the_leaked_ones(pbufkit, networ
     report = inspect(pbufkit, device)
     named = {block["pointed_to_by"] for block in report["blocks"]}
     assert {"rx_ring[2].buffer", "tcpip_mbox", "arp_table[1].q", "the stack of task reader", "the main stack"} <= named
-    assert {block["flow"] for block in report["blocks"] if block["holder"] == "tcp_unread"} == {"TCP 192.0.2.1:4000 to :80"}
-    leaks = {leak["what"]: (leak["blocks"], leak["callback"].split(":")[0]) for leak in report["leaks"] if leak["callback"]}
+    assert {block["flow"]
+            for block in report["blocks"] if block["holder"] == "tcp_unread"} == {"TCP 192.0.2.1:4000 to :80"}
+    leaks = {
+        leak["what"]: (leak["blocks"], leak["callback"].split(":")[0])
+        for leak in report["leaks"] if leak["callback"]
+    }
     assert leaks == {"UDP to port 9": (3, "on_sensor (main.c"), "TCP to port 80": (1, "on_request (main.c")}
     assert report["pools"]["RX_POOL"] == {"capacity": 4, "used": 1, "peak": 1, "failures": 0}
     assert report["heap"]["used"] == report["heap"]["peak"] and report["heap"]["capacity"] == 4000
-    text = pbufkit("inspect", device.elf, "--core=core", "--html=page.html", "--csv=blocks.csv", "--fail-on-drop", status=1).stdout
+    text = pbufkit("inspect",
+                   device.elf,
+                   "--core=core",
+                   "--html=page.html",
+                   "--csv=blocks.csv",
+                   "--fail-on-drop",
+                   status=1).stdout
     assert text.startswith("Suspect: 8 blocks leaked.") and "The heap's map" in text
     assert "on_sensor" in pathlib.Path("page.html").read_text()
     assert len(pathlib.Path("blocks.csv").read_text().splitlines()) == 1 + len(device.planted)
@@ -56,14 +66,16 @@ def test_an_idle_device_is_healthy(pbufkit, network):
     assert (report["verdict"], report["leaked"], report["corruption"], report["suspects"]) == ("enough", 0, [], [])
 
 
-@pytest.mark.parametrize("fault, words", [("FREED_TWICE", "wrapped to 255"), ("CYCLE", "has a cycle"), ("WILD", "no RAM"),
-                                          ("FREED_IN_QUEUE", "which is free"), ("OVERRUN", "probably overrun")])
+@pytest.mark.parametrize("fault, words", [("FREED_TWICE", "wrapped to 255"), ("CYCLE", "has a cycle"),
+                                          ("WILD", "no RAM"), ("FREED_IN_QUEUE", "which is free"),
+                                          ("OVERRUN", "probably overrun")])
 def test_shows_corruption_and_invents_no_leak_from_it(pbufkit, network, fault, words):
     device = Device(network, "-D" + fault)
     report = inspect(pbufkit, device)
     (finding,) = report["corruption"]
     assert words in finding and device.fault in finding
-    assert {device.planted.get(address) for address, holder in holders(report).items() if holder == "leaked"} == {"leaked"}
+    assert {device.planted.get(address)
+            for address, holder in holders(report).items() if holder == "leaked"} == {"leaked"}
 
 
 def test_a_pool_that_a_leak_emptied_is_not_raised(pbufkit, network):
@@ -82,7 +94,8 @@ def test_without_the_stack_pointer_a_stale_pointer_may_be_live(pbufkit, network)
     device = Device(network)
     device.dump()
     report = pbufkit.report("inspect", device.elf, DUMP)
-    changed = {(device.planted[address], holder) for address, holder in holders(report).items() if holder != device.planted[address]}
+    changed = {(device.planted[address], holder)
+               for address, holder in holders(report).items() if holder != device.planted[address]}
     assert changed == {("leaked", "call_stack")} and "--sp" in report["doubts"][0]
 
 
@@ -115,12 +128,15 @@ def test_refuses_what_it_cannot_read(pbufkit, network):
         pathlib.Path("cut-" + name).write_bytes(pathlib.Path(name).read_bytes()[:9000])
     pathlib.Path("zeros.bin").write_bytes(bytes(65536))
     other = build("-DMEMP_NUM_UDP_PCB=9", name="other.elf")
-    for arguments, words in [(["stripped.elf", DUMP], "no debug information"), (["cut-firmware.elf", DUMP], "cut short"),
+    for arguments, words in [(["stripped.elf", DUMP], "no debug information"), (["cut-firmware.elf",
+                                                                                 DUMP], "cut short"),
                              ([device.elf, "--core=cut-core"], "cut short"), ([other, DUMP], "another build"),
                              ([device.elf, f"--ram=ram.bin@{RAM - 256}"], "address"), ([device.elf], "--ram"),
-                             ([device.elf, f"--ram=zeros.bin@{RAM}"], "lwip_init"), ([device.elf, "--ram=ram.bin"], "@0x"),
-                             ([device.elf, "--core", device.elf], "no core file"), (["ram.bin", DUMP], "no ELF file"),
-                             ([pbufkit.path, DUMP], "32-bit"), ([device.elf, DUMP, "--json=ram.bin"], "is an input")]:
+                             ([device.elf, f"--ram=zeros.bin@{RAM}"], "lwip_init"),
+                             ([device.elf, "--ram=ram.bin"], "@0x"), ([device.elf, "--core",
+                                                                       device.elf], "no core file"),
+                             (["ram.bin", DUMP], "no ELF file"), ([pbufkit.path, DUMP], "32-bit"),
+                             ([device.elf, DUMP, "--json=ram.bin"], "is an input")]:
         assert words in pbufkit.refusal("inspect", *arguments)
 
 

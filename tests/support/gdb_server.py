@@ -1,4 +1,4 @@
-"""A GDB server on loopback that behaves as the first argument says. It runs a command, and then prints what it was sent."""
+"""A GDB server on loopback that behaves as its first argument says. It runs a command, and prints what it was sent."""
 import re
 import socket
 import subprocess

@@ -23,7 +23,8 @@ class Device:
         self.network, self.elf = network, build(*flags)
         network("ip", "link", "set", "lo", "up")
         qemu = subprocess.Popen([*network.enter, tool("qemu-system-arm"), "-machine", "mps2-an386", "-display", "none",
-                                 "-nic", "none", "-semihosting-config", "enable=on,target=native", "-kernel", self.elf, "-gdb", f"tcp:{SERVER}"],
+                                 "-nic", "none", "-semihosting-config", "enable=on,target=native",
+                                 "-kernel", self.elf, "-gdb", f"tcp:{SERVER}"],
                                 stderr=subprocess.PIPE, text=True)
         network.processes.append(qemu)
         self.planted, self.fault = {}, None

@@ -1,20 +1,22 @@
-"""Echo clients on the kernel's sockets, for a private network.
+"""Echo clients on the kernel's sockets, for a private network. $SERVER is the address, if not 192.0.2.2.
 
     udp SIZE... | flood COUNT | unanswered COUNT | tcp CLIENTS BYTES | short CLIENTS CONNECTIONS
     lose PERCENT | goodput BYTES PERCENT
 """
 import concurrent.futures
+import os
 import random
 import socket
 import subprocess
 import sys
 import time
 
-SERVER = ("192.0.2.2", 7)
+SERVER = (os.environ.get("SERVER", "192.0.2.2"), 7)
+FAMILY = socket.AF_INET6 if ":" in SERVER[0] else socket.AF_INET
 
 
 def udp(*sizes):
-    with socket.socket(type=socket.SOCK_DGRAM) as client:
+    with socket.socket(FAMILY, socket.SOCK_DGRAM) as client:
         client.settimeout(10)
         for size in sizes:
             data = random.randbytes(size)
@@ -27,7 +29,7 @@ def flood(count):
 
 
 def unanswered(count):
-    with socket.socket(type=socket.SOCK_DGRAM) as client:
+    with socket.socket(FAMILY, socket.SOCK_DGRAM) as client:
         for _ in range(count):
             client.sendto(bytes(1000), SERVER)
 

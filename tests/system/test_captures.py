@@ -77,7 +77,8 @@ def test_an_oversized_segment_is_cut_into_those_that_the_wire_carried(pbufkit, i
 
 def test_ipv6_takes_buffers_and_other_link_types_are_skipped_by_name(pbufkit):
     ipv6 = frames.DEVICE_MAC + frames.HOST_MAC + b"\x86\xdd\x60" + bytes(599)
-    report = pbufkit.report("replay", save(pcapng(captures.evenly([ipv6, ipv6]), (1, 105))), "--pool-bufsize=256")
+    report = pbufkit.report("replay", save(pcapng(captures.evenly([ipv6, ipv6]), (1, 105))), "--pool-bufsize=256",
+                            "--no-ipv6")
     assert report["frames"]["skipped"] == {"link_type_IEEE802_11": 1} and "IEEE802_11" in str(report["warnings"])
     assert report["frames"]["dropped"] == {"ipv6_not_handled": 1} and report["pools"]["pbuf_pool"]["peak"] == 3
 

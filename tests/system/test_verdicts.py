@@ -36,7 +36,7 @@ def judged(pbufkit, *arguments):
     ([frames.arp_request()], ["--ip=192.0.2.2"], "no frame addressed"),
     ([frames.udp(b"x")], ["--filter=tcp", "--ip=192.0.2.2"], "no frame addressed"),
     ([frames.udp(b"damaged")[:-1] + b"?"], [], "did not get past"),
-    ([frames.udp(b"x"), IPV6], [], "no IPv6"),
+    ([frames.udp(b"x"), IPV6], ["--no-ipv6"], "no IPv6"),
     ([frames.udp(b"x"), frames.tcp(1, 1, data=b"GET", ports=(40000, 80))], [], "pbufkit size"),
 ], ids=["empty", "wrong_mac", "only_arp", "filtered", "damaged", "ipv6", "another_service"])
 def test_a_capture_that_tries_nothing_is_no_evidence(pbufkit, content, flags, reason):

@@ -240,6 +240,7 @@ std::vector<std::string> apply_options(const Options& options, Settings& setting
         }
     }
     if (!options.has_own_heap()) settings.heap = HeapKind::libc;
+    settings.ipv6 = options.is_on("LWIP_IPV6");
     if (!options.is_on("IP_REASSEMBLY")) settings.reassembly_datagrams = 0;
     return warnings;
 }

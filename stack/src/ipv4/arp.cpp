@@ -19,7 +19,7 @@ Verdict Ipv4::input_arp(const Packet& message, const wire::EthernetHeader& frame
     return for_us || learnt ? Verdict::handled : Verdict::not_for_us;
 }
 
-void Ipv4::solicit(IpAddress neighbour, const LinkAddress& to) {
+void Ipv4::solicit(Ipv4Address neighbour, const LinkAddress& to) {
     send_arp(ArpMessage::request, neighbour, to);
 }
 

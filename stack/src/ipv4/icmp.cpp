@@ -15,7 +15,8 @@ void send(Ipv4& ipv4, Packet&& body, std::uint16_t type_and_code, Ipv4Address to
     if (header == nullptr) return;
     wire::put16(header, type_and_code);
     wire::put16(header + 2, checksum);
-    Ip(ipv4).send_or_lose(std::move(body), {to, wire::protocol::icmp});
+    static_cast<void>(
+        ipv4.send(std::move(body), {to, wire::protocol::icmp}));  // It may be lost, as on the wire.
 }
 
 /// Destination Unreachable for a protocol (2) or a port (3), or from a filter (9, 10, 13). The other codes
@@ -32,7 +33,7 @@ void read_refusal(wire::Bytes message, Ipv4Address ours, Refusal& refusal) {
     if (!is_hard_error(wire::get8(message.data()), wire::get8(&message[1])) || !ip.read(quote)) return;
     if (ip.source != ours || ip.fragment_offset != 0 || quote.size() < ip.size + quoted_payload) return;
     const std::byte* transport = &quote[ip.size];
-    refusal = {flow_of({ip.destination, wire::get16(transport + 2)}, wire::get16(transport), ip.protocol),
+    refusal = {path_to({ip.destination, wire::get16(transport + 2)}, wire::get16(transport), ip.protocol),
                wire::get32(transport + 4)};
 }
 

@@ -1,7 +1,7 @@
 // RFC 792.
 #pragma once
 
-#include "pbufkit/stack/detail/ip.hpp"
+#include "pbufkit/stack/detail/ipv4/ipv4.hpp"
 
 namespace pbufkit::detail::icmp {
 

@@ -1,4 +1,4 @@
-#include "ipv4/icmp.hpp"
+#include "pbufkit/stack/detail/ipv4/ipv4.hpp"
 
 namespace pbufkit::detail {
 namespace {
@@ -16,11 +16,12 @@ void copy_header(Ipv4Arrival& arrival, wire::Bytes header) {
 
 }  // namespace
 
-Ipv4::Ipv4(Context& context, Ethernet& ethernet, Carver& storage)
+Ipv4::Ipv4(Context& context, Ethernet& ethernet, Reassembly& reassembly, Carver& storage)
     : context_(context),
       ethernet_(ethernet),
-      neighbours_(context, ethernet, *this, storage),
-      reassembly_(context, storage),
+      reassembly_(reassembly),
+      neighbours_(context, ethernet, *this, storage, context.config.arp.entries,
+                  context.config.arp.waiting_packets),
       netmask_(netmask_of(context.config.prefix_length)) {}
 
 Verdict Ipv4::input(Packet& packet, const wire::EthernetHeader& frame, Verified verified,
@@ -40,9 +41,17 @@ Verdict Ipv4::input(Packet& packet, const wire::EthernetHeader& frame, Verified 
     note_sender(ip.source, frame);
     drop_header(packet, ip.size);
     if (ip.is_fragment()) [[unlikely]] {
-        return reassembly_.add(packet, arrival);
+        return input_fragment(packet, arrival);
     }
     return Verdict::handled;
+}
+
+Verdict Ipv4::input_fragment(Packet& packet, Ipv4Arrival& arrival) {
+    const Verdict verdict =
+        reassembly_.add(packet, arrival, {arrival.ip.fragment_offset, arrival.ip.more_fragments});
+    if (verdict == Verdict::handled && !packet.empty() && arrival.ip.read(arrival.bytes))
+        arrival.ip.more_fragments = false;
+    return verdict;
 }
 
 /// RFC 1122, section 3.2.1.3. Answering a group, or ourselves, would multiply a forged frame. Only a host
@@ -57,21 +66,6 @@ void Ipv4::note_sender(Ipv4Address sender, const wire::EthernetHeader& frame) {
     if (can_replay && context_.config.arp.learn_from_frames)
         neighbours_.learn(sender, {frame.source, frame.vlan});
     if (!is_on_link(sender)) last_router_ = {frame.source, frame.vlan};
-}
-
-void Ipv4::advance() {
-    neighbours_.advance();
-    while (reassembly_.next_deadline() <= context_.now) {
-        Ipv4Arrival arrival;
-        const Packet first_fragment = reassembly_.expire_oldest(arrival);
-        if (!first_fragment.empty())
-            icmp::report(*this, icmp::Problem::reassembly_timed_out, arrival, first_fragment);
-    }
-}
-
-void Ipv4::clear() {
-    reassembly_.clear();
-    neighbours_.clear();
 }
 
 }  // namespace pbufkit::detail

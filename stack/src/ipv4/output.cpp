@@ -1,3 +1,4 @@
+#include "fragmentation.hpp"
 #include "pbufkit/stack/detail/ipv4/ipv4.hpp"
 
 namespace pbufkit::detail {
@@ -12,21 +13,13 @@ Status Ipv4::transmit_one(Packet& packet, wire::Ipv4Header& ip, const LinkAddres
     return {};
 }
 
-/// Splitting copies nothing, and lets each fragment's buffers go as soon as it has left.
 Status Ipv4::transmit_fragments(Packet& rest, wire::Ipv4Header& ip, const LinkAddress& next_hop) {
-    const std::size_t most = (context_.config.mtu - wire::Ipv4Header::min_size) & ~std::size_t{7};
-    while (!rest.empty()) {
-        Result<Packet> later = rest.split(std::min(most, rest.size()), Holder::stack);
-        if (!later) {
-            context_.count(Eviction::reply_unsent);
-            return later.error();
-        }
-        Packet fragment = std::exchange(rest, std::move(*later));
-        ip.more_fragments = !rest.empty();
-        if (const Status sent = transmit_one(fragment, ip, next_hop); !sent) return sent;
-        ip.fragment_offset = u16(ip.fragment_offset + most);
-    }
-    return {};
+    return send_in_fragments(context_, rest, context_.config.mtu - wire::Ipv4Header::min_size,
+                             [&](Packet& fragment, FragmentPlace place) {
+                                 ip.fragment_offset = place.offset;
+                                 ip.more_fragments = place.has_more;
+                                 return transmit_one(fragment, ip, next_hop);
+                             });
 }
 
 Status Ipv4::transmit(Packet& payload, Route route, const LinkAddress& next_hop) {

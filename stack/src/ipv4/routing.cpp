@@ -6,6 +6,7 @@ void Ipv4::set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4Addr
     StackConfig& config = context_.config;
     const bool is_new = address != config.address;
     if (!is_new && prefix_length == config.prefix_length && gateway == config.gateway) return;
+    reassembly_.clear();
     clear();  // What waits has the old address in its checksum, or the old next hop.
     config.address = address;
     config.prefix_length = prefix_length;

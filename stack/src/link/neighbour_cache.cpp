@@ -5,20 +5,23 @@ namespace {
 
 constexpr Time request_interval = 1s;  // RFC 1122, section 2.3.2.1
 constexpr std::uint8_t max_requests = 3;
+constexpr Time delay_before_probe = 5s;  // RFC 4861, section 10
 
 }  // namespace
 
-NeighbourCache::NeighbourCache(Context& context, const Ethernet& ethernet, Resolver& resolver,
-                               Carver& storage)
+template <class Protocol>
+NeighbourCache<Protocol>::NeighbourCache(Context& context, const Ethernet& ethernet, Resolver& resolver,
+                                         Carver& storage, std::size_t entries, std::size_t waiters)
     : context_(context),
       ethernet_(ethernet),
       resolver_(resolver),
-      entries_(storage.array<Entry>(context.config.arp.entries)),
-      waiters_(storage.array<Waiter>(context.config.arp.waiting_packets)) {
-    context.policy.add_evictable(Holder::arp_queue, *this);
+      entries_(storage.array<Entry>(entries)),
+      waiters_(storage.array<Waiter>(waiters)) {
+    context.policy.add_evictable(Protocol::holder, *this);
 }
 
-NeighbourCache::Entry* NeighbourCache::find(IpAddress address) {
+template <class Protocol>
+auto NeighbourCache<Protocol>::find(Address address) -> Entry* {
     if (takes_short_cuts && last_found_ != nullptr && last_found_->address == address) return last_found_;
     for (Entry& entry : entries_) {
         if (entry.address == address) return last_found_ = &entry;
@@ -26,98 +29,124 @@ NeighbourCache::Entry* NeighbourCache::find(IpAddress address) {
     return nullptr;
 }
 
-NeighbourCache::Entry* NeighbourCache::find_fresh(IpAddress address) {
+template <class Protocol>
+auto NeighbourCache<Protocol>::find_fresh(Address address) -> Entry* {
     Entry* entry = find(address);
-    if (entry == nullptr || !entry->resolved || context_.now - entry->updated < entry_lifetime) return entry;
+    if (entry == nullptr || !entry->resolved || context_.now - entry->updated < Protocol::lifetime)
+        return entry;
     *entry = {};
     return nullptr;
 }
 
-/// Takes a vacant entry, or else the oldest. Unanswered requests displace one another rather than known
-/// neighbours, once they have a quarter of the cache, so forged senders cannot flush it.
-NeighbourCache::Entry* NeighbourCache::replace_entry(IpAddress address) {
+/// Takes a vacant entry, or else the oldest. Neighbours that have never answered displace one another rather
+/// than those that have, once they have a quarter of the cache, so forged senders cannot flush it.
+template <class Protocol>
+auto NeighbourCache<Protocol>::replace_entry(Address address) -> Entry* {
     std::array<Entry*, 2> oldest{};  // Unresolved, resolved.
     std::size_t unresolved = 0;
     Entry* victim = find({});
     if (victim == nullptr) {
         for (Entry& entry : entries_) {
-            Entry*& candidate = oldest[entry.resolved ? 1 : 0];
+            const bool has_answered = entry.resolved && !(Protocol::probes && entry.is_hearsay);
+            Entry*& candidate = oldest[has_answered ? 1 : 0];
             if (candidate == nullptr || entry.updated < candidate->updated) candidate = &entry;
-            unresolved += entry.resolved ? 0 : 1;
+            unresolved += has_answered ? 0 : 1;
         }
         victim = unresolved != 0 && unresolved >= entries_.size() / 4 ? oldest[0] : oldest[1];
         if (victim == nullptr) return nullptr;
         if (const std::size_t lost = release_waiters(victim->address, nullptr); lost != 0) {
-            context_.count(Eviction::arp_timeout, lost);
+            context_.count(Protocol::timeout, lost);
         }
     }
     *victim = {.address = address, .link = ethernet_.broadcast(), .updated = context_.now};
     return victim;
 }
 
-void NeighbourCache::learn(IpAddress address, const LinkAddress& link) {
+template <class Protocol>
+void NeighbourCache<Protocol>::learn(Address address, const LinkAddress& link) {
     if (link.mac.is_group()) return;
     Entry* entry = find(address);
     if (entry == nullptr) entry = replace_entry(address);
     if (entry == nullptr) return;
     entry->link = link;
     entry->resolved = true;
+    if (Protocol::probes) entry->is_hearsay = false;
     entry->requests = 0;
     entry->updated = context_.now;
     if (waiting_ != 0) release_waiters(address, &link);
 }
 
-void NeighbourCache::request(Entry& entry) {
-    ++entry.requests;
-    resolver_.solicit(entry.address, entry.link);
-    if (entry.resolved) return;
-    entry.updated = context_.now;
-    next_retry_ = earliest(next_retry_, context_.now + request_interval);
+template <class Protocol>
+void NeighbourCache<Protocol>::overhear(Address address, const LinkAddress& link) requires Protocol::probes {
+    if (const LinkAddress* known = find_link(address);
+        link.mac.is_group() || (known != nullptr && known->mac == link.mac))
+        return;
+    learn(address, link);
+    distrust(address);
 }
 
-Result<const LinkAddress*> NeighbourCache::resolve(IpAddress address) {
+template <class Protocol>
+void NeighbourCache<Protocol>::distrust(Address address) requires Protocol::probes {
+    if (Entry* entry = find(address); entry != nullptr && entry->resolved) entry->is_hearsay = true;
+}
+
+template <class Protocol>
+void NeighbourCache<Protocol>::request(Entry& entry) {
+    const bool only_waits = Protocol::probes && entry.resolved && entry.requests == 0;
+    ++entry.requests;
+    if (!only_waits) resolver_.solicit(entry.address, entry.link);
+    if (entry.resolved && !Protocol::probes) return;
+    entry.updated = only_waits ? context_.now + delay_before_probe - request_interval : context_.now;
+    next_retry_ = earliest(next_retry_, entry.updated + request_interval);
+}
+
+template <class Protocol>
+Result<const LinkAddress*> NeighbourCache<Protocol>::resolve(Address address) {
     Entry* entry = find_fresh(address);
     if (entry == nullptr) entry = replace_entry(address);
     if (entry == nullptr) return Error::no_route;
-    if (entry->requests == 0 && (!entry->resolved || context_.now - entry->updated >= refresh_after)) {
+    if (entry->requests == 0 && (!entry->resolved || !is_trusted(*entry))) {
         request(*entry);
     }
     if (!entry->resolved) return Error::would_block;
     return &entry->link;
 }
 
-Status NeighbourCache::wait(Packet&& payload, Route route, IpAddress next_hop) {
-    if (const Status copied = context_.store.copy_if_borrowed(payload, Place::heap, Holder::arp_queue);
+template <class Protocol>
+Status NeighbourCache<Protocol>::wait(Packet&& payload, Route route, Address next_hop) {
+    if (const Status copied = context_.store.copy_if_borrowed(payload, Place::heap, Protocol::holder);
         !copied)
         return copied;
     const Charge charge = payload.charge();
     const auto has_room = [&] {
         return waiting_ < waiters_.size() &&
-               waiting_heap_bytes_ + charge.heap_bytes <= context_.policy.neighbour_queue_limit();
+               context_.waiting_heap_bytes + charge.heap_bytes <= context_.policy.neighbour_queue_limit();
     };
-    while (!has_room() && evict_one()) {
+    while (!has_room() && (evict_one() || (has_ipv6 && context_.policy.evict_waiting()))) {
     }
-    if (!has_room() || !context_.policy.make_room(charge, Holder::arp_queue)) {
+    if (!has_room() || !context_.policy.make_room(charge, Protocol::holder)) {
         context_.policy.report_over_budget(charge);
         context_.count(Eviction::reply_unsent);
         return Error::over_budget;
     }
     context_.policy.charge(charge);
-    payload.hold(Holder::arp_queue);
-    waiting_heap_bytes_ += charge.heap_bytes;
+    payload.hold(Protocol::holder);
+    context_.waiting_heap_bytes += charge.heap_bytes;
     waiters_[waiting_++] = {std::move(payload), route, next_hop, charge};
     return {};
 }
 
-void NeighbourCache::remove_waiter(std::size_t index) {
+template <class Protocol>
+void NeighbourCache<Protocol>::remove_waiter(std::size_t index) {
     context_.policy.refund(waiters_[index].charge);
-    waiting_heap_bytes_ -= waiters_[index].charge.heap_bytes;
+    context_.waiting_heap_bytes -= waiters_[index].charge.heap_bytes;
     for (--waiting_; index < waiting_; ++index) waiters_[index] = std::move(waiters_[index + 1]);
     waiters_[index].payload = {};
 }
 
 /// Sends the datagrams that wait for `next_hop` or, with no `link`, throws them away. Says how many.
-std::size_t NeighbourCache::release_waiters(IpAddress next_hop, const LinkAddress* link) {
+template <class Protocol>
+std::size_t NeighbourCache<Protocol>::release_waiters(Address next_hop, const LinkAddress* link) {
     const std::size_t before = waiting_;
     for (std::size_t index = 0; index < waiting_;) {
         if (waiters_[index].next_hop != next_hop) {
@@ -131,35 +160,43 @@ std::size_t NeighbourCache::release_waiters(IpAddress next_hop, const LinkAddres
     return before - waiting_;
 }
 
-bool NeighbourCache::evict_one() {
+template <class Protocol>
+bool NeighbourCache<Protocol>::evict_one() {
     if (waiting_ == 0) return false;
     context_.policy.report(waiters_[0].charge.buffers != 0 ? Resource::pbuf_pool : Resource::heap,
                            Shortage::evicted);
-    context_.count(Eviction::arp_pressure);
+    context_.count(Protocol::pressure);
     remove_waiter(0);
     return true;
 }
 
-void NeighbourCache::advance() {
+template <class Protocol>
+void NeighbourCache<Protocol>::advance() {
     if (next_retry_ > context_.now) return;
     next_retry_ = never;
     for (Entry& entry : entries_) {
-        if (entry.resolved || entry.requests == 0) continue;
+        if ((entry.resolved && !Protocol::probes) || entry.requests == 0) continue;
         if (const Time due = entry.updated + request_interval; due > context_.now) {
             next_retry_ = earliest(next_retry_, due);
-        } else if (entry.requests < max_requests) {
+        } else if (entry.requests < max_requests + (Protocol::probes && entry.resolved ? 1 : 0)) {
             request(entry);
         } else {
-            context_.count(Eviction::arp_timeout, release_waiters(entry.address, nullptr));
+            context_.count(Protocol::timeout, release_waiters(entry.address, nullptr));
             entry = {};
         }
     }
 }
 
-void NeighbourCache::clear() {
+template <class Protocol>
+void NeighbourCache<Protocol>::clear() {
     while (waiting_ != 0) remove_waiter(waiting_ - 1);
     std::fill(entries_.begin(), entries_.end(), Entry{});
     next_retry_ = never;
 }
+
+template class NeighbourCache<Arp>;
+#if PBUFKIT_IPV6
+template class NeighbourCache<NeighbourDiscovery>;
+#endif
 
 }  // namespace pbufkit::detail

@@ -34,23 +34,29 @@ MemoryPolicy::MemoryPolicy(Store& store, const StackConfig& config)
 
 void MemoryPolicy::add_evictable(Holder holder, Evictable& queue) {
     if (holder == Holder::reassembly) fragments_ = &queue;
-    if (holder == Holder::arp_queue) waiting_for_neighbours_ = &queue;
+    if (holder == Holder::arp_queue) waiting_for_neighbours_.front() = &queue;
+    if (has_ipv6 && holder == Holder::neighbour_queue) waiting_for_neighbours_.back() = &queue;
     if (holder == Holder::tcp_out_of_order) out_of_order_ = &queue;
+}
+
+bool MemoryPolicy::evict_waiting() {
+    return waiting_for_neighbours_.front()->evict_one() ||
+           (has_ipv6 && waiting_for_neighbours_.back()->evict_one());
 }
 
 /// Each kind of queue sheds its own oldest entry before another's. Out-of-order data, which a peer is sure to
 /// send again, never displaces more of its kind.
 bool MemoryPolicy::evict_for(Holder claimant) {
     Evictable& fragments = *fragments_;
-    Evictable& waiting = *waiting_for_neighbours_;
     Evictable& out_of_order = *out_of_order_;
     switch (claimant) {
-        case Holder::tcp_out_of_order: return fragments.evict_one() || waiting.evict_one();
-        case Holder::reassembly:
-            return fragments.evict_one() || out_of_order.evict_one() || waiting.evict_one();
-        case Holder::arp_queue:
-            return waiting.evict_one() || fragments.evict_one() || out_of_order.evict_one();
-        default: return out_of_order.evict_one() || waiting.evict_one() || fragments.evict_one();
+        case Holder::tcp_out_of_order: return fragments.evict_one() || evict_waiting();
+        case Holder::reassembly: return fragments.evict_one() || out_of_order.evict_one() || evict_waiting();
+        case Holder::neighbour_queue:
+            if (has_ipv6 && waiting_for_neighbours_.back()->evict_one()) return true;
+            [[fallthrough]];
+        case Holder::arp_queue: return evict_waiting() || fragments.evict_one() || out_of_order.evict_one();
+        default: return out_of_order.evict_one() || evict_waiting() || fragments.evict_one();
     }
 }
 

@@ -21,7 +21,7 @@ std::uint32_t clock_of(const TcpContext& tcp) {
 
 std::uint32_t hash_of(const TcpContext& tcp, const Flow& flow, Sequence peer_initial = 0,
                       std::uint32_t made_at = 1) {
-    const auto [address, ports] = words_of(flow);
+    const auto [address, ports] = words_of(flow, tcp.context.config.seed);
     const std::array<std::uint32_t, 4> words{address, ports, peer_initial, made_at};
     return keyed_hash(tcp.context.config.seed, words);
 }
@@ -39,35 +39,6 @@ std::optional<Sequence> dictated(const TcpContext& tcp, const Flow& flow, Sequen
 }
 
 }  // namespace
-
-/// HalfSipHash-2-4 (Aumasson and Bernstein), which needs only 32-bit arithmetic.
-std::uint32_t keyed_hash(std::uint64_t key, std::span<const std::uint32_t> words) {
-    const auto low = static_cast<std::uint32_t>(key);
-    const auto high = static_cast<std::uint32_t>(key >> 32U);
-    std::array<std::uint32_t, 4> v{low, high, low ^ 0x6C796765U, high ^ 0x74656462U};
-    const auto mix = [&v](int rounds) {
-        while (rounds-- > 0) {
-            v[0] += v[1];
-            v[1] = std::rotl(v[1], 5) ^ v[0];
-            v[2] += v[3];
-            v[3] = std::rotl(v[3], 8) ^ v[2];
-            v[0] = std::rotl(v[0], 16) + v[3];
-            v[3] = std::rotl(v[3], 7) ^ v[0];
-            v[2] += v[1];
-            v[1] = std::rotl(v[1], 13) ^ v[2];
-            v[2] = std::rotl(v[2], 16);
-        }
-    };
-    for (std::size_t i = 0; i <= words.size(); ++i) {
-        const std::uint32_t word = i < words.size() ? words[i] : u32(words.size_bytes()) << 24U;
-        v[3] ^= word;
-        mix(2);
-        v[0] ^= word;
-    }
-    v[2] ^= 0xFFU;
-    mix(4);
-    return v[1] ^ v[3];
-}
 
 Sequence initial_sequence(const TcpContext& tcp, const Flow& flow) {
     return dictated(tcp, flow, 0).value_or(hash_of(tcp, flow) + clock_of(tcp));

@@ -4,15 +4,31 @@ namespace pbufkit::detail::tcp {
 namespace {
 
 constexpr std::uint16_t default_mss = 536;
+constexpr std::uint16_t default_ipv6_mss = 1220;
 constexpr std::uint16_t smallest_mss = 28;  // What the smallest MTU leaves.
 constexpr std::uint16_t first_local_port = 49152;
 constexpr std::uint16_t local_ports = 16384;
 
-std::uint16_t peer_mss_of(const TcpHeader& syn) {
-    return syn.mss == 0 ? default_mss : std::max(syn.mss, smallest_mss);
+std::uint16_t peer_mss_of(const Incoming& syn) {
+    if (syn.header.mss == 0) return is_ipv6(syn.flow) ? default_ipv6_mss : default_mss;
+    return std::max(syn.header.mss, smallest_mss);
 }
 
-Tcb* open(TcpContext& tcp, const Flow& flow, TcpHandler& handler, Sequence initial) {
+/// What was sent in larger segments is lost, but not through congestion (RFC 8201, section 5.4).
+bool resend_in_smaller_segments(Tcb& tcb, Sequence refused) {
+    const std::uint16_t mss = mss_for(tcb.tcp, tcb.flow);
+    if (!is_open(tcb) || mss >= tcb.snd.mss || before(refused, tcb.snd.una) || after(refused, tcb.snd.max))
+        return false;
+    tcb.snd.mss = mss;
+    tcb.snd.nxt = tcb.snd.una;
+    tcb.rtt.timed_at = never;
+    tcb.scoreboard = {};
+    tcb.congestion.recovering = false;
+    flush_and_reap(tcb);
+    return true;
+}
+
+Tcb* open(TcpContext& tcp, const Path& flow, TcpHandler& handler, Sequence initial) {
     Tcb* tcb = tcp.table.add(tcp, flow, handler);
     if (tcb == nullptr) return nullptr;
     tcb->snd.una = tcb->snd.nxt = tcb->snd.max = tcb->congestion.recover = initial;
@@ -23,7 +39,7 @@ Tcb* open(TcpContext& tcp, const Flow& flow, TcpHandler& handler, Sequence initi
 
 void accept_syn(Tcb& tcb, Sequence peer_initial, std::uint16_t peer_mss) {
     tcb.rcv.nxt = tcb.rcv.edge = peer_initial + 1;
-    tcb.snd.mss = std::min(peer_mss, tcb.tcp.mss);
+    tcb.snd.mss = std::min(peer_mss, mss_for(tcb.tcp, tcb.flow));
     set_state(tcb, State::syn_received);
 }
 
@@ -34,7 +50,7 @@ void send_cookie(TcpContext& tcp, const Incoming& syn, Sequence initial) {
                   .acknowledgment = syn.header.sequence + 1,
                   .flags = flag::syn | flag::ack,
                   .window = TcpPolicy::opening_window(tcp),
-                  .mss = tcp.mss},
+                  .mss = mss_for(tcp, syn.flow)},
                  {});
 }
 
@@ -43,7 +59,7 @@ Verdict answer_syn(TcpContext& tcp, const Incoming& syn, TcpHandler& listener) {
         answer_with_reset(tcp, syn);
         return Verdict::port_closed;
     }
-    const std::uint16_t peer_mss = peer_mss_of(syn.header);
+    const std::uint16_t peer_mss = peer_mss_of(syn);
     const Sequence cookie = make_cookie(tcp, syn.flow, syn.header.sequence, peer_mss);
     if (tcp.table.full() && !recycle_time_wait(tcp)) {
         if (TcpPolicy::answers_with_cookie(tcp)) {
@@ -89,9 +105,10 @@ Verdict redeem_cookie(TcpContext& tcp, Incoming& segment, TcpHandler& listener) 
 Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler) {
     const Context& context = tcp.context;
     if (!context.has_storage) return Error::storage_too_small;
-    if (!tcp.ip.can_reach(to.address) || to.port == 0) return Error::no_route;
-    Flow flow = flow_of(to, 0, wire::protocol::tcp);
-    const std::uint32_t start = keyed_hash(context.config.seed, words_of(flow));  // RFC 6056, algorithm 3.
+    Path flow = path_to(to, 0, wire::protocol::tcp);
+    if (!tcp.ip.can_reach(flow) || !tcp.ip.choose_source(flow) || to.port == 0) return Error::no_route;
+    const std::uint32_t start =
+        keyed_hash(context.config.seed, words_of(flow, context.config.seed));  // RFC 6056, algorithm 3.
     for (unsigned tries = 0; flow.local_port == 0 || tcp.table.find(flow) != nullptr; ++tries) {
         if (tries == local_ports) return Error::port_in_use;
         flow.local_port = u16(first_local_port + (start + tcp.opened++) % local_ports);
@@ -134,7 +151,7 @@ Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment) {
     if (header.has(flag::rst) || !header.has(flag::syn)) return Verdict::tcp_unexpected;
 
     tcb.sack_permitted = uses_sack(tcb) && segment.sack.permitted;
-    accept_syn(tcb, header.sequence, peer_mss_of(header));
+    accept_syn(tcb, header.sequence, peer_mss_of(segment));
     if (header.has(flag::ack)) {
         tcb.rcv.ack_now = true;
         tcb.snd.nxt = tcb.snd.max = header.acknowledgment;
@@ -149,7 +166,9 @@ Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment) {
 /// Only a handshake is given up, and only for the very SYN. Anyone could end a connection otherwise (RFC
 /// 5927).
 bool input_refusal(TcpContext& tcp, const Refusal& refusal) {
-    Tcb* tcb = tcp.table.find(refusal.flow);
+    Tcb* tcb = tcp.table.find(refusal.path);
+    if (has_ipv6 && refusal.is_too_big)
+        return tcb != nullptr && resend_in_smaller_segments(*tcb, refusal.sequence);
     if (tcb == nullptr || tcb->state != State::syn_sent || refusal.sequence != tcb->snd.una) return false;
     terminate(*tcb, Error::connection_reset);
     flush_and_reap(*tcb);

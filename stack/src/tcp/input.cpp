@@ -97,24 +97,23 @@ Verdict process(Tcb& tcb, Incoming& segment) {
 Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival) {
     if (arrival.is_broadcast) return Verdict::not_for_us;
     std::array<std::byte, TcpHeader::max_size> scratch;
-    Incoming incoming{{}, {}, std::move(segment)};
+    Incoming incoming{arrival.path, {}, std::move(segment)};
     Packet& data = incoming.data;
     const TcpHeader& header = incoming.header;
     const wire::Bytes bytes = peek(data, scratch);
-    if (!incoming.header.read(bytes) || !arrival.source.is_unicast()) return Verdict::malformed;
+    const bool has_source = is_ipv6(arrival.path) || Ipv4Address{arrival.path.remote_address}.is_unicast();
+    if (!incoming.header.read(bytes) || !has_source) return Verdict::malformed;
     if (has_sack && header.size != TcpHeader::min_size) {
         read_sack_options(bytes.first(header.size).subspan(TcpHeader::min_size), incoming.sack);
     }
     if (!arrival.checksum_verified &&
-        pseudo_header(arrival.source, {arrival.destination, wire::protocol::tcp}, data.size())
-                .add(data)
-                .value() != 0) {
+        pseudo_header(arrival.path, arrival.destination, data.size()).add(data).value() != 0) {
         return Verdict::bad_checksum;
     }
     drop_header(data, header.size);
     if (data.empty()) data = {};
-    incoming.flow =
-        flow_of({arrival.source, header.source_port}, header.destination_port, wire::protocol::tcp);
+    incoming.flow.remote_port = header.source_port;
+    incoming.flow.local_port = header.destination_port;
 
     Tcb* tcb = tcp.table.find(incoming.flow);
     if (tcb != nullptr && reopens(*tcb, header)) {

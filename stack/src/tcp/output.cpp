@@ -14,7 +14,7 @@ bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet&& data) {
                            .window = is_syn && rcv.max_offered == 0 ? TcpPolicy::opening_window(tcb.tcp)
                                      : is_syn                       ? rcv.max_offered
                                                                     : TcpPolicy::window_to_offer(tcb),
-                           .mss = is_syn ? tcb.tcp.mss : std::uint16_t{0}};
+                           .mss = is_syn ? mss_for(tcb.tcp, tcb.flow) : std::uint16_t{0}};
     // Blocks go only on a bare ACK, so they never take room from data. An ACK that is due for a gap is not
     // spent on data.
     const bool has_blocks = uses_sack(tcb) && rcv.out_of_order != nullptr;
@@ -120,23 +120,22 @@ bool has_window_news(const Tcb& tcb) {
 
 }  // namespace
 
-bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& data, wire::Bytes options) {
+bool send_segment(TcpContext& tcp, const Path& flow, TcpHeader header, Packet&& data, wire::Bytes options) {
     Packet segment = std::move(data);
     header.source_port = flow.local_port;
     header.destination_port = flow.remote_port;
     std::byte* bytes =
-        tcp.context.prepend_header(segment, header.written_size() + options.size(), Ip::headroom);
+        tcp.context.prepend_header(segment, header.written_size() + options.size(), Ip::headroom(flow));
     if (bytes == nullptr) return false;
     header.write(bytes);
     if (has_sack && !options.empty()) {
         std::memcpy(bytes + header.written_size(), options.data(), options.size());
         wire::put8(bytes + TcpHeader::size_offset, (header.written_size() + options.size()) / 4 << 4U);
     }
-    const Route route{remote_end(flow).address, wire::protocol::tcp};
     wire::put16(bytes + TcpHeader::checksum_offset,
-                tcp.ip.pseudo_header(route, segment.size()).add(segment).value());
+                tcp.ip.pseudo_header(flow, segment.size()).add(segment).value());
     segment.hold(Holder::stack, flow);
-    tcp.ip.send_or_lose(std::move(segment), route);
+    tcp.ip.send_or_lose(std::move(segment), flow);
     return true;
 }
 

@@ -2,14 +2,14 @@
 
 namespace pbufkit::detail {
 
-TcpContext::TcpContext(Context& shared, Ip network, Carver& storage)
+TcpContext::TcpContext(Context& shared, Ip& network, Carver& storage)
     : context(shared),
       config(shared.config.tcp),
       ip(network),
-      table(storage, config.connections, shared.store.observer(), tcp::keyed_hash(shared.config.seed, {})),
+      table(storage, config.connections, shared.store.observer(), keyed_hash(shared.config.seed, {})),
       pieces(storage, config.segments, Resource::tcp_seg, shared.store.observer()),
       listeners(storage, config.listeners),
-      mss(u16(std::clamp<std::size_t>(config.mss, 1, ip.largest_payload() - wire::TcpHeader::min_size))) {
+      mss(u16(std::clamp<std::size_t>(config.mss, 1, ip.largest_payload({}) - wire::TcpHeader::min_size))) {
     context.policy.add_evictable(Holder::tcp_out_of_order, *this);
 }
 
@@ -19,14 +19,14 @@ TcpTable::TcpTable(Carver& storage, std::size_t count, Observer* observer, std::
       queue_(storage.array<Tcb*>(count)),
       seed_(seed) {}
 
-Tcb*& TcpTable::bucket(const Flow& flow) const {
+Tcb*& TcpTable::bucket(const Path& flow) const {
     constexpr std::uint32_t golden_ratio = 0x9E3779B1;
-    const auto [address, ports] = words_of(flow);
+    const auto [address, ports] = words_of(flow, seed_);
     const std::uint32_t mixed = ((address ^ seed_) * golden_ratio + ports) * golden_ratio;
     return buckets_[static_cast<std::size_t>(std::uint64_t{mixed} * buckets_.size() >> 32U)];
 }
 
-Tcb* TcpTable::add(TcpContext& tcp, const Flow& flow, TcpHandler& handler) {
+Tcb* TcpTable::add(TcpContext& tcp, const Path& flow, TcpHandler& handler) {
     PBUFKIT_ASSERT(!buckets_.empty(), "a stack that lacks storage neither listens nor connects");
     Tcb* tcb = pool_.make(Holder::tcp_half_open, tcp, flow, handler);
     if (tcb == nullptr) return nullptr;
@@ -49,7 +49,7 @@ void TcpTable::remove(Tcb& tcb) {
     pool_.destroy(&tcb);
 }
 
-Tcb* TcpTable::find(const Flow& flow) const {
+Tcb* TcpTable::find(const Path& flow) const {
     Tcb* tcb = size_ == 0 ? nullptr : bucket(flow);
     while (tcb != nullptr && (tcb->flow != flow || tcb->state == State::closed)) tcb = tcb->next_in_bucket;
     return tcb;

@@ -30,7 +30,7 @@ struct SackOptions {
 
 /// A segment that has passed its checksum.
 struct Incoming {
-    Flow flow;
+    Path flow;
     TcpHeader header;
     Packet data;
     bool reopens = false;      ///< It is a SYN that has ended a TIME_WAIT.
@@ -46,7 +46,7 @@ Verdict process(Tcb& tcb, Incoming& segment);
 Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler);
 Verdict input_without_connection(TcpContext& tcp, Incoming& segment);
 Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment);
-/// Says whether it ended an attempt to connect.
+/// Says whether it ended an attempt to connect, or made a connection send smaller segments.
 bool input_refusal(TcpContext& tcp, const Refusal& refusal);
 void establish(Tcb& tcb, const TcpHeader& header);
 
@@ -62,7 +62,6 @@ struct CookieCheck {
     std::uint16_t peer_mss = 0;  ///< 0 unless it chose it for that very SYN.
 };
 CookieCheck check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, Sequence ours);
-std::uint32_t keyed_hash(std::uint64_t key, std::span<const std::uint32_t> words);
 
 // ---- acknowledge.cpp: what an ACK means for the sender
 void start_congestion_control(Tcb& tcb);
@@ -120,7 +119,7 @@ bool send_next(Tcb& tcb, std::uint32_t length);
 void send_probe(Tcb& tcb);
 void send_reset(Tcb& tcb);
 void answer_with_reset(TcpContext& tcp, const Incoming& segment);
-bool send_segment(TcpContext& tcp, const Flow& flow, TcpHeader header, Packet&& data,
+bool send_segment(TcpContext& tcp, const Path& flow, TcpHeader header, Packet&& data,
                   wire::Bytes options = {});
 
 // ---- eviction.cpp: getting memory and table entries back from the peers that the policy names

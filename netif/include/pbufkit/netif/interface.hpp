@@ -47,6 +47,9 @@ struct TapConfig {
     Ipv4Address host_address{};  ///< Of the kernel's end. None if 0.
     std::uint8_t host_prefix = 24;
     bool configure_existing = false;  ///< Otherwise a device that was there already is left as it is.
+    /// Otherwise IPv6 is turned off on the kernel's end, which would send frames unasked. See
+    /// `add_ipv6_address`.
+    bool keeps_ipv6 = false;
 };
 
 /// Attaches to the device or, if there is none of that name, creates it and brings it up. Throws a `Failure`.

@@ -6,6 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
+
+#include "pbufkit/mem/features.hpp"
 
 namespace pbufkit {
 
@@ -59,7 +62,11 @@ struct Ipv6Address {
         return *this == mapping(tail) ? std::optional(tail) : std::nullopt;
     }
 
-    [[nodiscard]] constexpr bool is_unspecified() const { return *this == Ipv6Address{}; }
+    [[nodiscard]] constexpr bool is_unspecified() const {
+        const auto halves =
+            std::bit_cast<std::array<std::uint64_t, 2>>(octets);  // A comparison would call memcmp.
+        return (halves[0] | halves[1]) == 0;
+    }
     [[nodiscard]] constexpr bool is_multicast() const { return octets[0] == 0xFF; }
     [[nodiscard]] constexpr bool is_unicast() const { return !is_multicast() && !is_unspecified(); }
     [[nodiscard]] constexpr bool is_link_local() const { return octets[0] == 0xFE && octets[1] >> 6U == 2; }
@@ -68,9 +75,23 @@ struct Ipv6Address {
     friend auto operator<=>(const Ipv6Address&, const Ipv6Address&) = default;
 };
 
+/// An address of the station's own, and how many of its bits name the link.
+struct Ipv6Subnet {
+    Ipv6Address address{};
+    std::uint8_t prefix_length = 64;
+};
+
 struct Endpoint {
-    Ipv4Address address;
+    Ipv4Address address;  ///< 0 for an IPv6 endpoint.
     std::uint16_t port = 0;
+#if PBUFKIT_IPV6
+    Ipv6Address address6{};
+
+    static constexpr Endpoint ipv6(const Ipv6Address& address, std::uint16_t port) {
+        return {{}, port, address};
+    }
+    [[nodiscard]] constexpr bool is_ipv6() const { return !address6.is_unspecified(); }
+#endif
 
     friend bool operator==(const Endpoint&, const Endpoint&) = default;
 };
@@ -79,4 +100,21 @@ struct Endpoint {
 using LocalPort = std::optional<std::uint16_t>;
 inline constexpr LocalPort any_port = std::nullopt;
 
+/// With the specialisations below, `auto [address, port] = endpoint` works with IPv6 as it does without.
+template <std::size_t Index, class Self>
+requires std::is_same_v<std::remove_cvref_t<Self>, Endpoint>
+constexpr auto&& get(Self&& endpoint) {
+    if constexpr (Index == 0) {
+        return std::forward<Self>(endpoint).address;
+    } else {
+        return std::forward<Self>(endpoint).port;
+    }
+}
+
 }  // namespace pbufkit
+
+template <>
+struct std::tuple_size<pbufkit::Endpoint> : std::integral_constant<std::size_t, 2> {};
+template <std::size_t Index>
+struct std::tuple_element<Index, pbufkit::Endpoint>
+    : std::conditional<Index == 0, pbufkit::Ipv4Address, std::uint16_t> {};

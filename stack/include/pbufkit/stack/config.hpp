@@ -71,8 +71,36 @@ struct ReassemblyConfig {
 struct ArpConfig {
     std::size_t entries = 10;
     std::size_t waiting_packets = 8;
-    /// Take each sender's hardware address from its IPv4 frames, for replays, where nobody answers ARP.
+    /// For replays, where nobody answers: take each sender's hardware address from its IP frames, and send no
+    /// IPv6 message unasked.
     bool learn_from_frames = false;
+};
+
+/// A stack with IPv6 has a link-local address, made from its hardware address. Its driver must let multicast
+/// frames in, and its MTU must be at least 1280.
+struct Ipv6Config {
+    bool enabled = false;
+    std::array<Ipv6Subnet, 3> addresses{};  ///< Further ones. Those that are left as :: are none.
+    Ipv6Address gateway{};                  ///< It comes before any router that advertises itself.
+    bool autoconfigures = true;             ///< Ask for routers, and make addresses from their prefixes.
+    /// How often to ask, a second apart, whether another station has an address, before it is used.
+    std::uint8_t duplicate_checks = 1;
+    bool is_optimistic = false;  ///< Use an address while that is being asked.
+    std::size_t neighbours = 10;
+    std::size_t waiting_packets = 8;
+};
+
+/// One of the stack's IPv6 addresses.
+struct Ipv6Assignment : Ipv6Subnet {
+    enum class State : std::uint8_t {
+        vacant,
+        tentative,  ///< The stack is asking whether another station has it.
+        preferred,
+        deprecated,  ///< It still works, but new conversations avoid it.
+        duplicate,   ///< Another station has it, so it is not used.
+    };
+
+    State state = State::vacant;
 };
 
 struct StackConfig {
@@ -95,6 +123,9 @@ struct StackConfig {
     /// Take frames of every VLAN, and answer each neighbour on its own. Broadcasts still go to `vlan`.
     bool accepts_any_vlan = false;
     FairConfig fair{};
+#if PBUFKIT_IPV6
+    Ipv6Config ipv6{};
+#endif
 };
 
 /// All the sizes of a host, and its addresses. Later releases may add members at the end.
@@ -114,6 +145,16 @@ inline constexpr bool can_replay = false;
 #else
 inline constexpr bool can_replay = true;
 #endif
+
+inline constexpr bool has_ipv6 = PBUFKIT_IPV6 != 0;
+
+constexpr bool uses_ipv6([[maybe_unused]] const StackConfig& config) {
+#if PBUFKIT_IPV6
+    return config.ipv6.enabled && config.mtu >= 1280;
+#else
+    return false;
+#endif
+}
 
 }  // namespace detail
 

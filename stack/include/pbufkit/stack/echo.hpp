@@ -12,7 +12,7 @@ public:
 
     Status on_datagram(Packet&& payload, const DatagramInfo& info) override {
         // The stack counts an unsent reply. Returning the failure would count the request as lost too.
-        static_cast<void>(udp_.send(std::move(payload), info.from, info.to.port, info.payload_checksum));
+        static_cast<void>(udp_.reply(std::move(payload), info, info.payload_checksum));
         return {};
     }
 

@@ -1,4 +1,4 @@
-// Ethernet, ARP, IPv4, ICMP, UDP and TCP, with no I/O, clock or memory of its own.
+// Ethernet, ARP, IPv4, IPv6, ICMP, UDP and TCP, with no I/O, clock or memory of its own.
 #pragma once
 
 #include "pbufkit/stack/config.hpp"
@@ -13,7 +13,7 @@ public:
     using Config = StackConfig;
 
     static constexpr std::size_t storage_size(const Config& config) {
-        return detail::Ipv4::storage_size(config) +
+        return detail::Ip::storage_size(config) +
                detail::PortTable<UdpHandler>::storage_size(config.udp_bindings) +
                detail::TcpContext::storage_size(config.tcp);
     }
@@ -46,7 +46,7 @@ public:
     }
     /// When `advance` next has work, or `never`.
     [[nodiscard]] Time next_deadline() const {
-        return detail::earliest(ipv4_.next_deadline(), tcp_.tcp_context_.table.next_deadline());
+        return detail::earliest(ip_.next_deadline(), tcp_.tcp_context_.table.next_deadline());
     }
 
     /// For the driver, when the pool is too low for a frame: under `Policy::fair`, throws away what peers can
@@ -60,6 +60,11 @@ public:
     /// Changes the address, as a DHCP client must, and announces it by ARP. 0 means none. A new address
     /// resets every connection; listeners and bindings stay. One that no station can have is `out_of_range`.
     Status set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4Address gateway = {});
+
+#if PBUFKIT_IPV6
+    /// The link-local address, the configured ones and then those from routers. Some may be vacant.
+    [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return ip_.ipv6().addresses(); }
+#endif
 
     Udp& udp() { return udp_; }
     Tcp& tcp() { return tcp_; }
@@ -83,11 +88,13 @@ private:
 
     Verdict handle(Packet& frame, Verified verified);
     Verdict deliver(Packet& payload, const detail::Ipv4Arrival& arrival);
+    PBUFKIT_SIDE_PATH Verdict handle_ipv6(Packet& packet, const wire::EthernetHeader& frame,
+                                          Verified verified);
     PBUFKIT_SIDE_PATH void run_timers();
 
     detail::Context context_;
     detail::Ethernet ethernet_;
-    detail::Ipv4 ipv4_;
+    detail::Ip ip_;
     Udp udp_;
     Tcp tcp_;
     std::array<std::size_t, detail::verdict_count> verdicts_{};

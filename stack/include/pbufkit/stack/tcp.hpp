@@ -21,7 +21,7 @@ public:
 private:
     friend class Stack;
 
-    Tcp(detail::Context& context, detail::Ip ip, detail::Carver& storage)
+    Tcp(detail::Context& context, detail::Ip& ip, detail::Carver& storage)
         : tcp_context_(context, ip, storage) {}
 
     detail::TcpContext tcp_context_;

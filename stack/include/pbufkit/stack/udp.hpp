@@ -10,7 +10,7 @@ namespace pbufkit {
 /// Later releases may add members at the end.
 struct DatagramInfo {
     Endpoint from;
-    Endpoint to;  ///< Its address is the stack's, or a broadcast address.
+    Endpoint to;  ///< Its address is the stack's, or a broadcast or multicast address.
     /// For `Udp::send`, as long as the payload is unchanged. It is there only if it came at no cost.
     std::optional<std::uint16_t> payload_checksum{};
 };
@@ -37,20 +37,33 @@ public:
     /// Headers go into the payload's headroom if it has `headroom::transport`, else into a new segment.
     /// A datagram that cannot be sent is lost, as on the wire: the payload is taken either way.
     /// If you know the `Checksum::value` of exactly these bytes, giving it can save a pass over them.
-    PBUFKIT_SIDE_PATH Status send(Packet&& payload, Endpoint to, std::uint16_t local_port,
-                                  std::optional<std::uint16_t> payload_checksum = {});
+    Status send(Packet&& payload, Endpoint to, std::uint16_t local_port,
+                std::optional<std::uint16_t> payload_checksum = {}) {
+        return transmit(std::move(payload), detail::path_to(to, local_port, wire::protocol::udp),
+                        payload_checksum);
+    }
+    /// The same, to the sender of `request` and from the address that it was sent to. A peer's socket may
+    /// ignore a reply from another of the stack's IPv6 addresses.
+    Status reply(Packet&& payload, const DatagramInfo& request,
+                 std::optional<std::uint16_t> payload_checksum = {}) {
+        return transmit(std::move(payload),
+                        detail::path_between(request.from, request.to, wire::protocol::udp),
+                        payload_checksum);
+    }
 
 private:
     friend class Stack;
 
-    Udp(detail::Context& context, detail::Ip ip, detail::Carver& storage)
+    Udp(detail::Context& context, detail::Ip& ip, detail::Carver& storage)
         : context_(context), ip_(ip), ports_(storage, context.config.udp_bindings) {}
 
+    PBUFKIT_SIDE_PATH Status transmit(Packet&& payload, detail::Path&& path,
+                                      std::optional<std::uint16_t> payload_checksum);
     /// The datagram stays with the caller unless a handler takes it.
     Verdict input(Packet& datagram, const detail::Arrival& arrival);
 
     detail::Context& context_;
-    detail::Ip ip_;
+    detail::Ip& ip_;
     detail::PortTable<UdpHandler> ports_;
 };
 

@@ -44,6 +44,9 @@ enum class Eviction : std::uint8_t {
     reassembly_invalid,
     arp_timeout,
     silent_connection,
+    // As those of ARP, for IPv6.
+    neighbour_pressure,
+    neighbour_timeout,
 };
 
 const char* name(Verdict verdict);
@@ -51,7 +54,7 @@ const char* name(Eviction eviction);
 
 namespace detail {
 inline constexpr std::size_t verdict_count = static_cast<std::size_t>(Verdict::tcp_unexpected) + 1;
-inline constexpr std::size_t eviction_count = static_cast<std::size_t>(Eviction::silent_connection) + 1;
+inline constexpr std::size_t eviction_count = static_cast<std::size_t>(Eviction::neighbour_timeout) + 1;
 }  // namespace detail
 
 }  // namespace pbufkit

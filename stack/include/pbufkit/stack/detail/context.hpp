@@ -32,7 +32,8 @@ struct Context {
     Store& store;
     StackConfig config;
     MemoryPolicy policy;
-    bool has_storage = true;  ///< For every table.
+    bool has_storage = true;               ///< For every table.
+    std::uint32_t waiting_heap_bytes = 0;  ///< Of the packets that wait for a neighbour, of either family.
     Time now{};
     std::array<std::size_t, eviction_count> evicted{};
 };

@@ -30,6 +30,7 @@ inline constexpr std::uint8_t router_solicitation = 133;
 inline constexpr std::uint8_t router_advertisement = 134;
 inline constexpr std::uint8_t neighbour_solicitation = 135;
 inline constexpr std::uint8_t neighbour_advertisement = 136;
+inline constexpr std::uint8_t redirect = 137;
 inline constexpr std::uint8_t listener_report_v2 = 143;
 }  // namespace icmp6
 

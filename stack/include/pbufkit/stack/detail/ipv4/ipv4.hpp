@@ -1,18 +1,25 @@
 #pragma once
 
-#include "pbufkit/stack/detail/ipv4/reassembly.hpp"
+#include "pbufkit/stack/detail/ip_address.hpp"
 #include "pbufkit/stack/detail/link/neighbour_cache.hpp"
+#include "pbufkit/stack/detail/reassembly.hpp"
 
 namespace pbufkit::detail {
 
+struct Ipv4Arrival : ReceivedHeader {
+    wire::Ipv4Header ip;
+};
+
 /// RFC 791, with ARP as its way to find neighbours.
-class Ipv4 final : NeighbourCache::Resolver, Pinned {
+class Ipv4 final : NeighbourCache<Arp>::Resolver, Pinned {
 public:
+    using Route = Arp::Route;
+
     static constexpr std::size_t storage_size(const StackConfig& config) {
-        return NeighbourCache::storage_size(config.arp) + Reassembly::storage_size(config.reassembly);
+        return NeighbourCache<Arp>::storage_size(config.arp.entries, config.arp.waiting_packets);
     }
 
-    Ipv4(Context& context, Ethernet& ethernet, Carver& storage);
+    Ipv4(Context& context, Ethernet& ethernet, Reassembly& reassembly, Carver& storage);
 
     // ---- input.cpp
 
@@ -22,15 +29,14 @@ public:
     /// What the transports are told of it.
     [[nodiscard]] Arrival summarise(const Ipv4Arrival& arrival) const {
         const wire::Ipv4Header& ip = arrival.ip;
-        return {ip.source, ip.destination, ip.destination != address(), arrival.checksum_verified};
+        return {path_to({ip.source}, 0, ip.protocol), ip.destination, ip.destination != address(),
+                arrival.checksum_verified};
     }
 
-    void advance();
-    [[nodiscard]] Time next_deadline() const {
-        return earliest(neighbours_.next_deadline(), reassembly_.next_deadline());
-    }
-    /// Empties every queue, and forgets the neighbours.
-    void clear();
+    void advance() { neighbours_.advance(); }
+    [[nodiscard]] Time next_deadline() const { return neighbours_.next_deadline(); }
+    /// Forgets the neighbours, and what waits for them.
+    void clear() { neighbours_.clear(); }
 
     // ---- routing.cpp
 
@@ -62,11 +68,12 @@ private:
     }
 
     [[nodiscard]] bool is_forged(Ipv4Address source) const;
+    PBUFKIT_SIDE_PATH Verdict input_fragment(Packet& packet, Ipv4Arrival& arrival);
     void note_sender(Ipv4Address sender, const wire::EthernetHeader& frame);
     PBUFKIT_SIDE_PATH Status route_then_send(Packet&& payload, Route route);
 
     void send_arp(std::uint16_t operation, Ipv4Address target, const LinkAddress& to);
-    void solicit(IpAddress neighbour, const LinkAddress& to) override;
+    void solicit(Ipv4Address neighbour, const LinkAddress& to) override;
 
     // ---- output.cpp
 
@@ -79,8 +86,8 @@ private:
 
     Context& context_;
     Ethernet& ethernet_;
-    NeighbourCache neighbours_;
-    Reassembly reassembly_;
+    Reassembly& reassembly_;
+    NeighbourCache<Arp> neighbours_;
     /// The station that last brought a packet from another subnet, or the broadcast address until one has. It
     /// stands in for a gateway if none is configured.
     LinkAddress last_router_{MacAddress::broadcast(), {}};

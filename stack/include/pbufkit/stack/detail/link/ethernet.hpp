@@ -21,7 +21,8 @@ public:
     Verdict input(Packet& frame, wire::EthernetHeader& header) const {
         std::array<std::byte, wire::EthernetHeader::max_size> scratch;
         if (!header.read(peek(frame, scratch))) return Verdict::malformed;
-        if (header.type == wire::ethertype::ipv6) return Verdict::ipv6_not_handled;
+        if (header.type == wire::ethertype::ipv6 && !uses_ipv6(context_.config))
+            return Verdict::ipv6_not_handled;
         if (header.destination != context_.config.mac && !header.destination.is_group()) {
             return Verdict::not_for_us;
         }

@@ -1,19 +1,58 @@
 #pragma once
 
 #include "pbufkit/detail/carver.hpp"
-#include "pbufkit/stack/detail/ip_address.hpp"
 #include "pbufkit/stack/detail/link/ethernet.hpp"
 
 namespace pbufkit::detail {
 
+/// How IPv4 keeps its neighbours.
+struct Arp {
+    using Address = Ipv4Address;
+    /// Where a datagram goes.
+    struct Route {
+        Address destination;
+        std::uint8_t protocol = 0;
+    };
+
+    static constexpr Holder holder = Holder::arp_queue;
+    static constexpr Eviction pressure = Eviction::arp_pressure;
+    static constexpr Eviction timeout = Eviction::arp_timeout;
+    static constexpr Time lifetime = 300s;  // lwIP's ARP_MAXAGE.
+    /// An entry in use is renewed before it expires, so traffic never waits.
+    static constexpr Time trusted_for = lifetime - 30s;
+    static constexpr bool probes = false;
+};
+
+/// How IPv6 does. An entry lasts until its neighbour fails to answer probes (RFC 4861, section 7.3).
+struct NeighbourDiscovery {
+    using Address = Ipv6Address;
+    struct Route {
+        Address source;
+        Address destination;
+        std::uint8_t protocol = 0;
+        std::uint8_t hop_limit = 0;  ///< 0 leaves it to the router's advice.
+    };
+
+    static constexpr Holder holder = Holder::neighbour_queue;
+    static constexpr Eviction pressure = Eviction::neighbour_pressure;
+    static constexpr Eviction timeout = Eviction::neighbour_timeout;
+    static constexpr Time lifetime = never;
+    static constexpr Time trusted_for = 30s;  // REACHABLE_TIME
+    static constexpr bool probes = true;
+};
+
 /// The neighbours' hardware addresses, and the datagrams that wait for one. It knows nothing of routes, nor
 /// of the messages with which a network layer asks.
+template <class Protocol>
 class NeighbourCache final : Evictable, Pinned {
 public:
+    using Address = typename Protocol::Address;
+    using Route = typename Protocol::Route;
+
     /// The network layer that uses the cache.
     class Resolver {
     public:
-        virtual void solicit(IpAddress neighbour, const LinkAddress& to) = 0;
+        virtual void solicit(Address neighbour, const LinkAddress& to) = 0;
         /// Sends a datagram that has waited.
         virtual void send_resolved(Packet&& payload, Route route, const LinkAddress& next_hop) = 0;
 
@@ -21,59 +60,71 @@ public:
         ~Resolver() = default;
     };
 
-    static constexpr std::size_t storage_size(const ArpConfig& config) {
-        return Carver::array_size<Entry>(config.entries) + Carver::array_size<Waiter>(config.waiting_packets);
+    static constexpr std::size_t storage_size(std::size_t entries, std::size_t waiters) {
+        return Carver::array_size<Entry>(entries) + Carver::array_size<Waiter>(waiters);
     }
 
-    NeighbourCache(Context& context, const Ethernet& ethernet, Resolver& resolver, Carver& storage);
+    NeighbourCache(Context& context, const Ethernet& ethernet, Resolver& resolver, Carver& storage,
+                   std::size_t entries, std::size_t waiters);
 
     /// The neighbour that was looked up last, if it is this one and nothing needs doing about it.
-    [[nodiscard]] const LinkAddress* find_recent(IpAddress address) const {
+    [[nodiscard]] const LinkAddress* find_recent(Address address) const {
         const Entry* entry = last_found_;
-        const bool is_ready = entry != nullptr && entry->address == address && entry->resolved &&
-                              context_.now - entry->updated < refresh_after;
+        const bool is_ready =
+            entry != nullptr && entry->address == address && entry->resolved && is_trusted(*entry);
         return is_ready ? &entry->link : nullptr;
     }
     /// Asks for the address if that is due. Fails as `would_block` while the answer is awaited.
-    Result<const LinkAddress*> resolve(IpAddress address);
+    Result<const LinkAddress*> resolve(Address address);
     /// Keeps a datagram until `next_hop` answers.
-    Status wait(Packet&& payload, Route route, IpAddress next_hop);
+    Status wait(Packet&& payload, Route route, Address next_hop);
 
-    [[nodiscard]] bool has(IpAddress address) { return find(address) != nullptr; }
-    [[nodiscard]] bool has_fresh(IpAddress address) { return find_fresh(address) != nullptr; }
-    PBUFKIT_SIDE_PATH void learn(IpAddress address, const LinkAddress& link);
+    [[nodiscard]] bool has(Address address) { return find(address) != nullptr; }
+    [[nodiscard]] bool has_fresh(Address address) { return find_fresh(address) != nullptr; }
+    /// Null unless the neighbour has told its address.
+    [[nodiscard]] const LinkAddress* find_link(Address address) {
+        const Entry* entry = find(address);
+        return entry != nullptr && entry->resolved ? &entry->link : nullptr;
+    }
+    /// The neighbour has shown that it hears us.
+    PBUFKIT_SIDE_PATH void learn(Address address, const LinkAddress& link);
+    /// It has only told its address. Such an entry is probed once it is used.
+    void overhear(Address address, const LinkAddress& link) requires Protocol::probes;
+    /// The neighbour is probed the next time that it is used.
+    void distrust(Address address) requires Protocol::probes;
 
     void advance();
     [[nodiscard]] Time next_deadline() const { return next_retry_; }
     void clear();
 
 private:
-    static constexpr Time entry_lifetime = 300s;  // lwIP's ARP_MAXAGE.
-    /// An entry in use is renewed before it expires, so traffic never waits.
-    static constexpr Time refresh_after = entry_lifetime - 30s;
-
     struct Entry {
-        IpAddress address;  // 0 while vacant.
+        Address address;  // 0 while vacant.
         LinkAddress link;
         bool resolved = false;
-        std::uint8_t requests = 0;  // Since the last answer.
-        Time updated{};             // The last answer, or while unresolved the last request.
+        bool is_hearsay = false;    // It has yet to answer us.
+        std::uint8_t requests = 0;  // Since the last answer. The delay before the first probe counts as one.
+        Time updated{};  // The last answer or, while requests are being repeated, the last of those.
     };
 
     struct Waiter {
         Packet payload;
         Route route;
-        IpAddress next_hop;
+        Address next_hop;
         Charge charge;
     };
 
-    Entry* find(IpAddress address);
+    [[nodiscard]] bool is_trusted(const Entry& entry) const {
+        return context_.now - entry.updated < Protocol::trusted_for &&
+               !(Protocol::probes && entry.is_hearsay);
+    }
+    Entry* find(Address address);
     /// Forgets an entry that has expired.
-    Entry* find_fresh(IpAddress address);
-    Entry* replace_entry(IpAddress address);
+    Entry* find_fresh(Address address);
+    Entry* replace_entry(Address address);
     void request(Entry& entry);
     void remove_waiter(std::size_t index);
-    std::size_t release_waiters(IpAddress next_hop, const LinkAddress* link);
+    std::size_t release_waiters(Address next_hop, const LinkAddress* link);
     /// Throws away the datagram that has waited longest.
     bool evict_one() override;
 
@@ -83,7 +134,6 @@ private:
     std::span<Entry> entries_;
     std::span<Waiter> waiters_;  // Oldest first.
     std::size_t waiting_ = 0;
-    std::uint32_t waiting_heap_bytes_ = 0;
     Entry* last_found_ = nullptr;
     Time next_retry_ = never;
 };

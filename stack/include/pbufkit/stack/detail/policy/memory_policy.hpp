@@ -21,7 +21,7 @@ class MemoryPolicy : Pinned {
 public:
     MemoryPolicy(Store& store, const StackConfig& config);
 
-    /// `holder` is `reassembly`, `arp_queue` or `tcp_out_of_order`.
+    /// `holder` is `reassembly`, `arp_queue`, `neighbour_queue` or `tcp_out_of_order`.
     void add_evictable(Holder holder, Evictable& queue);
 
     /// What a queue pays for a packet: nothing, when there are no budgets.
@@ -39,6 +39,8 @@ public:
         budget_.refund(charge);
     }
 
+    /// Throws away a packet that waits for a neighbour. Says whether there was one.
+    bool evict_waiting();
     /// Evicts until the pool has that many free buffers. Says whether it has.
     bool reclaim(std::size_t buffers);
 
@@ -65,7 +67,7 @@ private:
     Budget budget_;
     bool is_fair_;
     Evictable* fragments_ = nullptr;
-    Evictable* waiting_for_neighbours_ = nullptr;
+    std::array<Evictable*, has_ipv6 ? 2 : 1> waiting_for_neighbours_{};  // IPv4's, and IPv6's.
     Evictable* out_of_order_ = nullptr;
 };
 

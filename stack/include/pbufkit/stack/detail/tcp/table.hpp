@@ -16,10 +16,10 @@ public:
     TcpTable(Carver& storage, std::size_t count, Observer* observer, std::uint32_t seed);
 
     /// Null, and one failure, if the table is full.
-    Tcb* add(TcpContext& tcp, const Flow& flow, TcpHandler& handler);
+    Tcb* add(TcpContext& tcp, const Path& flow, TcpHandler& handler);
     void remove(Tcb& tcb);
     /// Passes over connections that have ended.
-    [[nodiscard]] Tcb* find(const Flow& flow) const;
+    [[nodiscard]] Tcb* find(const Path& flow) const;
 
     /// Whether that connection is still there for its handler. The pointer may be stale.
     [[nodiscard]] bool has(const TcpConnection* connection, std::uint32_t serial) const;
@@ -34,7 +34,7 @@ public:
     [[nodiscard]] Tcb& next_due() const { return *queue_[0]; }
 
 private:
-    [[nodiscard]] Tcb*& bucket(const Flow& flow) const;
+    [[nodiscard]] Tcb*& bucket(const Path& flow) const;
     void place(Tcb& tcb, std::size_t index);
     void sift(Tcb& tcb);
 

@@ -1,6 +1,7 @@
 // The transmission control block. Sequence variables have the names that RFC 9293 gives them.
 #pragma once
 
+#include "pbufkit/stack/detail/ip_address.hpp"
 #include "pbufkit/stack/detail/piece.hpp"
 #include "pbufkit/stack/tcp_connection.hpp"
 #include "pbufkit/stack/wire/tcp.hpp"
@@ -133,7 +134,7 @@ struct TcpTimers {
 
 /// What is used most comes first, and bytes before words, as Thumb's short instructions reach only so far.
 struct Tcb final : TcpConnection {
-    Tcb(TcpContext& owner, const Flow& ends, TcpHandler& user) : tcp(owner), handler(&user), flow(ends) {}
+    Tcb(TcpContext& owner, const Path& ends, TcpHandler& user) : tcp(owner), handler(&user), flow(ends) {}
 
     State state = State::syn_sent;
     Error ending = Error::none;
@@ -147,7 +148,7 @@ struct Tcb final : TcpConnection {
     TcpHandler* handler;  ///< Null once it has been told of the end.
     Receiver rcv;
     Congestion congestion;
-    Flow flow;
+    Path flow;
     Tcb* next_in_bucket = nullptr;
     std::uint32_t serial = 0;  ///< Tells it from others that have had its place in the table.
     RoundTrip rtt;

@@ -13,18 +13,18 @@ struct TcpContext final : Evictable {
                PortTable<TcpHandler>::storage_size(config.listeners);
     }
 
-    TcpContext(Context& shared, Ip network, Carver& storage);
+    TcpContext(Context& shared, Ip& network, Carver& storage);
 
     /// Throws away out-of-order data.
     bool evict_one() override;
 
     Context& context;
     const TcpConfig& config;
-    Ip ip;
+    Ip& ip;
     TcpTable table;
     ObjectPool<Piece> pieces;
     PortTable<TcpHandler> listeners;
-    std::uint16_t mss;
+    std::uint16_t mss;         ///< Over IPv4.
     std::uint16_t opened = 0;  ///< Steps through the local ports.
     std::uint32_t half_open = 0;
     std::uint32_t senders = 0;          ///< Connections with something in their send queue.
@@ -34,6 +34,11 @@ struct TcpContext final : Evictable {
     Time cookies_until = Time::min();
     Time next_eviction = Time::min();
 };
+
+inline std::uint16_t mss_for(const TcpContext& tcp, const Path& path) {
+    if (!is_ipv6(path)) return tcp.mss;
+    return u16(std::min<std::size_t>(tcp.mss, tcp.ip.largest_payload(path) - wire::TcpHeader::min_size));
+}
 
 inline const Time& now(const Tcb& tcb) { return tcb.tcp.context.now; }
 

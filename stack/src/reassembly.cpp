@@ -1,21 +1,26 @@
-#include "pbufkit/stack/detail/ipv4/reassembly.hpp"
+#include "pbufkit/stack/detail/reassembly.hpp"
 
 namespace pbufkit::detail {
 namespace {
 
-constexpr Time reassembly_lifetime = 15s;  // lwIP's IP_REASS_MAXAGE.
+constexpr Time reassembly_lifetime =
+    15s;  // lwIP's IP_REASS_MAXAGE. IPv6 allows 60 s, but buffers wait for it.
 
-bool is_same_datagram(const wire::Ipv4Header& a, const wire::Ipv4Header& b) {
-    return a.identification == b.identification && a.source == b.source && a.destination == b.destination &&
-           a.protocol == b.protocol;
+bool is_same_datagram(const ReceivedHeader& a, const ReceivedHeader& b) {
+    const auto agree = [&](std::size_t at, std::size_t size) {
+        return std::memcmp(&a.bytes[at], &b.bytes[at], size) == 0;
+    };
+    if (a.is_ipv6() != b.is_ipv6()) return false;
+    // The identification and the addresses, and in IPv4 the protocol.
+    return a.is_ipv6() ? agree(44, 4) && agree(8, 32) : agree(4, 2) && agree(12, 8) && agree(9, 1);
 }
 
 /// The whole datagram has the header of its first fragment.
-void merge(Ipv4Arrival& whole, const Ipv4Arrival& fragment, bool trusts_any) {
+void merge(ReceivedHeader& whole, const ReceivedHeader& fragment, bool is_first, bool trusts_any) {
     const bool verified =
         whole.checksum_verified == fragment.checksum_verified ? whole.checksum_verified : trusts_any;
     const bool is_link_broadcast = whole.is_link_broadcast || fragment.is_link_broadcast;
-    if (fragment.ip.fragment_offset == 0) whole = fragment;
+    if (is_first) whole = fragment;
     whole.checksum_verified = verified;
     whole.is_link_broadcast = is_link_broadcast;
 }
@@ -24,15 +29,14 @@ void merge(Ipv4Arrival& whole, const Ipv4Arrival& fragment, bool trusts_any) {
 
 Reassembly::Reassembly(Context& context, Carver& storage)
     : context_(context),
-
       datagrams_(storage, context.config.reassembly.datagrams, Resource::reassdata, context.store.observer()),
       pieces_(storage, context.config.reassembly.fragments, Resource::fragments, context.store.observer()) {
     context.policy.add_evictable(Holder::reassembly, *this);
 }
 
-Reassembly::Datagram* Reassembly::find_or_start(const Ipv4Arrival& arrival) {
+Reassembly::Datagram* Reassembly::find_or_start(const ReceivedHeader& arrival) {
     for (Datagram* datagram = oldest_; datagram != nullptr; datagram = datagram->newer) {
-        if (is_same_datagram(datagram->arrival.ip, arrival.ip)) return datagram;
+        if (is_same_datagram(datagram->arrival, arrival)) return datagram;
     }
     if (datagrams_.available() == 0) evict_oldest(Resource::reassdata);
     Datagram** end = &oldest_;
@@ -42,7 +46,8 @@ Reassembly::Datagram* Reassembly::find_or_start(const Ipv4Arrival& arrival) {
 
 Verdict Reassembly::check_place(const Datagram& datagram, std::uint32_t begin, std::uint32_t end,
                                 bool is_last) {
-    if (end > wire::Ipv4Header::max_payload) return Verdict::fragment_oversize;
+    if (end > (datagram.arrival.is_ipv6() ? UINT16_MAX : wire::Ipv4Header::max_payload))
+        return Verdict::fragment_oversize;
     const bool knows_length = datagram.length != UINT32_MAX;
     if (end > datagram.length || (is_last && knows_length && end != datagram.length)) {
         return Verdict::fragment_overlap;
@@ -98,10 +103,10 @@ Packet Reassembly::complete(Datagram& datagram, Packet&& last, std::uint32_t pos
     return whole;
 }
 
-Verdict Reassembly::add(Packet& payload, Ipv4Arrival& arrival) {
-    const std::uint32_t begin = arrival.ip.fragment_offset;
+Verdict Reassembly::add(Packet& payload, ReceivedHeader& arrival, FragmentPlace place) {
+    const std::uint32_t begin = place.offset;
     const std::uint32_t end = begin + u32(payload.size());
-    const bool is_last = !arrival.ip.more_fragments;
+    const bool is_last = !place.has_more;
     if (payload.empty() || (!is_last && payload.size() % 8 != 0)) return Verdict::malformed;
     Datagram* datagram = find_or_start(arrival);
     if (datagram == nullptr) return Verdict::no_memory;
@@ -113,11 +118,11 @@ Verdict Reassembly::add(Packet& payload, Ipv4Arrival& arrival) {
         return verdict;
     }
     if (is_last) datagram->length = end;
-    merge(datagram->arrival, arrival, can_replay && context_.config.reassembly.trusts_any_fragment);
+    merge(datagram->arrival, arrival, begin == 0,
+          can_replay && context_.config.reassembly.trusts_any_fragment);
     if (datagram->received + payload.size() == datagram->length) {
         payload = complete(*datagram, std::move(payload), begin);
         arrival = datagram->arrival;
-        arrival.ip.more_fragments = false;
     } else {
         current_ = datagram;
         verdict = keep(*datagram, std::move(payload), begin);
@@ -146,7 +151,7 @@ bool Reassembly::evict_oldest(Resource wanted) {
     return true;
 }
 
-Packet Reassembly::expire_oldest(Ipv4Arrival& arrival) {
+Packet Reassembly::expire_oldest(ReceivedHeader& arrival) {
     arrival = oldest_->arrival;
     Packet first = oldest_->pieces->position == 0 ? take_first(*oldest_) : Packet{};
     context_.count(Eviction::reassembly_timeout, discard(*oldest_) + (first.empty() ? 0 : 1));

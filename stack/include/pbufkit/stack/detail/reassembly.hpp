@@ -2,20 +2,28 @@
 
 #include "pbufkit/stack/detail/context.hpp"
 #include "pbufkit/stack/detail/piece.hpp"
-#include "pbufkit/stack/wire/ipv4.hpp"
+#include "pbufkit/stack/wire/ipv6.hpp"
 
 namespace pbufkit::detail {
 
-/// A received packet's header, once that has been taken off.
-struct Ipv4Arrival {
-    wire::Ipv4Header ip;
+/// A received packet's IP header, once that has been taken off.
+struct ReceivedHeader {
     bool checksum_verified = false;  ///< The transport's.
     bool is_link_broadcast = false;  ///< Or multicast.
-    /// The first `ip.size` are the header as it came, which an ICMP error quotes.
+    /// It starts with the header as it came, which an ICMP error quotes. An IPv6 fragment has its fragment
+    /// header right behind that.
     std::array<std::byte, wire::Ipv4Header::max_size> bytes;
+
+    [[nodiscard]] bool is_ipv6() const { return has_ipv6 && wire::get8(bytes.data()) >> 4U == 6; }
 };
 
-/// Joins IPv4 fragments. They stay in the buffers in which they arrived.
+/// Where a fragment belongs in its datagram.
+struct FragmentPlace {
+    std::uint16_t offset = 0;
+    bool has_more = false;
+};
+
+/// Joins the fragments of either family. They stay in the buffers in which they arrived.
 class Reassembly final : Evictable, Pinned {
 public:
     static constexpr std::size_t storage_size(const ReassemblyConfig& config) {
@@ -25,17 +33,18 @@ public:
 
     Reassembly(Context& context, Carver& storage);
 
-    /// Takes a fragment's payload. If that completes a datagram, `payload` and `arrival` become the whole.
-    PBUFKIT_SIDE_PATH Verdict add(Packet& payload, Ipv4Arrival& arrival);
+    /// Takes a fragment's payload. If that completes a datagram, `payload` becomes the whole of it and
+    /// `arrival` its first fragment's header. Otherwise a `handled` fragment leaves `payload` empty.
+    PBUFKIT_SIDE_PATH Verdict add(Packet& payload, ReceivedHeader& arrival, FragmentPlace place);
 
     [[nodiscard]] Time next_deadline() const { return oldest_ != nullptr ? oldest_->expires : never; }
     /// Gives up the datagram whose deadline has come. Gives its first fragment, if that came, and its header.
-    Packet expire_oldest(Ipv4Arrival& arrival);
+    Packet expire_oldest(ReceivedHeader& arrival);
     void clear();
 
 private:
     struct Datagram {
-        Ipv4Arrival arrival;
+        ReceivedHeader arrival;
         Time expires{};
         Datagram* newer = nullptr;
         Piece* pieces = nullptr;
@@ -43,7 +52,7 @@ private:
         std::uint32_t length = UINT32_MAX;  // Unknown until the last fragment.
     };
 
-    Datagram* find_or_start(const Ipv4Arrival& arrival);
+    Datagram* find_or_start(const ReceivedHeader& arrival);
     static Verdict check_place(const Datagram& datagram, std::uint32_t begin, std::uint32_t end,
                                bool is_last);
     Verdict keep(Datagram& datagram, Packet&& payload, std::uint32_t position);

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "pbufkit/stack/detail/reassembly.hpp"
+
+namespace pbufkit::detail {
+
+/// Cuts a datagram into fragments of at most `room` bytes, and calls `send(fragment, place)` for each.
+/// Splitting copies nothing, and lets each fragment's buffers go as soon as it has left.
+template <class Send>
+Status send_in_fragments(Context& context, Packet& rest, std::size_t room, Send send) {
+    const std::size_t most = room & ~std::size_t{7};
+    for (std::size_t offset = 0; !rest.empty(); offset += most) {
+        Result<Packet> later = rest.split(std::min(most, rest.size()), Holder::stack);
+        if (!later) {
+            context.count(Eviction::reply_unsent);
+            return later.error();
+        }
+        Packet fragment = std::exchange(rest, std::move(*later));
+        if (const Status sent = send(fragment, FragmentPlace{u16(offset), !rest.empty()}); !sent) return sent;
+    }
+    return {};
+}
+
+}  // namespace pbufkit::detail
