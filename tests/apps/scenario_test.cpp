@@ -110,7 +110,8 @@ void fail_each_allocation_in_turn(Family family) {
     const std::uint64_t allocations = run_scenario(scenario, {}).memory.allocations;
     ASSERT_GT(allocations, 2000U);
     const std::uint64_t stride = std::max<std::uint64_t>(allocations / runs_or(allocations), 1);
-    for (scenario.failing_allocation = 1; scenario.failing_allocation <= allocations && !HasFailure();
+    for (scenario.failing_allocation = 1;
+         scenario.failing_allocation <= allocations && !testing::Test::HasFailure();
          scenario.failing_allocation += stride) {
         SCOPED_TRACE(scenario.failing_allocation);
         const Report report = run_scenario(scenario, {});

@@ -41,7 +41,7 @@ public:
     static constexpr std::size_t storage_size(const StackConfig& config) {
         return uses_ipv6(config)
                    ? Neighbours::storage_size(config.ipv6.neighbours, config.ipv6.waiting_packets)
-                   : 0;
+                   : Neighbours::storage_size(0, 0);
     }
 
     // ---- ipv6.cpp
