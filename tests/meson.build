@@ -56,4 +56,6 @@ elif kind == 'threads'
   executable('thread_tests', 'mem/threads_test.cpp', dependencies: [pbuf_dep, dependency('gtest_main')], kwargs: test_settings)
 elif kind == 'fuzz'
   subdir('fuzz')
+elif kind == 'firmware'
+  subdir('firmware')
 endif

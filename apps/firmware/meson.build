@@ -4,10 +4,9 @@ board = files('semihosting.cpp', 'startup.cpp')
 image = {
   'name_suffix': 'elf',
   'dependencies': stack_dep,
-  'link_whole': small_string,
   'link_args': ['-T', meson.current_source_dir() / 'mps2.ld'],
-  'link_depends': 'mps2.ld',
+  'link_depends': files('mps2.ld'),
 }
 
-executable('echo', 'echo.cpp', 'file_driver.cpp', board, kwargs: image + {'link_args': image['link_args'] + '-Wl,-Map=echo.map'})
-executable('heap_script', 'heap_script.cpp', board, kwargs: image)
+executable('echo', 'echo.cpp', 'file_driver.cpp', board, link_whole: small_string, kwargs: image + {'link_args': image['link_args'] + '-Wl,-Map=echo.map'})
+executable('heap_script', 'heap_script.cpp', board, link_whole: small_string, kwargs: image)

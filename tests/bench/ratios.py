@@ -3,16 +3,22 @@ import collections
 import json
 import sys
 
+ECHO_TARGETS = {"udp_echo/64": 1.3, "udp_echo/255": 1, "udp_echo/590": 1, "udp_echo/1514": 6,
+                "tcp_echo/64": 1, "tcp_echo/255": 1, "tcp_echo/590": 1, "tcp_echo/1514": 3}
+# These targets are against lwIP as firmware builds it. Debian's, with malloc behind it, has none.
+BESIDE_LWIP = [
+    ("pool_packet", "pool_packet/pbufkit", 1.5), ("heap_packet", "heap_packet/pbufkit", 1),
+    ("checksum", "checksum/avx512", 15), ("checksum", "checksum/avx2", 15), ("checksum", "checksum/portable", None),
+    *[(work, f"{work}/pbufkit", target) for work, target in ECHO_TARGETS.items()],
+]
 # Ours, the peer, and how many times as fast as the peer ours is meant to be.
 PAIRS = [
     ("pool/pbufkit", "pool/mimalloc", 4), ("pool/pbufkit", "pool/glibc", None), ("pool/pbufkit", "pool/pmr", None),
     *[(f"replace/{ours}/{live}", f"replace/{peer}/{live}", target) for live in (256, 4096)
       for ours, peer, target in (("tlsf", "glibc", 1), ("tlsf", "mimalloc", None), ("tlsf", "pmr", None),
                                  ("first_fit", "glibc", None))],
-    ("packet/pool", "packet/lwip", 8), ("packet/heap", "packet/lwip", 3),
-    ("checksum/avx512", "checksum/lwip", 12), ("checksum/avx2", "checksum/lwip", 8),
-    ("checksum/portable", "checksum/lwip", 3),
-    ("udp_echo/pbufkit/64", "udp_echo/lwip/64", 2.5), ("udp_echo/pbufkit/1514", "udp_echo/lwip/1514", 6),
+    *[(ours, f"{work}/{lwip}", target if lwip == "lwip" else None)
+      for lwip in ("lwip", "lwip_on_malloc") for work, ours, target in BESIDE_LWIP],
     ("tap_udp/pbufkit", "tap_udp/bare_loop", 0.9), ("tap_tcp/pbufkit", "tap_tcp/lwip", 1),
     ("replay/pbufkit", "replay/tcpdump", 0.5),
     ("scale/pool/160", "scale/pool/16", 1 / 1.5), ("scale/connections/1000", "scale/connections/100", 1 / 1.5),

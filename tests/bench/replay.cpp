@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "bench/frames.hpp"
+#include "bench/client.hpp"
 #include "bench/process.hpp"
 #include "pbufkit/netif/capture_writer.hpp"
 
@@ -23,7 +23,8 @@ private:
 /// UDP requests of 64 bytes, in bursts that fill the queue and then let it drain.
 struct Capture : TemporaryFile {
     Capture(std::int64_t count, std::int64_t burst) : frames(count) {
-        const std::vector<std::byte> frame = udp_request(64);
+        Client client;
+        const wire::Bytes frame = client.udp_request(64);
         netif::CaptureWriter writer(path());
         for (std::int64_t i = 0; i < count; ++i) {
             writer.write(i / burst * burst * std::chrono::microseconds{100}, frame);

@@ -14,7 +14,7 @@
 #include <optional>
 #include <thread>
 
-#include "bench/frames.hpp"
+#include "bench/client.hpp"
 #include "bench/lwip_echo.hpp"
 #include "bench/process.hpp"
 #include "pbufkit/detail/handles.hpp"

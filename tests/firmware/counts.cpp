@@ -1,0 +1,17 @@
+// The benchmark of instructions on a Cortex-M4. counts.py runs it.
+#include "bench/our_echo.hpp"
+#include "firmware/counter.hpp"
+#include "startup.hpp"
+
+namespace {
+
+using namespace pbufkit;
+
+bench::OurEcho server;
+bench::InstructionCounter counter;
+
+}  // namespace
+
+bool run() {
+    return counter.count_all(server, [](wire::Bytes bytes) { return Checksum{}.add(bytes).value(); });
+}
