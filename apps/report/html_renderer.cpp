@@ -47,24 +47,25 @@ std::string html_table(const Table& table) {
 }
 
 /// In JSON a '<' can stand only within a string, where its escape means the same and cannot end the element.
-std::string html_figure(const std::string& json) {
-    std::string html = "<figure><script type=\"application/json\">";
+void add_figure(std::string& html, const std::string& json) {
+    html.reserve(html.size() + json.size() + 2 * page_script.size());  // A figure may have megabytes.
+    html += "<figure><script type=\"application/json\">";
     for (const char letter : json)
         html += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
-    return html + "</script></figure>\n";
+    html += "</script></figure>\n";
 }
 
-std::string html_section(const Section& section) {
-    std::string html = "<section>\n" + element("h2", section.title);
+void add_section(std::string& html, const Section& section) {
+    html += "<section>\n" + element("h2", section.title);
     for (const std::string& line : section.lines) html += element("p", line);
-    if (section.figure) html += html_figure(section.figure());
+    if (section.figure) add_figure(html, section.figure());
     html += html_table(section.table);
     if (!section.figure && !section.verbatim.empty()) {
         html += section.is_for_pasting ? "<pre class=\"paste\">" : "<pre>";
         for (const std::string& line : section.verbatim) html += escape(line) + '\n';
         html += "</pre>\n";
     }
-    return html + "</section>\n";
+    html += "</section>\n";
 }
 
 constexpr std::string_view head = R"(<!doctype html>
@@ -84,9 +85,9 @@ std::string render_html(const Page& page) {
     for (const std::string& line : page.warnings)
         html += "<p class=\"warning\">Warning: " + escape(line) + "</p>\n";
     html += "<p class=\"source\">" + escape(page.title) + "</p>\n</header>\n<main>\n";
-    for (const Section& section : page.sections) html += html_section(section);
+    for (const Section& section : page.sections) add_section(html, section);
     if (!page.next_command.empty()) {
-        html += html_section({.title = "Next", .verbatim = {page.next_command}, .is_for_pasting = true});
+        add_section(html, {.title = "Next", .verbatim = {page.next_command}, .is_for_pasting = true});
     }
     html += fmt::format("</main>\n<script>\n\"use strict\";\n{}</script>\n</body>\n</html>\n", page_script);
     return html;
