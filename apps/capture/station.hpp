@@ -25,7 +25,10 @@ struct Station {
     }
 
     [[nodiscard]] bool sent(const netif::Headers& frame) const {
-        if (is_source_of(frame)) return true;
+        // Another station defends its IPv6 address by advertising it, from that address, to all nodes.
+        const bool is_rival = frame.ip6 && frame.ip6->destination.is_multicast() && frame.ethernet &&
+                              frame.ethernet->source != mac;
+        if (is_source_of(frame) && !is_rival) return true;
         // On a loopback interface both hardware addresses are the same, and tell nothing.
         return frame.ethernet && frame.ethernet->source == mac && frame.ethernet->destination != mac;
     }

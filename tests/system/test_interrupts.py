@@ -74,8 +74,9 @@ def test_size_lowers_nothing(pbufkit):
 
 @pytest.mark.release_only
 def test_a_heap_script(pbufkit):
-    """First fit walks every block, so these would take an hour."""
-    pathlib.Path("long.txt").write_text("".join(f"malloc b{number} 16\n" for number in range(900_000)))
+    """Behind a hole that is too small, first fit walks every block, so these would take an hour."""
+    blocks = "".join(f"malloc b{number} 16\n" for number in range(900_000))
+    pathlib.Path("long.txt").write_text("malloc hole 1\nmalloc wall 1\nfree hole\n" + blocks)
     with subprocess.Popen(
         [pbufkit.path, "heap", "long.txt", "--heap-size=64MiB", *OUTPUTS], stdout=subprocess.PIPE
     ) as process:
