@@ -1,6 +1,7 @@
 #include "cli/setup.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 

@@ -1,6 +1,7 @@
 #include "report/sections.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "report/wording.hpp"
 

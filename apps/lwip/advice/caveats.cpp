@@ -1,6 +1,7 @@
 #include "lwip/advice/caveats.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace pbufkit::app::lwip {
 namespace {

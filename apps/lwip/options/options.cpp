@@ -1,6 +1,7 @@
 #include "lwip/options/options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lwip/options/defaults.hpp"
 
