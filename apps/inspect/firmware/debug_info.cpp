@@ -192,9 +192,10 @@ private:
                 lengths.push_back(last ? *last + 1 : number_in(range, DW_AT_count).value_or(0));
         });
         const Type* type = convert(type_of(die), depth + 1);
-        for (auto length = lengths.rbegin(); length != lengths.rend(); ++length) {
+        std::reverse(lengths.begin(), lengths.end());
+        for (const Dwarf_Word length : lengths) {
             type = &info_.types_.emplace_back(Type{.kind = Type::Kind::array,
-                                                   .size = static_cast<std::uint32_t>(*length * type->size),
+                                                   .size = static_cast<std::uint32_t>(length * type->size),
                                                    .element = type});
         }
         return type;

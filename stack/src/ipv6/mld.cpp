@@ -82,7 +82,7 @@ void Ipv6::send_listener_report(wire::Bytes body, std::uint8_t type, const Ipv6A
     const Route route{addresses_.is_usable(link_local) ? link_local.address : Ipv6Address{}, destination,
                       wire::extension::hop_by_hop};
     Packet message = make_body(body);
-    if (message.empty() || !push_icmp_header(message, u16(type << 8U), route)) return;
+    if (message.empty() || !push_icmp_header(message, u16(std::size_t{type} << 8U), route)) return;
     std::byte* options = context_.push_header(message, alert.size(), headroom::link + wire::Ipv6Header::size);
     if (options == nullptr) return;
     std::memcpy(options, alert.data(), alert.size());

@@ -23,13 +23,12 @@ Entry* place_in(std::span<Entry> entries, Time now, Predicate is_same) {
 }  // namespace
 
 void RouteTable::note_router(const Ipv6Address& router, Time until, Time now) {
-    Router* entry =
-        place_in<Router>(routers_, now, [&](const Router& each) { return each.address == router; });
+    auto* entry = place_in<Router>(routers_, now, [&](const Router& each) { return each.address == router; });
     if (entry != nullptr) *entry = {router, until};
 }
 
 void RouteTable::note_prefix(const Ipv6Subnet& prefix, Time until, Time now) {
-    Prefix* entry = place_in<Prefix>(prefixes_, now, [&](const Prefix& each) {
+    auto* entry = place_in<Prefix>(prefixes_, now, [&](const Prefix& each) {
         return each.subnet.prefix_length == prefix.prefix_length &&
                common_prefix(each.subnet.address, prefix.address) >= prefix.prefix_length;
     });

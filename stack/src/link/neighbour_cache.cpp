@@ -22,7 +22,7 @@ NeighbourCache<Protocol>::NeighbourCache(Context& context, const Ethernet& ether
 
 template <class Protocol>
 auto NeighbourCache<Protocol>::find(Address address) -> Entry* {
-    if (takes_short_cuts && last_found_ != nullptr && last_found_->address == address) return last_found_;
+    if (last_found_ != nullptr && last_found_->address == address) return last_found_;
     for (Entry& entry : entries_) {
         if (entry.address == address) return last_found_ = &entry;
     }
@@ -77,7 +77,7 @@ void NeighbourCache<Protocol>::learn(Address address, const LinkAddress& link) {
 }
 
 template <class Protocol>
-void NeighbourCache<Protocol>::overhear(Address address, const LinkAddress& link) requires Protocol::probes {
+void NeighbourCache<Protocol>::overhear(Address address, const LinkAddress& link) {
     if (const LinkAddress* known = find_link(address);
         link.mac.is_group() || (known != nullptr && known->mac == link.mac))
         return;
@@ -86,7 +86,7 @@ void NeighbourCache<Protocol>::overhear(Address address, const LinkAddress& link
 }
 
 template <class Protocol>
-void NeighbourCache<Protocol>::distrust(Address address) requires Protocol::probes {
+void NeighbourCache<Protocol>::distrust(Address address) {
     if (Entry* entry = find(address); entry != nullptr && entry->resolved) entry->is_hearsay = true;
 }
 

@@ -1,4 +1,5 @@
-/* A device that has lwIP's structures and none of its code. It puts blocks where lwIP would, and says where. */
+/* A device that has lwIP's structures and none of its code. It puts blocks where lwIP would, and says where.
+ */
 #pragma once
 
 #include "lwip/memp.h"

@@ -172,20 +172,20 @@ private:
 #else
 
 /// Stands in where IPv6 is left out, and takes neither flash nor RAM.
-// NOLINTBEGIN(readability-named-parameter)
+// NOLINTBEGIN(readability-named-parameter, readability-convert-member-functions-to-static)
 struct Ipv6 {
     static constexpr std::size_t storage_size(const StackConfig&) { return 0; }
     Ipv6(Context&, Ethernet&, Reassembly&, Carver&) {}
-    static void advance() {}
-    static Time next_deadline() { return never; }
-    static void clear() {}
-    static void report_timeout(const ReceivedHeader&, Packet&&) {}
-    static bool choose_source(Path&) { return false; }
-    static Status send(Packet&&, const Path&) { return Error::no_route; }
-    static bool can_reach(const Path&) { return false; }
-    static std::size_t largest_payload(const Path&) { return 0; }
+    void advance() {}
+    [[nodiscard]] Time next_deadline() const { return never; }
+    void clear() {}
+    void report_timeout(const ReceivedHeader&, Packet&&) {}
+    [[nodiscard]] bool choose_source(Path&) const { return false; }
+    Status send(Packet&&, const Path&) { return Error::no_route; }
+    [[nodiscard]] bool can_reach(const Path&) const { return false; }
+    [[nodiscard]] std::size_t largest_payload(const Path&) const { return 0; }
 };
-// NOLINTEND(readability-named-parameter)
+// NOLINTEND(readability-named-parameter, readability-convert-member-functions-to-static)
 
 #endif
 

@@ -89,9 +89,9 @@ public:
     /// The neighbour has shown that it hears us.
     PBUFKIT_SIDE_PATH void learn(Address address, const LinkAddress& link);
     /// It has only told its address. Such an entry is probed once it is used.
-    void overhear(Address address, const LinkAddress& link) requires Protocol::probes;
+    void overhear(Address address, const LinkAddress& link);
     /// The neighbour is probed the next time that it is used.
-    void distrust(Address address) requires Protocol::probes;
+    void distrust(Address address);
 
     void advance();
     [[nodiscard]] Time next_deadline() const { return next_retry_; }
