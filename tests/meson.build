@@ -25,6 +25,7 @@ if kind in ['core', 'unit']
     'stack/discovery_test.cpp',
     'stack/handler_test.cpp',
     'stack/handshake_test.cpp',
+    'stack/headers_test.cpp',
     'stack/host_rules_test.cpp',
     'stack/host_test.cpp',
     'stack/ip_test.cpp',

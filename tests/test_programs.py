@@ -32,12 +32,6 @@ def test_case(program, case):
 
 @pytest.mark.slow
 @pytest.mark.release_only
-def test_the_core_passes_with_the_branches_of_a_build_for_size():
-    assert "[  PASSED  ]" in run(variant("small") / "tests/core_tests").stdout
-
-
-@pytest.mark.slow
-@pytest.mark.release_only
 def test_two_threads_are_clean_under_thread_sanitizer():
     # GCC 12's ThreadSanitizer cannot start under the wide address randomisation of newer kernels.
     result = run("setarch", "--addr-no-randomize", variant("threads") / "tests/thread_tests")

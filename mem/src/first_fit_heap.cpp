@@ -53,7 +53,14 @@ struct FirstFitHeap::Headers {
     bool wide;
 };
 
-inline FirstFitHeap::Headers FirstFitHeap::headers() const { return {base_, wide_}; }
+struct FirstFitHeap::WideCalls {
+    Result<std::byte*> (*allocate)(FirstFitHeap&, std::size_t);
+    Status (*free)(FirstFitHeap&, void*);
+    Status (*trim)(FirstFitHeap&, void*, std::size_t);
+    std::size_t (*footprint)(const FirstFitHeap&, const void*);
+};
+
+inline FirstFitHeap::Headers FirstFitHeap::headers() const { return {base_, wide_ != nullptr}; }
 
 inline FirstFitHeap::Header FirstFitHeap::read(Offset at) const { return headers().read(at); }
 
@@ -61,7 +68,8 @@ inline FirstFitHeap::Offset FirstFitHeap::payload_for(std::size_t size) const {
     return std::max(u32(detail::align_up(size, alignment_)), min_payload_);
 }
 
-FirstFitHeap::FirstFitHeap(std::span<std::byte> storage, const Config& config) {
+FirstFitHeap::FirstFitHeap(std::span<std::byte> storage, const Config& config, const WideCalls* wide)
+    : wide_(wide) {
     if (!detail::is_valid_geometry(config.size, config.alignment)) return;
     if (storage.size() < storage_size(config) || config.min_payload > config.size) return;
     const std::size_t size = detail::align_up(config.size, config.alignment);
@@ -74,7 +82,6 @@ FirstFitHeap::FirstFitHeap(std::span<std::byte> storage, const Config& config) {
     header_ = u32(header_size(config));
     min_payload_ = u32(min_payload);
     alignment_ = u32(config.alignment);
-    wide_ = is_wide(config);
     stats_.capacity = size;
     if (config.zeroed) std::memset(base_, 0, size);
     headers().write(size_, {size_, 0, State::used});
@@ -101,12 +108,13 @@ inline std::byte* FirstFitHeap::take(Headers headers, Offset at, Header hole, Of
         }
         lowest_free_ = lowest;
     }
-    return base_ + at + header_;
+    return headers.base + at + header_;
 }
 
 inline Result<std::byte*> FirstFitHeap::search(Headers headers, std::size_t size) {
-    if (size == 0) return Error::bad_size;
-    if (size > size_) return count_failure();
+    if (size - 1 >= size_) [[unlikely]] {
+        return size == 0 ? Error::bad_size : count_failure();
+    }
     const Offset payload = payload_for(size);
     std::size_t visited = 0;
     for (Offset at = lowest_free_; at + payload < size_;) {
@@ -124,25 +132,31 @@ inline Result<std::byte*> FirstFitHeap::search(Headers headers, std::size_t size
     return count_failure();
 }
 
-inline Result<FirstFitHeap::Offset> FirstFitHeap::locate(Headers headers, const void* pointer) const {
+inline std::size_t FirstFitHeap::header_of(const void* pointer) const {
+    return detail::offset_from(base_, pointer) - header_;
+}
+
+inline bool FirstFitHeap::is_used_block(Headers headers, std::size_t at) const {
+    if (at >= size_ - header_ || (at & (alignment_ - 1)) != 0) return false;
+    const Header block = headers.read(u32(at));
+    return block.state == State::used && block.next > at && block.next <= size_ &&
+           headers.read(block.next).previous == at &&
+           (at == 0 || (block.previous < at && headers.read(block.previous).next == at));
+}
+
+Error FirstFitHeap::refuse_block(Headers headers, const void* pointer) {
     const std::size_t offset = detail::offset_from(base_, pointer);
-    if (offset >= size_) return Error::foreign_pointer;
-    if (offset < header_ || (offset & (alignment_ - 1)) != 0) return Error::interior_pointer;
-    const Offset at = u32(offset) - header_;
-    const Header block = headers.read(at);
-    if (block.state == State::free) return Error::double_free;
-    const bool linked = block.state == State::used && block.next > at && block.next <= size_ &&
-                        headers.read(block.next).previous == at &&
-                        (at == 0 || (block.previous < at && headers.read(block.previous).next == at));
-    if (!linked) return Error::interior_pointer;
-    return at;
+    if (offset >= size_) return refuse(Error::foreign_pointer, pointer);
+    const bool is_hole = offset >= header_ && (offset & (alignment_ - 1)) == 0 &&
+                         headers.read(u32(offset) - header_).state == State::free;
+    return refuse(is_hole ? Error::double_free : Error::interior_pointer, pointer);
 }
 
 inline Status FirstFitHeap::release(Headers headers, void* pointer) {
-    if (pointer == nullptr) return {};
-    const Result<Offset> found = locate(headers, pointer);
-    if (!found) return refuse(found.error(), pointer);
-    Offset at = *found;
+    if (!is_used_block(headers, header_of(pointer))) [[unlikely]] {
+        return pointer == nullptr ? Error::none : refuse_block(headers, pointer);
+    }
+    Offset at = u32(header_of(pointer));
     Header block = headers.read(at);
     stats_.used -= block.next - at;
     detail::poison(pointer, block.next - at - header_);
@@ -156,47 +170,63 @@ inline Status FirstFitHeap::release(Headers headers, void* pointer) {
         block.previous = before.previous;
     }
     headers.make_hole(at, block.previous, block.next);
-    lowest_free_ = std::min(lowest_free_, at);
+    if (at < lowest_free_) lowest_free_ = at;
     return {};
 }
 
-// These two get a copy of their code for each width of header.
-PBUFKIT_HOT_PATH Result<std::byte*> FirstFitHeap::allocate(std::size_t size) {
-    return detail::takes_short_cuts && !wide_ ? search({base_, false}, size) : search(headers(), size);
-}
-
-PBUFKIT_HOT_PATH Status FirstFitHeap::free(void* pointer) {
-    return detail::takes_short_cuts && !wide_ ? release({base_, false}, pointer)
-                                              : release(headers(), pointer);
-}
-
-Status FirstFitHeap::trim(void* pointer, std::size_t size) {
-    const Result<Offset> found = locate(headers(), pointer);
-    if (!found) return refuse(found.error(), pointer);
-    const Offset at = *found;
-    const Header block = read(at);
+inline Status FirstFitHeap::shorten(Headers headers, void* pointer, std::size_t size) {
+    if (footprint(pointer) == 0) return refuse_block(headers, pointer);
+    const Offset at = u32(header_of(pointer));
+    const Header block = headers.read(at);
     const Offset room = block.next - at - header_;
     if (size > room) return Error::bad_size;
     detail::poison(static_cast<std::byte*>(pointer) + size, room - size);
 
     const Offset end = at + header_ + payload_for(size);
-    const Header after = read(block.next);
-    if (after.state == State::free) {
-        headers().make_hole(end, at, after.next);  // [ this     ][ hole ] -> [ this ][ hole     ]
-    } else if (block.next - end >= header_ + min_payload_) {
-        headers().make_hole(end, at, block.next);  // [ this           ] -> [ this ][ hole ]
-    } else {
-        return {};
-    }
-    headers().write(at, {end, block.previous, State::used});
+    const Header after = headers.read(block.next);
+    if (after.state != State::free && block.next - end < header_ + min_payload_) return {};
+    // [ this     ][ hole ] -> [ this ][ hole     ], or [ this           ] -> [ this ][ hole ]
+    headers.make_hole(end, at, after.state == State::free ? after.next : block.next);
+    headers.write(at, {end, block.previous, State::used});
     stats_.used -= block.next - end;
     lowest_free_ = std::min(lowest_free_, end);
     return {};
 }
 
-PBUFKIT_HOT_PATH std::size_t FirstFitHeap::footprint(const void* pointer) const {
-    const Result<Offset> at = locate(headers(), pointer);
-    return at ? read(*at).next - *at : 0;
+inline std::size_t FirstFitHeap::measure(Headers headers, const void* pointer) const {
+    const std::size_t at = header_of(pointer);
+    return is_used_block(headers, at) ? headers.read(u32(at)).next - at : 0;
+}
+
+// Each call gets a copy of its code for each width of header.
+const FirstFitHeap::WideCalls FirstFitHeap::wide_calls{
+    [](FirstFitHeap& heap, std::size_t size) PBUFKIT_FLAT {
+        return heap.search({heap.base_, true}, size);
+    },
+    [](FirstFitHeap& heap, void* block) PBUFKIT_FLAT {
+        return heap.release({heap.base_, true}, block);
+    },
+    [](FirstFitHeap& heap, void* block, std::size_t size) {
+        return heap.shorten({heap.base_, true}, block, size);
+    },
+    [](const FirstFitHeap& heap, const void* block) {
+        return heap.measure({heap.base_, true}, block);
+    }};
+
+PBUFKIT_FLAT Result<std::byte*> FirstFitHeap::allocate(std::size_t size) {
+    return wide_ == nullptr ? search({base_, false}, size) : wide_->allocate(*this, size);
+}
+
+PBUFKIT_FLAT Status FirstFitHeap::free(void* pointer) {
+    return wide_ == nullptr ? release({base_, false}, pointer) : wide_->free(*this, pointer);
+}
+
+PBUFKIT_FLAT Status FirstFitHeap::trim(void* pointer, std::size_t size) {
+    return wide_ == nullptr ? shorten({base_, false}, pointer, size) : wide_->trim(*this, pointer, size);
+}
+
+[[gnu::noinline]] PBUFKIT_FLAT std::size_t FirstFitHeap::footprint(const void* pointer) const {
+    return wide_ == nullptr ? measure({base_, false}, pointer) : wide_->footprint(*this, pointer);
 }
 
 std::size_t FirstFitHeap::largest_hole() const {

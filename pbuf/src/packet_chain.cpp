@@ -1,5 +1,5 @@
 // The members of Packet that change or inspect windows and links. None touches payload bytes.
-#include "pbufkit/pbuf/packet.hpp"
+#include "pbufkit/pbuf/detail/packet_access.hpp"
 
 namespace pbufkit {
 
@@ -84,10 +84,7 @@ void Packet::shrink_to_fit() {
 Status Packet::append(Packet&& tail) {
     if (&tail == this) return Error::shared;
     if (tail.head_ == nullptr) return {};
-    if (head_ == nullptr) {
-        *this = std::move(tail);
-        return {};
-    }
+    if (detail::PacketAccess::fill_if_vacant(*this, tail)) return {};
     if (tail.store_ != store_) return Error::wrong_store;
     if (tail.size_ > detail::max_packet_size - size_) return Error::bad_size;
     last().next = store_->id_of(*std::exchange(tail.head_, nullptr));

@@ -8,6 +8,16 @@ namespace pbufkit {
 
 using detail::Segment;
 
+namespace {
+
+/// Newlib's `memmove` goes byte by byte unless both ends are aligned. Its `memcpy` does not.
+void move_bytes(std::byte* to, const std::byte* from, std::size_t count) {
+    const bool are_apart = detail::offset_from(from, to) >= count && detail::offset_from(to, from) >= count;
+    are_apart ? std::memcpy(to, from, count) : std::memmove(to, from, count);
+}
+
+}  // namespace
+
 Error Packet::why_not_writable(std::size_t offset, std::size_t length) const {
     if (!contains(offset, length)) return Error::out_of_range;
     Error error = Error::none;
@@ -17,13 +27,18 @@ Error Packet::why_not_writable(std::size_t offset, std::size_t length) const {
     return error;
 }
 
-Status Packet::copy_out(std::size_t offset, std::span<std::byte> to) const {
+PBUFKIT_FLAT Status Packet::copy_out(std::size_t offset, std::span<std::byte> to) const {
     if (!contains(offset, to.size())) return Error::out_of_range;
-    std::byte* next = to.data();
-    for_each_part(offset, to.size(), [&](const Segment& segment, std::size_t skip, std::size_t count) {
-        std::memmove(next, store_->window(segment).data() + skip, count);
-        next += count;
-    });
+    for (const Segment* segment = head_; !to.empty(); segment = &store_->at(segment->next)) {
+        if (offset >= segment->length()) {
+            offset -= segment->length();
+            continue;
+        }
+        const std::size_t count = std::min(to.size(), segment->length() - offset);
+        move_bytes(to.data(), store_->window(*segment).data() + std::exchange(offset, 0), count);
+        if (count == to.size()) break;
+        to = to.subspan(count);
+    }
     return {};
 }
 
@@ -44,7 +59,7 @@ Status Packet::copy_in(std::size_t offset, std::span<const std::byte> from) {
     if (const Error error = why_not_writable(offset, from.size()); error != Error::none) return error;
     const std::byte* next = from.data();
     for_each_part(offset, from.size(), [&](const Segment& segment, std::size_t skip, std::size_t count) {
-        std::memmove(store_->window(segment).data() + skip, next, count);
+        move_bytes(store_->window(segment).data() + skip, next, count);
         next += count;
     });
     return {};

@@ -4,7 +4,7 @@ namespace pbufkit::detail {
 
 SegmentStore::SegmentStore(HeapRef heap, Carver storage, const StoreConfig& config, Observer* observer)
     : prefix_(align_up(sizeof(Segment), config.alignment)),
-      alignment_(config.alignment),
+      alignment_mask_(config.alignment - 1),
       buffer_size_(u16(std::clamp<std::size_t>(aligned(config.pool_bufsize), 1, max_segment_size))),
       observer_(observer),
       buffers_(storage, buffer_pool(config), Resource::pbuf_pool, observer),
@@ -12,8 +12,8 @@ SegmentStore::SegmentStore(HeapRef heap, Carver storage, const StoreConfig& conf
       references_(storage, reference_pool(config), Resource::references, observer),
       heap_(heap),
       has_storage_(!storage.ran_short()) {
-    bases_ = {buffers_.pool().region().data(), heap.region().data(), descriptors_.pool().region().data(),
-              references_.pool().region().data()};
+    bases_ = {buffers_.pool().region().data(), heap.region().empty() ? nullptr : heap.region().data(),
+              descriptors_.pool().region().data(), references_.pool().region().data()};
 }
 
 BlockId SegmentStore::block_of(const Segment& segment) const {
@@ -54,11 +54,8 @@ Result<std::byte*> SegmentStore::take_heap_block(std::size_t size) {
     return block;
 }
 
-PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_any_heap_segment(std::size_t begin, std::size_t length,
-                                                                      Holder holder) {
-    if (begin > max_segment_size || length > max_segment_size) return Error::bad_size;
-    begin = aligned(begin);
-    if (begin + length > max_segment_size) return Error::bad_size;
+PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_unusual_heap_segment(std::size_t begin,
+                                                                          std::size_t length, Holder holder) {
     const std::size_t capacity = begin + aligned(length);
     const bool needs_record = heap_.region().empty();
     if (needs_record && heap_.capacity() != 0) {
@@ -75,8 +72,8 @@ PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_any_heap_segment(std::size_
         id = make_id(Region::references, offset_from(bases_[3], home));
         new (home) Reference{{}, *block + prefix_, nullptr, nullptr};
     }
-    auto* segment = new (home)
-        Segment(Segment::owner(id, Kind::heap, begin, length, std::min(capacity, max_segment_size)));
+    Segment* segment =
+        &Segment::make_owner(home, id, Kind::heap, begin, length, std::min(capacity, max_segment_size));
     segment->precedes_bytes = !needs_record;
     if (is_watching(observer_)) observer_->on_allocate(block_of(*segment), heap_.footprint(*block), holder);
     return segment;
@@ -89,7 +86,8 @@ Result<Segment*> SegmentStore::make_reference(const Reference& reference, Holder
     return &record->segment;
 }
 
-Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder) {
+PBUFKIT_FLAT Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length,
+                                               Holder holder) {
     const std::size_t begin = of.begin + skip;
     auto* slice = new (descriptors_.take(holder)) Segment{.next = no_segment,
                                                           .backing = of.backing,
@@ -142,7 +140,7 @@ void SegmentStore::shrink_to_fit(Segment& segment) {
     if (is_watching(observer_)) observer_->on_resize(block_of(at(segment.backing)), heap_.footprint(block));
 }
 
-Charge SegmentStore::charge(const Segment& segment) const {
+PBUFKIT_FLAT Charge SegmentStore::charge(const Segment& segment) const {
     return {.buffers = segment.kind == Kind::pool || segment.kind == Kind::external ? 1U : 0U,
             .heap_bytes = segment.kind == Kind::heap ? u32(heap_.footprint(heap_block(segment))) : 0U,
             .descriptors = segment.is_slice ? 1U : 0U};

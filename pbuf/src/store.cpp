@@ -28,8 +28,8 @@ Result<Packet> Store::allocate(Place place, std::size_t length, std::size_t head
                                 : allocate_heap(length, headroom, holder);
 }
 
-PBUFKIT_HOT_PATH Result<Packet> Store::copy_of(std::span<const std::byte> bytes, Place place,
-                                               std::size_t headroom, Holder holder) {
+PBUFKIT_FLAT Result<Packet> Store::copy_of(std::span<const std::byte> bytes, Place place,
+                                           std::size_t headroom, Holder holder) {
     Result<Packet> packet = allocate(place, bytes.size(), headroom, holder);
     for (const detail::Segment* segment = packet->head_; !bytes.empty() && segment != nullptr;
          segment = after(*segment)) {

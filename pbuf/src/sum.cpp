@@ -2,11 +2,21 @@
 
 #include "pbufkit/pbuf/detail/vector_sum.hpp"
 
+#if defined(__thumb2__) && defined(__ARMEL__)
+#include "thumb2_sum.hpp"
+#endif
+
 namespace pbufkit::detail {
 namespace {
 
+#if defined(__thumb2__) && defined(__ARMEL__)
+
+std::uint16_t sum_scalar(std::span<const std::byte> bytes) { return thumb2_sum(bytes.data(), bytes.size()); }
+
+#else
+
 /// A machine word at a time, in two chains so that one addition need not wait for the last.
-std::uint16_t sum_portable(std::span<const std::byte> bytes) {
+std::uint16_t sum_scalar(std::span<const std::byte> bytes) {
     using Word = std::size_t;
     struct Chain {
         Word sum = 0;
@@ -33,6 +43,8 @@ std::uint16_t sum_portable(std::span<const std::byte> bytes) {
     return fold(even.total() + odd.total() + sum_short(at, left));
 }
 
+#endif
+
 }  // namespace
 
 #if defined(__x86_64__)
@@ -56,18 +68,18 @@ bool is_supported(SumKernel kernel) {
 
 std::uint16_t sum_with(SumKernel kernel, std::span<const std::byte> bytes) {
     if (kernel == SumKernel::avx512) return sum_avx512(bytes);
-    return kernel == SumKernel::avx2 ? sum_avx2(bytes) : sum_portable(bytes);
+    return kernel == SumKernel::avx2 ? sum_avx2(bytes) : sum_scalar(bytes);
 }
 
 #else
 
 bool is_supported(SumKernel kernel) { return kernel == SumKernel::portable; }
 
-std::uint16_t sum_with(SumKernel /*kernel*/, std::span<const std::byte> bytes) { return sum_portable(bytes); }
+std::uint16_t sum_with(SumKernel /*kernel*/, std::span<const std::byte> bytes) { return sum_scalar(bytes); }
 
 #endif
 
-std::uint16_t sum_long(std::span<const std::byte> bytes) {
+[[gnu::noinline]] PBUFKIT_FLAT std::uint16_t sum_long(std::span<const std::byte> bytes) {
     if (is_supported(SumKernel::avx512)) return sum_with(SumKernel::avx512, bytes);
     return sum_with(is_supported(SumKernel::avx2) ? SumKernel::avx2 : SumKernel::portable, bytes);
 }

@@ -25,6 +25,17 @@ std::byte* Context::prepend_header(Packet& packet, std::size_t size, std::size_t
     return const_cast<std::byte*>(packet.front().data());  // The segment is new, so nobody shares it.
 }
 
+PBUFKIT_FLAT wire::Bytes peek(const Packet& packet, std::span<std::byte> scratch) {
+    if (packet.empty()) return {};
+    const wire::Bytes front = PacketAccess::front(packet);
+    const std::size_t wanted = std::min(scratch.size(), packet.size());
+    if (front.size() >= wanted) [[likely]] {
+        return front;
+    }
+    PBUFKIT_VERIFY(packet.copy_out(0, scratch.first(wanted)), "the packet has that many bytes");
+    return scratch.first(wanted);
+}
+
 Packet take_piece(Piece*& link, ObjectPool<Piece>& pool, MemoryPolicy& policy) {
     Piece* piece = std::exchange(link, link->next);
     Packet data = std::move(piece->data);

@@ -35,29 +35,44 @@ Status Stack::set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4A
     return {};
 }
 
-PBUFKIT_HOT_PATH Verdict Stack::input(Packet&& frame, Time now, Verified verified) {
+Verdict Stack::input(Packet&& frame, Time now, Verified verified) {
     Packet packet = std::move(frame);
     packet.hold(Holder::stack);
     advance(now);
-    const Verdict verdict = handle(packet, verified);
+    return handle_and_count(packet, verified);
+}
+
+PBUFKIT_HOT_PATH Verdict Stack::handle_and_count(Packet& frame, Verified verified) {
+    const Verdict verdict = handle(frame, verified);
     ++verdicts_[static_cast<std::size_t>(verdict)];
     return verdict;
 }
 
-Verdict Stack::receive(std::span<const std::byte> frame, Time now, Verified verified) {
+PBUFKIT_HOT_PATH Verdict Stack::receive(std::span<const std::byte> frame, Time now, Verified verified) {
     Store& store = context_.store;
     advance(now);  // Timers may free buffers.
-    reclaim(std::max<std::size_t>(detail::divide_up(frame.size(), store.buffer_size()), 1));
+    if (store.pool().exhausted() || frame.size() > store.buffer_size()) {
+        reclaim(std::max<std::size_t>(detail::divide_up(frame.size(), store.buffer_size()), 1));
+    }
     Result<Packet> packet = store.copy_of(frame, Place::pool, headroom::raw, Holder::stack);
-    if (packet) return input(std::move(*packet), now, verified);
+    if (packet) return handle_and_count(*packet, verified);
     ++verdicts_[static_cast<std::size_t>(Verdict::no_buffer)];
     return Verdict::no_buffer;
 }
 
 /// A frame climbs from here: each layer takes its header off and returns, and the next is called.
 Verdict Stack::handle(Packet& frame, Verified verified) {
-    if (!context_.store.owns(frame)) return Verdict::malformed;
+    if (!context_.store.owns(frame) || frame.empty()) return Verdict::malformed;
     if (!context_.store.copy_if_borrowed(frame, Place::pool, Holder::stack)) return Verdict::no_buffer;
+    detail::Ipv4Arrival arrival;
+    if (!ip_.ipv4().input_usual(frame, verified, arrival)) [[unlikely]] {
+        if (const std::optional<Verdict> verdict = handle_unusual(frame, verified, arrival)) return *verdict;
+    }
+    return deliver(frame, arrival);
+}
+
+/// Gives no verdict if it has left a whole IPv4 datagram to deliver.
+std::optional<Verdict> Stack::handle_unusual(Packet& frame, Verified verified, detail::Ipv4Arrival& arrival) {
     wire::EthernetHeader header;
     if (const Verdict verdict = ethernet_.input(frame, header); verdict != Verdict::handled) return verdict;
     if (header.type == wire::ethertype::arp) return ip_.ipv4().input_arp(frame, header);
@@ -65,10 +80,9 @@ Verdict Stack::handle(Packet& frame, Verified verified) {
     if (header.type == wire::ethertype::ipv6) return handle_ipv6(frame, header, verified);
 #endif
     if (header.type != wire::ethertype::ipv4) return Verdict::unknown_ethertype;
-
-    detail::Ipv4Arrival arrival;
     const Verdict verdict = ip_.ipv4().input(frame, header, verified, arrival);
-    return verdict == Verdict::handled && !arrival.ip.is_fragment() ? deliver(frame, arrival) : verdict;
+    if (verdict == Verdict::handled && !arrival.ip.is_fragment()) return std::nullopt;
+    return verdict;
 }
 
 Verdict Stack::deliver(Packet& payload, const detail::Ipv4Arrival& arrival) {

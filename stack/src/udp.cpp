@@ -23,7 +23,7 @@ Verdict Udp::input(Packet& datagram, const detail::Arrival& arrival) {
     detail::drop_header(datagram, UdpHeader::size);
     DatagramInfo info{remote_end(arrival.path), local_end(arrival, udp.destination_port)};
     info.from.port = udp.source_port;
-    if (detail::takes_short_cuts && must_verify) {
+    if (must_verify) {
         // Headers and payload cancel out, so each checksum is the complement of the other.
         headers.add_number(std::uint32_t{udp.source_port} + udp.destination_port + udp.length + udp.checksum);
         info.payload_checksum = detail::u16(headers.value() ^ 0xFFFFU);
@@ -39,7 +39,7 @@ PBUFKIT_HOT_PATH Status Udp::transmit(Packet&& payload, detail::Path&& path,
     const std::uint16_t length = detail::u16(datagram.size() + UdpHeader::size);
     Checksum sum = ip_.pseudo_header(path, length);
     sum.add_number(std::uint32_t{path.local_port} + path.remote_port + length);
-    if (detail::takes_short_cuts && payload_checksum) {
+    if (payload_checksum) {
         sum.add_number(*payload_checksum ^ 0xFFFFU);
     } else {
         sum.add(datagram);

@@ -36,7 +36,7 @@ public:
     }
 
     template <Place place>
-    static bool use_one_packet() {
+    [[gnu::always_inline]] static bool use_one_packet() {
         pbuf* packet = pbuf_alloc(PBUF_TRANSPORT, 1400, place == Place::pool ? pool : PBUF_RAM);
         const bool pushed = pbuf_add_header(packet, 20) == 0;
         opaque(packet->payload);
@@ -45,7 +45,7 @@ public:
         return pushed && pulled;
     }
 
-    static constexpr bool is_as_in_firmware = NO_SYS && !MEM_LIBC_MALLOC && !MEMP_MEM_MALLOC;
+    static constexpr bool is_as_in_firmware = MEM_LIBC_MALLOC + MEMP_MEM_MALLOC == 0;
 
     Sent sent;
     std::function<void(pbuf&)> transmit;

@@ -18,7 +18,7 @@ public:
     void input(wire::Bytes frame) { stack_.receive(frame, {}); }
 
     template <Place place>
-    bool use_one_packet() {
+    [[gnu::always_inline]] bool use_one_packet() {
         Result<Packet> packet = place == Place::pool ? store_.allocate_pool(1400, headroom::transport)
                                                      : store_.allocate_heap(1400, headroom::transport);
         const Result<std::span<std::byte>> header = packet->push(20);

@@ -23,7 +23,10 @@ struct Rig final : Link {
         EXPECT_TRUE(stack.udp().bind(7, udp_echo) && stack.tcp().listen(7, tcp_echo));
     }
 
-    void transmit(Packet&& frame) override { sent.push_back(bytes_of(frame)); }
+    void transmit(Packet&& frame) override {
+        sent.push_back(bytes_of(frame));
+        if (keeps_packets) kept.push_back(std::move(frame));
+    }
 
     Verdict input(const Bytes& frame, Verified verified = {}) { return stack.receive(frame, now, verified); }
 
@@ -40,6 +43,8 @@ struct Rig final : Link {
     Memory memory;
     Bytes storage;
     std::vector<Bytes> sent;
+    bool keeps_packets = false;  ///< As a driver does until its DMA is done.
+    std::vector<Packet> kept;
     Stack stack;
     UdpEcho udp_echo{stack};
     TcpEcho tcp_echo;

@@ -20,14 +20,6 @@ bool Ipv4::can_reach(Ipv4Address peer) const {
            !is_broadcast(peer);
 }
 
-Status Ipv4::send(Packet&& payload, Route route) {
-    const LinkAddress* known = takes_short_cuts ? neighbours_.find_recent(route.destination) : nullptr;
-    if (known != nullptr) [[likely]] {
-        return transmit(payload, route, *known);
-    }
-    return route_then_send(std::move(payload), route);
-}
-
 Status Ipv4::route_then_send(Packet&& payload, Route route) {
     if (is_broadcast(route.destination)) return transmit(payload, route, ethernet_.broadcast());
     if (!route.destination.is_unicast()) return Error::no_route;

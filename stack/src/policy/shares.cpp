@@ -20,58 +20,49 @@ constexpr std::size_t headers_in_buffer = headroom::transport;
 
 std::size_t minus(std::size_t a, std::size_t b) { return a > b ? a - b : 0; }
 
-/// What a block costs the heap beyond its capacity, at most: header, descriptor and rounding.
-std::size_t block_overhead(const TcpContext& tcp) {
-    const std::size_t alignment = tcp.context.store.heap().alignment();
-    return align_up(12, alignment) + align_up(sizeof(Segment), alignment) + alignment;
-}
-
 std::size_t share_of(std::size_t total, std::size_t others) {
     const std::size_t left = minus(total, others);
     return left - std::min(left / 8, others);
 }
 
-std::size_t guaranteed_bytes(const TcpContext& tcp) {
-    return std::max<std::size_t>(tcp.context.config.fair.guaranteed_bytes, 1);
+/// What a block costs the heap beyond its capacity, at most: header, descriptor and rounding.
+std::size_t block_overhead(std::size_t alignment) {
+    return align_up(12, alignment) + align_up(sizeof(Segment), alignment) + alignment;
 }
 
 /// The heap's budget without what is kept for the floors. Those take a third of it at most, and only an
 /// eighth if more would leave no room for one full send buffer.
-std::size_t shared_heap(const TcpContext& tcp) {
-    const std::size_t limit = tcp.context.policy.budget().limit().heap_bytes;
-    const std::size_t floors = tcp.config.connections * (guaranteed_bytes(tcp) + block_overhead(tcp));
-    return limit - least_of(floors, limit / 3, std::max(limit / 8, minus(limit, tcp.config.send_buffer)));
+std::size_t shared_heap(std::size_t limit, std::size_t floors, std::size_t send_buffer) {
+    return limit - least_of(floors, limit / 3, std::max(limit / 8, minus(limit, send_buffer)));
 }
 
+/// Unread data cannot be evicted, so it leaves room for a fragmented datagram. Of the default budget of 13
+/// buffers, five eighths are 9: two full windows, with 4 left over for fragments.
+std::size_t unread_limit(std::size_t limit) { return divide_up(limit * 5, 8); }
+
 std::size_t heap_share(const TcpContext& tcp, std::size_t held) {
-    return share_of(shared_heap(tcp), tcp.context.policy.budget().used().heap_bytes - held);
+    return share_of(tcp.basis.shared_heap, tcp.context.policy.budget().used().heap_bytes - held);
+}
+
+/// The heap would round it up, to a few bytes more than a segment.
+std::size_t rounded_block(const TcpContext& tcp, std::size_t size) {
+    return std::max<std::size_t>(size & ~(tcp.context.store.heap().alignment() - 1),
+                                 tcp.basis.guaranteed_bytes);
 }
 
 /// A block is freed only when all of it is acknowledged, and a peer acknowledges at once only every second
 /// segment. So a small share is cut into two or four equal blocks, each of which leaves as one segment.
 std::size_t block_size(const Tcb& tcb) {
     const std::size_t share = heap_share(tcb.tcp, tcb.snd.heap_bytes);
-    const std::size_t overhead = block_overhead(tcb.tcp);
+    const std::size_t overhead = tcb.tcp.basis.block_overhead;
     const std::size_t blocks = share > 2 * (tcb.snd.mss + overhead) ? 4 : 2;
-    const std::size_t size = std::min<std::size_t>(minus(share / blocks, overhead), tcb.snd.mss);
-    // The heap would round it up, to a few bytes more than a segment.
-    return std::max(size & ~(tcb.tcp.context.store.heap().alignment() - 1), guaranteed_bytes(tcb.tcp));
-}
-
-/// Unread data cannot be evicted, so it leaves room for a fragmented datagram. Of the default budget of 13
-/// buffers, five eighths are 9: two full windows, with 4 left over for fragments.
-std::size_t unread_limit(const TcpContext& tcp) {
-    return divide_up(tcp.context.policy.budget().limit().buffers * std::size_t{5}, 8);
-}
-
-std::size_t buffers_per_segment(const TcpContext& tcp) {
-    return divide_up(tcp.mss + headers_in_buffer, tcp.context.store.buffer_size());
+    return rounded_block(tcb.tcp, std::min<std::size_t>(minus(share / blocks, overhead), tcb.snd.mss));
 }
 
 /// The bytes that a connection may be promised room for in `wanted` more pool buffers.
 std::size_t room_in_pool(const TcpContext& tcp, std::size_t wanted) {
-    return std::min(wanted, minus(unread_limit(tcp), tcp.pinned_buffers)) / buffers_per_segment(tcp) *
-           tcp.mss;
+    return std::min(wanted, minus(tcp.basis.unread_limit, tcp.pinned_buffers)) /
+           tcp.basis.buffers_per_segment * tcp.mss;
 }
 
 /// Pieces beyond a connection's first leave one for each connection that has none, and an eighth for
@@ -84,9 +75,9 @@ std::size_t spare_pieces(const TcpContext& tcp) {
 /// The bytes that a handler which reads at once can be expected to take: what it could queue in reply.
 std::size_t room_in_passing(const TcpContext& tcp, std::size_t held) {
     const std::size_t share = heap_share(tcp, held);
-    const std::size_t in_heap = minus(share, divide_up(share, tcp.mss) * block_overhead(tcp));
+    const std::size_t in_heap = minus(share, divide_up(share, tcp.mss) * tcp.basis.block_overhead);
     const std::size_t in_pieces = tcp.config.segments / (tcp.senders + (held == 0 ? 1 : 0)) * tcp.mss;
-    return std::max(guaranteed_bytes(tcp), std::min(in_heap, in_pieces));
+    return std::max<std::size_t>(tcp.basis.guaranteed_bytes, std::min(in_heap, in_pieces));
 }
 
 /// Whether the next piece may be a connection's last, so that its block should be as large as it can.
@@ -97,24 +88,33 @@ std::size_t send_allowance(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
     if (tcb.snd.first != nullptr && spare_pieces(tcp) == 0) return 0;
     const std::size_t held = tcb.snd.heap_bytes;
-    const std::size_t floor = std::min<std::size_t>(guaranteed_bytes(tcp) + block_overhead(tcp),
+    const std::size_t floor = std::min<std::size_t>(tcp.basis.guaranteed_bytes + tcp.basis.block_overhead,
                                                     held + tcp.context.policy.budget().left().heap_bytes);
-    return minus(std::max(heap_share(tcp, held), floor), held + block_overhead(tcp));
+    return minus(std::max(heap_share(tcp, held), floor), held + tcp.basis.block_overhead);
 }
 
-std::size_t fair_window(const Tcb& tcb) {
+[[gnu::noinline]] std::size_t scarce_block_allowance(const Tcb& tcb) {
+    const std::size_t allowance = send_allowance(tcb);
+    return lacks_pieces(tcb.tcp) ? allowance : std::min(allowance, block_size(tcb));
+}
+
+/// What the pool could keep unread.
+std::size_t window_in_pool(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
     const Receiver& rcv = tcb.rcv;
-    const std::size_t share = share_of(unread_limit(tcp), tcp.claimed_buffers - rcv.claim);
+    const std::size_t share = share_of(tcp.basis.unread_limit, tcp.claimed_buffers - rcv.claim);
     // The floor lets a handler that waits for the rest of a message get it. One that waits to write has no
     // use for it.
-    const std::size_t floor = tcb.snd.blocked ? 0 : buffers_per_segment(tcp);
-    const std::size_t kept =
-        room_in_pool(tcp, std::max(minus(share, rcv.charge.buffers), floor)) + rcv.unread.tailroom();
-    if (!rcv.unread.empty()) return kept;
+    const std::size_t floor = tcb.snd.blocked ? 0 : tcp.basis.buffers_per_segment;
+    return room_in_pool(tcp, std::max(minus(share, rcv.charge.buffers), floor));
+}
+
+[[gnu::noinline]] std::size_t fair_window(const Tcb& tcb, std::size_t in_pool) {
+    if (!tcb.rcv.unread.empty()) return in_pool + tcb.rcv.unread.tailroom();
     const std::size_t passing =
-        minus(room_in_passing(tcp, tcb.snd.heap_bytes), ahead(tcb.snd.nxt, tcb.snd.end));
-    return greatest_of(kept, std::min<std::size_t>(passing, tcb.snd.wnd), std::size_t{peer_send_unit(tcb)});
+        minus(room_in_passing(tcb.tcp, tcb.snd.heap_bytes), ahead(tcb.snd.nxt, tcb.snd.end));
+    return greatest_of(in_pool, std::min<std::size_t>(passing, tcb.snd.wnd),
+                       std::size_t{peer_send_unit(tcb)});
 }
 
 unsigned bit_of(Resource resource) { return 1U << static_cast<unsigned>(resource); }
@@ -123,9 +123,10 @@ unsigned bit_of(Resource resource) { return 1U << static_cast<unsigned>(resource
 unsigned throttles_of(const Tcb& tcb, bool has_shares) {
     if (!is_open(tcb)) return 0;
     const bool receives = has_shares && tcb.timers[Timer::quiet] != never && !tcb.rcv.closed;
-    unsigned throttles = receives && fair_window(tcb) + tcb.rcv.unread.size() < tcb.tcp.config.window
-                             ? bit_of(Resource::pbuf_pool)
-                             : 0;
+    unsigned throttles =
+        receives && fair_window(tcb, window_in_pool(tcb)) + tcb.rcv.unread.size() < tcb.tcp.config.window
+            ? bit_of(Resource::pbuf_pool)
+            : 0;
     if (tcb.snd.blocked && tcb.snd.throttled) {
         const std::size_t pieces =
             has_shares && tcb.snd.first != nullptr ? spare_pieces(tcb.tcp) : tcb.tcp.pieces.available();
@@ -145,18 +146,37 @@ PBUFKIT_SIDE_PATH void report_throttles(Tcb& tcb, Observer& observer, bool has_s
 
 }  // namespace
 
+ShareBasis TcpPolicy::basis_for(const Context& context, std::size_t mss) {
+    const TcpConfig& config = context.config.tcp;
+    const Charge& limit = context.policy.budget().limit();
+    const std::size_t guaranteed =
+        std::clamp<std::size_t>(context.config.fair.guaranteed_bytes, 1, max_region_size);
+    const std::size_t overhead = block_overhead(context.store.heap().alignment());
+    // An ample share has room for the whole send buffer and one block more, with headers in front of each
+    // block.
+    const std::size_t blocks = std::max<std::size_t>(divide_up(config.send_buffer, mss), 4) + 1;
+    return {.guaranteed_bytes = u32(guaranteed),
+            .block_overhead = u32(overhead),
+            .shared_heap = u32(shared_heap(limit.heap_bytes, config.connections * (guaranteed + overhead),
+                                           config.send_buffer)),
+            .ample_share = u32(blocks * (mss + overhead + headers_in_buffer)),
+            .unread_limit = u32(unread_limit(limit.buffers)),
+            .buffers_per_segment = u32(divide_up(mss + headers_in_buffer, context.store.buffer_size()))};
+}
+
 std::uint16_t TcpPolicy::opening_window(const TcpContext& tcp) {
     if (!is_fair(tcp)) return tcp.config.window;
     return u16(std::min<std::size_t>(
-        tcp.config.window, std::max(room_in_pool(tcp, share_of(unread_limit(tcp), tcp.claimed_buffers)),
+        tcp.config.window, std::max(room_in_pool(tcp, share_of(tcp.basis.unread_limit, tcp.claimed_buffers)),
                                     room_in_passing(tcp, 0))));
 }
 
-std::uint16_t TcpPolicy::window_to_offer(const Tcb& tcb) {
+PBUFKIT_FLAT std::uint16_t TcpPolicy::window_to_offer(const Tcb& tcb) {
     const Receiver& rcv = tcb.rcv;
     const std::size_t promised = ahead(rcv.nxt, rcv.edge);
     std::size_t window = minus(tcb.tcp.config.window, rcv.unread.size());
-    if (is_fair(tcb.tcp)) window = std::min(window, fair_window(tcb));
+    const std::size_t in_pool = is_fair(tcb.tcp) ? window_in_pool(tcb) : window;
+    if (in_pool < window) window = std::min(window, fair_window(tcb, in_pool));
     // The right edge never moves back, and while data waits it moves only in steps worth sending.
     const bool silly = !rcv.unread.empty() && window < promised + peer_send_unit(tcb);
     return u16(silly ? promised : std::max(window, promised));
@@ -166,8 +186,9 @@ std::size_t TcpPolicy::wished_capacity(const Tcb& tcb, std::size_t length) {
     const Sender& snd = tcb.snd;
     // Spare room doubles with the queue, so small writes are packed and at most half of the memory is idle.
     if (is_fair(tcb.tcp)) {
-        return std::max(length, std::min<std::size_t>(
-                                    std::max<std::size_t>(snd.queued, guaranteed_bytes(tcb.tcp)), snd.mss));
+        return std::max(
+            length, std::min<std::size_t>(std::max<std::size_t>(snd.queued, tcb.tcp.basis.guaranteed_bytes),
+                                          snd.mss));
     }
     return snd.queued != 0 && !snd.no_delay ? snd.mss : length;  // lwIP's TCP_OVERSIZE.
 }
@@ -176,14 +197,23 @@ std::size_t TcpPolicy::wished_capacity(const Tcb& tcb, std::size_t length) {
 /// pins next to no heap.
 std::size_t TcpPolicy::queue_limit(const Tcb& tcb) {
     const std::size_t limit = tcb.tcp.config.send_buffer;
-    return is_fair(tcb.tcp) ? std::min(limit, std::max<std::size_t>(tcb.snd.wnd, guaranteed_bytes(tcb.tcp)))
-                            : limit;
+    return is_fair(tcb.tcp)
+               ? std::min(limit, std::max<std::size_t>(tcb.snd.wnd, tcb.tcp.basis.guaranteed_bytes))
+               : limit;
 }
 
-std::size_t TcpPolicy::send_block_allowance(const Tcb& tcb) {
-    if (!is_fair(tcb.tcp)) return SIZE_MAX;
-    const std::size_t allowance = send_allowance(tcb);
-    return lacks_pieces(tcb.tcp) ? allowance : std::min(allowance, block_size(tcb));
+/// Headers go in front of the data only while the heap is ample, as they then take it up until the ACK comes.
+PBUFKIT_FLAT SendBlock TcpPolicy::send_block_allowance(const Tcb& tcb) {
+    const TcpContext& tcp = tcb.tcp;
+    if (!is_fair(tcp)) return {SIZE_MAX};
+    const std::size_t held = tcb.snd.heap_bytes;
+    const std::size_t headroom = least_headroom(tcb);
+    const std::size_t needed = held + tcb.snd.mss + tcp.basis.block_overhead + headroom;
+    if (heap_share(tcp, held) < std::max<std::size_t>(tcp.basis.ample_share, needed) || lacks_pieces(tcp))
+        [[unlikely]] {
+        return {scarce_block_allowance(tcb)};
+    }
+    return {rounded_block(tcp, tcb.snd.mss), headroom};
 }
 
 std::uint32_t TcpPolicy::segment_size(const Tcb& tcb) {
@@ -200,26 +230,29 @@ std::uint32_t TcpPolicy::segment_size(const Tcb& tcb) {
 std::size_t TcpPolicy::room_in_new_blocks(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
     if (!is_fair(tcp)) return tcp.pieces.available() * tcb.snd.mss;
-    const std::size_t block = std::min<std::size_t>(send_block_allowance(tcb), tcb.snd.mss);
+    const std::size_t block = std::min<std::size_t>(scarce_block_allowance(tcb), tcb.snd.mss);
     if (tcp.pieces.available() == 0 || block == 0 || block < least_block(tcb)) return 0;
-    const std::size_t blocks = (send_allowance(tcb) + block_overhead(tcp)) / (block + block_overhead(tcp));
-    return std::clamp<std::size_t>(spare_pieces(tcp), 1, blocks) * block;
+    const std::size_t blocks = (send_allowance(tcb) + tcp.basis.block_overhead) /
+                               (block + tcp.basis.block_overhead + send_block_allowance(tcb).headroom);
+    return std::max<std::size_t>(std::min(spare_pieces(tcp), blocks), 1) * block;
 }
 
 bool TcpPolicy::may_queue(const Tcb& tcb, const Charge& charge, std::size_t segments) {
     if (!is_fair(tcb.tcp)) return true;
     const TcpContext& tcp = tcb.tcp;
-    if (charge.buffers > minus(unread_limit(tcp), tcp.pinned_buffers)) return false;
+    if (charge.buffers > minus(tcp.basis.unread_limit, tcp.pinned_buffers)) return false;
     // A packet cannot be taken in part, so the first may exceed the share.
     if (tcb.snd.first == nullptr)
-        return charge.heap_bytes <= minus(shared_heap(tcp), tcp.context.policy.budget().used().heap_bytes);
+        return charge.heap_bytes <=
+               minus(tcp.basis.shared_heap, tcp.context.policy.budget().used().heap_bytes);
     return segments <= spare_pieces(tcp) && charge.heap_bytes <= send_allowance(tcb);
 }
 
 bool TcpPolicy::could_ever_queue(const TcpContext& tcp, const Charge& charge) {
     const Charge& limit = tcp.context.policy.budget().limit();
-    return !is_fair(tcp) || (charge.buffers <= unread_limit(tcp) && charge.descriptors <= limit.descriptors &&
-                             charge.heap_bytes <= shared_heap(tcp));
+    return !is_fair(tcp) ||
+           (charge.buffers <= tcp.basis.unread_limit && charge.descriptors <= limit.descriptors &&
+            charge.heap_bytes <= tcp.basis.shared_heap);
 }
 
 bool TcpPolicy::may_keep_unread(const Tcb& tcb, const Charge& charge) {
@@ -227,7 +260,7 @@ bool TcpPolicy::may_keep_unread(const Tcb& tcb, const Charge& charge) {
     // would cost a retransmission, so it may borrow what is kept for fragments.
     const bool moves_on = tcb.snd.blocked && tcb.snd.wnd != 0 && !after(tcb.rcv.nxt, tcb.rcv.edge);
     if (moves_on) return true;
-    const std::size_t left = minus(unread_limit(tcb.tcp), tcb.tcp.pinned_buffers);
+    const std::size_t left = minus(tcb.tcp.basis.unread_limit, tcb.tcp.pinned_buffers);
     const std::size_t held = tcb.rcv.charge.buffers;
     const bool was_promised = !after(tcb.rcv.nxt, tcb.rcv.edge);
     return charge.buffers <= left && (was_promised || held + charge.buffers <= (held + left + 1) / 2);
@@ -253,7 +286,7 @@ void TcpPolicy::update_claim(Tcb& tcb) {
     const std::size_t promised =
         tcb.timers[Timer::quiet] != never && !rcv.closed ? ahead(rcv.nxt, rcv.edge) : 0;
     const std::uint32_t claim =
-        rcv.charge.buffers + u32(divide_up(promised, tcp.mss) * buffers_per_segment(tcp));
+        rcv.charge.buffers + u32((promised + tcp.mss - 1) / tcp.mss * tcp.basis.buffers_per_segment);
     tcp.claimed_buffers += claim - std::exchange(rcv.claim, claim);
     if (Observer* observer = tcp.context.store.observer(); is_watching(observer))
         report_throttles(tcb, *observer, is_fair(tcp));

@@ -7,16 +7,27 @@ namespace pbufkit::detail {
 /// What a connection lacks.
 enum class Need : std::uint8_t { more, any_send_room, any_receive_room };
 
+struct SendBlock {
+    std::size_t capacity = 0;
+    std::size_t headroom = 0;
+};
+
 /// The questions that TCP asks of the memory policy. It decides, and TCP acts.
 struct TcpPolicy {
     // ---- shares.cpp: how much of the memory one connection may have
 
+    static ShareBasis basis_for(const Context& context, std::size_t mss);
     static std::uint16_t opening_window(const TcpContext& tcp);
     static std::uint16_t window_to_offer(const Tcb& tcb);
     /// The most bytes that its send queue may have.
     static std::size_t queue_limit(const Tcb& tcb);
-    /// The capacity that the next block of the send queue may have; 0 if there may be none.
-    static std::size_t send_block_allowance(const Tcb& tcb);
+    /// The most that the next block of the send queue may have. Its capacity is 0 if there may be none.
+    static SendBlock send_block_allowance(const Tcb& tcb);
+    /// With this much in front of its data, a segment needs no second block for its headers. `greedy` always
+    /// takes one.
+    static std::size_t least_headroom(const Tcb& tcb) {
+        return is_fair(tcb.tcp) ? Ip::headroom(tcb.flow) + wire::TcpHeader::min_size : SIZE_MAX;
+    }
     /// Rather than take a block smaller than this, a writer waits for the next ACK to free more.
     static std::size_t least_block(const Tcb& tcb) {
         return std::min<std::size_t>(tcb.snd.queued, tcb.snd.mss) / 4;

@@ -74,7 +74,7 @@ Tcb* TcpPolicy::longest_silent(const TcpContext& tcp) {
 }
 
 Time TcpPolicy::first_keepalive(const Tcb& tcb) {
-    return is_fair(tcb.tcp) && tcb.timers.keeps_alive ? in(tcb, tcb.tcp.config.keepalive_idle) : never;
+    return is_fair(tcb.tcp) && tcb.timers.keeps_alive ? now(tcb) + tcb.tcp.keepalive_idle : never;
 }
 
 }  // namespace pbufkit::detail

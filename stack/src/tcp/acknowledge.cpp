@@ -13,19 +13,15 @@ constexpr std::uint32_t largest_window = UINT16_MAX;
 
 void sample_round_trip(Tcb& tcb, Sequence acknowledged) {
     RoundTrip& rtt = tcb.rtt;
-    if (rtt.timed_at == never || before(acknowledged, rtt.timed_until)) return;
-    const std::uint32_t sample =
-        to_ticks(earliest(now(tcb) - std::exchange(rtt.timed_at, never), from_ticks(longest_timeout))) + 1;
-    if (rtt.smoothed == 0) {
-        rtt.smoothed = rtt.least = sample;
-        rtt.variation = sample / 2;
-    } else {
-        const std::uint32_t error = std::max(sample, rtt.smoothed) - std::min(sample, rtt.smoothed);
-        rtt.least = std::min(rtt.least, sample);
-        rtt.variation = (3 * rtt.variation + error) / 4;
-        rtt.smoothed = (7 * rtt.smoothed + sample) / 8;
-    }
+    if (before(acknowledged, rtt.timed_until) || rtt.timed_at == never) return;
+    const std::uint32_t sample = to_ticks(earliest(now(tcb) - rtt.timed_at, from_ticks(longest_timeout))) + 1;
+    rtt.timed_at = never;
     rtt.backoff = 0;
+    const std::uint32_t smoothed = rtt.smoothed;
+    if (smoothed == 0 || sample < rtt.least) rtt.least = sample;
+    const std::uint32_t error = sample > smoothed ? sample - smoothed : smoothed - sample;
+    rtt.variation = smoothed == 0 ? sample / 2 : (3 * rtt.variation + error) / 4;
+    rtt.smoothed = smoothed == 0 ? sample : (7 * smoothed + sample) / 8;
 }
 
 /// RFC 5681, section 3.1.
@@ -110,7 +106,8 @@ void start_congestion_control(Tcb& tcb) {
 /// RFC 5681, section 4.1: what the path took before a pause says nothing of what it takes now.
 void restart_if_idle(Tcb& tcb) {
     Congestion& congestion = tcb.congestion;
-    if (now(tcb) - tcb.timers.data_sent <= retransmission_timeout(tcb)) return;
+    const Time pause = now(tcb) - tcb.timers.data_sent;
+    if (pause <= from_ticks(least_margin) || pause <= retransmission_timeout(tcb)) return;
     congestion.window = std::min(congestion.window, initial_window(tcb.snd.mss));
 }
 

@@ -39,21 +39,21 @@ TcpHandle TcpConnection::handle() { return {tcb_of(this).tcp.table, *this, tcb_o
 
 const Packet& TcpConnection::received() const { return tcb_of(this).rcv.unread; }
 
-void TcpConnection::consume(std::size_t count) {
+PBUFKIT_HOT_PATH void TcpConnection::consume(std::size_t count) {
     detail::tcp::consume(tcb_of(this), count);
     detail::tcp::flush_and_reap(tcb_of(this));
 }
 
 bool TcpConnection::peer_closed() const { return tcb_of(this).rcv.closed; }
 
-Result<std::size_t> TcpConnection::send(std::span<const std::byte> bytes) {
+PBUFKIT_HOT_PATH Result<std::size_t> TcpConnection::send(std::span<const std::byte> bytes) {
     return write(tcb_of(this), bytes.size(), [&bytes](std::span<std::byte> room) {
         std::memcpy(room.data(), bytes.data(), room.size());
         bytes = bytes.subspan(room.size());
     });
 }
 
-Result<std::size_t> TcpConnection::send(const Packet& bytes) {
+PBUFKIT_HOT_PATH Result<std::size_t> TcpConnection::send(const Packet& bytes) {
     std::size_t offset = 0;
     return write(tcb_of(this), bytes.size(), [&](std::span<std::byte> room) {
         PBUFKIT_VERIFY(bytes.copy_out(std::exchange(offset, offset + room.size()), room),

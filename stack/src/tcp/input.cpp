@@ -7,7 +7,7 @@ namespace {
 constexpr Time challenge_interval = 50ms;
 
 /// Tells the peer where we stand. Limited in rate, or two stacks that disagree would do so for ever.
-void challenge(Tcb& tcb) {
+PBUFKIT_SIDE_PATH void challenge(Tcb& tcb) {
     if (now(tcb) < tcb.timers.next_challenge) return;
     tcb.timers.next_challenge = now(tcb) + challenge_interval;
     tcb.rcv.ack_now = true;
@@ -21,7 +21,7 @@ bool is_in_window(const Tcb& tcb, const Incoming& segment) {
     return !before(end, tcb.rcv.nxt) && !after(begin, tcb.rcv.nxt + tcb.tcp.config.window);
 }
 
-Verdict process_reset(Tcb& tcb, const Incoming& segment) {
+PBUFKIT_SIDE_PATH Verdict process_reset(Tcb& tcb, const Incoming& segment) {
     if (tcb.state == State::time_wait) return Verdict::tcp_unexpected;  // RFC 1337
     if (segment.header.sequence == tcb.rcv.nxt) {
         terminate(tcb, Error::connection_reset);
@@ -31,7 +31,7 @@ Verdict process_reset(Tcb& tcb, const Incoming& segment) {
     return Verdict::tcp_out_of_window;
 }
 
-Verdict process_syn(Tcb& tcb, const TcpHeader& header) {
+PBUFKIT_SIDE_PATH Verdict process_syn(Tcb& tcb, const TcpHeader& header) {
     if (tcb.state == State::syn_received && header.sequence + 1 == tcb.rcv.nxt) {
         if (header.has(flag::ack) && header.acknowledgment == tcb.snd.una + 1) {
             tcb.rcv.ack_now = true;  // The end of a simultaneous open.
@@ -50,7 +50,7 @@ Verdict process_synchronized(Tcb& tcb, Incoming& segment) {
     const TcpHeader& header = segment.header;
     if (header.has(flag::rst)) return process_reset(tcb, segment);
     if (header.has(flag::syn)) return process_syn(tcb, header);
-    if (!is_in_window(tcb, segment)) {
+    if (header.sequence != tcb.rcv.nxt && !is_in_window(tcb, segment)) {
         if (segment.data.empty()) challenge(tcb);
         tcb.rcv.ack_now |= !segment.data.empty();
         return Verdict::tcp_out_of_window;
@@ -89,15 +89,15 @@ Verdict process(Tcb& tcb, Incoming& segment) {
     const Verdict verdict = tcb.state == State::syn_sent ? input_while_syn_sent(tcb, segment)
                                                          : process_synchronized(tcb, segment);
     tcb.busy = false;
-    segment.data = {};  // A reply may need the buffer.
+    PacketAccess::release(segment.data);  // A reply may need the buffer.
     flush_and_reap(tcb);
     return verdict;
 }
 
-Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival) {
+PBUFKIT_HOT_PATH Verdict input(TcpContext& tcp, Packet&& segment, Arrival&& arrival) {
     if (arrival.is_broadcast) return Verdict::not_for_us;
     std::array<std::byte, TcpHeader::max_size> scratch;
-    Incoming incoming{arrival.path, {}, std::move(segment)};
+    Incoming incoming(arrival.path, std::move(segment));
     Packet& data = incoming.data;
     const TcpHeader& header = incoming.header;
     const wire::Bytes bytes = peek(data, scratch);
@@ -111,7 +111,7 @@ Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival) {
         return Verdict::bad_checksum;
     }
     drop_header(data, header.size);
-    if (data.empty()) data = {};
+    if (data.empty()) PacketAccess::release(data);
     incoming.flow.remote_port = header.source_port;
     incoming.flow.local_port = header.destination_port;
 

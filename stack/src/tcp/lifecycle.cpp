@@ -15,6 +15,14 @@ Time next_deadline(const TcpTimers& timers) {
     return next;
 }
 
+bool has_deadline_before(const TcpTimers& timers, Time moment) {
+    for (const Time deadline :
+         timers.deadlines) {  // NOLINT(readability-use-anyofallof): that is unrolled, and larger.
+        if (deadline < moment) return true;
+    }
+    return false;
+}
+
 void give_up(Tcb& tcb) {
     if (is_open(tcb)) {
         tcb.tcp.context.count(Eviction::silent_connection);
@@ -128,7 +136,7 @@ void abort(Tcb& tcb, Error reason) {
     tcb.timers[Timer::retry] = now(tcb);
 }
 
-void flush_and_reap(Tcb& tcb) {
+PBUFKIT_HOT_PATH void flush_and_reap(Tcb& tcb) {
     if (tcb.busy) return;
     if (tcb.state != State::closed) output(tcb);
     TcpPolicy::update_claim(tcb);
@@ -136,9 +144,8 @@ void flush_and_reap(Tcb& tcb) {
     if (tcb.state == State::closed && tcb.handler == nullptr) return tcb.tcp.table.remove(tcb);
     // Most events only put deadlines off. Leaving the earlier key costs one idle wake-up, not a sift each
     // time.
-    if (const Time deadline = next_deadline(tcb.timers); deadline < tcb.timers.queued_for) {
-        tcb.tcp.table.schedule(tcb, deadline);
-    }
+    if (has_deadline_before(tcb.timers, tcb.timers.queued_for))
+        tcb.tcp.table.schedule(tcb, next_deadline(tcb.timers));
 }
 
 void run_timers(TcpContext& tcp) {

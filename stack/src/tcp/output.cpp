@@ -3,18 +3,42 @@
 namespace pbufkit::detail::tcp {
 namespace {
 
+/// Gives the header, which lacks its ports and checksum, or null if there is no memory for it.
+PBUFKIT_INLINE inline std::byte* push_header(TcpContext& tcp, const Path& flow, const TcpHeader& header,
+                                             Packet& data, wire::Bytes options) {
+    const std::size_t size = header.written_size() + options.size();
+    std::byte* bytes = tcp.context.push_header(data, size, Ip::headroom(flow));
+    if (bytes == nullptr) return nullptr;
+    header.write(bytes);
+    if (has_sack && !options.empty()) {
+        std::memcpy(bytes + header.written_size(), options.data(), options.size());
+        wire::put8(bytes + TcpHeader::size_offset, size / 4 << 4U);
+    }
+    return bytes;
+}
+
+void finish_and_send(TcpContext& tcp, const Path& flow, Packet& segment, std::byte* header) {
+    wire::put32(header, std::uint32_t{flow.local_port} << 16U | flow.remote_port);
+    wire::put16(header + TcpHeader::checksum_offset,
+                tcp.ip.pseudo_header(flow, segment.size()).add(segment).value());
+    segment.hold(Holder::stack, flow);
+    tcp.ip.send_or_lose(std::move(segment), flow);
+}
+
+/// A repeated SYN offers what the first did.
+std::uint16_t syn_window(const Tcb& tcb) {
+    return tcb.rcv.max_offered == 0 ? TcpPolicy::opening_window(tcb.tcp) : tcb.rcv.max_offered;
+}
+
 /// Sends with the current acknowledgment and window, and notes that they have been told.
 bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet&& data) {
     Receiver& rcv = tcb.rcv;
     const bool acknowledges = tcb.state != State::syn_sent;
     const bool is_syn = (flags & flag::syn) != 0;
-    const TcpHeader header{.sequence = sequence,
-                           .acknowledgment = acknowledges ? rcv.nxt : 0,
-                           .flags = u8(flags | (acknowledges ? flag::ack : 0U)),
-                           .window = is_syn && rcv.max_offered == 0 ? TcpPolicy::opening_window(tcb.tcp)
-                                     : is_syn                       ? rcv.max_offered
-                                                                    : TcpPolicy::window_to_offer(tcb),
-                           .mss = is_syn ? mss_for(tcb.tcp, tcb.flow) : std::uint16_t{0}};
+    const std::uint16_t window = is_syn ? syn_window(tcb) : TcpPolicy::window_to_offer(tcb);
+    const std::uint16_t mss = is_syn ? mss_for(tcb.tcp, tcb.flow) : std::uint16_t{0};
+    if (acknowledges) flags |= flag::ack;
+    const TcpHeader header{0, 0, sequence, acknowledges ? rcv.nxt : 0, flags, window, mss};
     // Blocks go only on a bare ACK, so they never take room from data. An ACK that is due for a gap is not
     // spent on data.
     const bool has_blocks = uses_sack(tcb) && rcv.out_of_order != nullptr;
@@ -23,10 +47,12 @@ bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet&& data) {
     wire::Bytes options;
     if (is_syn && uses_sack(tcb)) options = write_sack_permitted(room);
     if (has_blocks && is_bare) options = write_sack_blocks(tcb, room);
-    if (!send_segment(tcb.tcp, tcb.flow, header, std::move(data), options)) {
+    std::byte* bytes = push_header(tcb.tcp, tcb.flow, header, data, options);
+    if (bytes == nullptr) {
         retry_soon(tcb);
         return false;
     }
+    finish_and_send(tcb.tcp, tcb.flow, data, bytes);
     rcv.edge = rcv.nxt + header.window;
     rcv.max_offered = std::max(rcv.max_offered, header.window);
     rcv.ack_now = rcv.ack_now && has_blocks && !is_bare;
@@ -81,12 +107,12 @@ void hurry_ack(Tcb& tcb, bool has_just_sent) {
     const Sender& snd = tcb.snd;
     const std::uint32_t in_flight = snd.max - snd.una;
     const bool waits = snd.blocked && snd.max == snd.end && in_flight != 0 && in_flight < 2U * snd.mss;
-    const Time due =
-        latest(tcb.timers.data_sent, tcb.timers.progress) + from_ticks(2 * tcb.rtt.least + to_ticks(slack));
     if (!waits || !TcpPolicy::hurries_acks(tcb.tcp)) {
         tcb.timers[Timer::hurry] = never;
         return;
     }
+    const Time due =
+        latest(tcb.timers.data_sent, tcb.timers.progress) + from_ticks(2 * tcb.rtt.least + to_ticks(slack));
     if (due > now(tcb)) tcb.timers[Timer::hurry] = due;
     if (has_just_sent && snd.first == snd.last) send_probe(tcb);
 }
@@ -96,7 +122,7 @@ void send_queued(Tcb& tcb) {
     const Sequence old_max = snd.max;
     if (snd.una == snd.max && snd.queued != 0) restart_if_idle(tcb);
     if (uses_sack(tcb)) {
-        resend_lost(tcb);
+        if (tcb.congestion.recovering || tcb.congestion.resend_first) resend_lost(tcb);
     } else if (std::exchange(tcb.congestion.resend_first, false) && snd.una != snd.max) {
         send_data(tcb, snd.una, least_of(snd.max - snd.una, snd.queued, std::uint32_t{snd.mss}));
     }
@@ -120,37 +146,25 @@ bool has_window_news(const Tcb& tcb) {
 
 }  // namespace
 
-bool send_segment(TcpContext& tcp, const Path& flow, TcpHeader header, Packet&& data, wire::Bytes options) {
-    Packet segment = std::move(data);
-    header.source_port = flow.local_port;
-    header.destination_port = flow.remote_port;
-    std::byte* bytes =
-        tcp.context.prepend_header(segment, header.written_size() + options.size(), Ip::headroom(flow));
-    if (bytes == nullptr) return false;
-    header.write(bytes);
-    if (has_sack && !options.empty()) {
-        std::memcpy(bytes + header.written_size(), options.data(), options.size());
-        wire::put8(bytes + TcpHeader::size_offset, (header.written_size() + options.size()) / 4 << 4U);
-    }
-    wire::put16(bytes + TcpHeader::checksum_offset,
-                tcp.ip.pseudo_header(flow, segment.size()).add(segment).value());
-    segment.hold(Holder::stack, flow);
-    tcp.ip.send_or_lose(std::move(segment), flow);
-    return true;
+bool send_segment(TcpContext& tcp, const Path& flow, const TcpHeader& header, Packet&& data,
+                  wire::Bytes options) {
+    std::byte* bytes = push_header(tcp, flow, header, data, options);
+    if (bytes != nullptr) finish_and_send(tcp, flow, data, bytes);
+    return bytes != nullptr;
 }
 
 std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length) {
-    Result<Packet> data = slice_queue(tcb, from, length);
-    if (!data) {
+    Packet data = slice_queue(tcb, from, length);
+    if (data.empty() && length != 0) {
         retry_soon(tcb);
         return 0;
     }
-    length = u32(data->size());
+    length = u32(data.size());
     const bool is_last = from + length == tcb.snd.end;
     const bool fin = is_last && tcb.snd.closed;
     const bool more_follows = !is_last || (tcb.snd.blocked && TcpPolicy::hurries_acks(tcb.tcp));
     const std::uint8_t flags = u8((!more_follows && length != 0 ? flag::psh : 0U) | (fin ? flag::fin : 0U));
-    return send_from(tcb, from, flags, std::move(*data)) ? length + (fin ? 1 : 0) : 0;
+    return send_from(tcb, from, flags, std::move(data)) ? length + (fin ? 1 : 0) : 0;
 }
 
 bool send_next(Tcb& tcb, std::uint32_t length) {
@@ -159,7 +173,7 @@ bool send_next(Tcb& tcb, std::uint32_t length) {
     return sent != 0;
 }
 
-void output(Tcb& tcb) {
+PBUFKIT_HOT_PATH void output(Tcb& tcb) {
     Sender& snd = tcb.snd;
     if (tcb.state < State::established) {
         if (snd.nxt == snd.una && send_from(tcb, snd.una, flag::syn, {})) advance_sender(tcb, 1);
@@ -173,7 +187,7 @@ void output(Tcb& tcb) {
     if (!waits_for_peer) {
         tcb.timers[Timer::retransmit] = never;
     } else if (tcb.timers[Timer::retransmit] == never) {
-        tcb.timers[Timer::retransmit] = in(tcb, retransmission_timeout(tcb));
+        tcb.timers[Timer::retransmit] = now(tcb) + retransmission_timeout(tcb);
     }
 }
 

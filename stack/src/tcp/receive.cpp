@@ -8,7 +8,10 @@ constexpr Time ack_delay = 40ms;
 /// Brings the charge into line with `unread`, which has shrunk or been found room for.
 void recharge(Tcb& tcb) {
     Receiver& rcv = tcb.rcv;
-    if (rcv.unread.empty()) rcv.unread = {};
+    if (rcv.unread.empty()) {
+        PacketAccess::release(rcv.unread);
+        if (rcv.charge == Charge{}) return;
+    }
     TcpContext& tcp = tcb.tcp;
     const Charge charge = tcp.context.policy.price(rcv.unread);
     tcp.context.policy.refund(rcv.charge);
@@ -18,7 +21,7 @@ void recharge(Tcb& tcb) {
 }
 
 /// Keeps as much of `fresh` as the budget allows, and says how many bytes that left over.
-std::size_t keep_unread(Tcb& tcb, Packet&& fresh) {
+PBUFKIT_SIDE_PATH std::size_t keep_unread(Tcb& tcb, Packet&& fresh) {
     Packet& unread = tcb.rcv.unread;
     Context& context = tcb.tcp.context;
     const std::size_t offered = fresh.size();
@@ -74,8 +77,9 @@ Packet take_out_of_order(Tcb& tcb, Piece*& link) {
 }
 
 /// Pieces never overlap: the new one is cut to the gap in which it starts.
-Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
+PBUFKIT_SIDE_PATH Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
     TcpContext& tcp = tcb.tcp;
+    if (has_sack) tcb.rcv.latest = position;
     Piece** link = &tcb.rcv.out_of_order;
     for (; *link != nullptr && !after((*link)->position, position); link = &(*link)->next) {
         const std::uint32_t known = ahead(position, (*link)->end());
@@ -102,7 +106,7 @@ Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
 }
 
 /// Adds the waiting pieces that now follow on.
-void close_gap(Tcb& tcb, Packet& data) {
+PBUFKIT_SIDE_PATH void close_gap(Tcb& tcb, Packet& data) {
     Piece*& first = tcb.rcv.out_of_order;
     while (first != nullptr && !after(first->position, tcb.rcv.nxt + u32(data.size()))) {
         const std::uint32_t known = tcb.rcv.nxt + u32(data.size()) - first->position;
@@ -114,32 +118,27 @@ void close_gap(Tcb& tcb, Packet& data) {
 Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
     Receiver& rcv = tcb.rcv;
     const std::size_t size = data.size();
-    const std::uint32_t old = ahead(position, rcv.nxt);
     const Sequence limit = rcv.fin_seen ? rcv.fin : rcv.nxt + tcb.tcp.config.window - u32(rcv.unread.size());
-    keep_first(data, ahead(position, limit));
-    if (old >= data.size()) {
+    // RFC 5681: an ACK at once for anything unusual, and otherwise for every second segment.
+    rcv.ack_now |= tcb.timers[Timer::delayed_ack] != never;
+    if (position != rcv.nxt || after(position + u32(size), limit) || rcv.out_of_order != nullptr)
+        [[unlikely]] {
         rcv.ack_now = true;
-        return old >= size ? Verdict::handled : Verdict::tcp_out_of_window;
-    }
-    PBUFKIT_VERIFY(data.drop_front(old), "less is old than came");
-
-    // RFC 5681: at once for anything unusual, and otherwise for every second segment.
-    const bool in_order = position + old == rcv.nxt;
-    rcv.ack_now |= !in_order || data.size() != size || rcv.out_of_order != nullptr ||
-                   tcb.timers[Timer::delayed_ack] != never;
-    if (!in_order) {
-        if (has_sack) rcv.latest = position;
-        return keep_out_of_order(tcb, position, std::move(data));
+        const std::uint32_t old = ahead(position, rcv.nxt);
+        keep_first(data, ahead(position, limit));
+        if (old >= data.size()) return old >= size ? Verdict::handled : Verdict::tcp_out_of_window;
+        PBUFKIT_VERIFY(data.drop_front(old), "less is old than came");
+        if (position + old != rcv.nxt) return keep_out_of_order(tcb, position, std::move(data));
+        close_gap(tcb, data);
     }
     // No second segment can come if the window has no room for one.
     rcv.ack_now |=
         TcpPolicy::hurries_acks(tcb.tcp) && ahead(position + u32(size), rcv.edge) < peer_send_unit(tcb);
     tcb.timers[Timer::delayed_ack] = now(tcb) + ack_delay;
-    close_gap(tcb, data);
     return deliver(tcb, std::move(data));
 }
 
-void receive_fin(Tcb& tcb) {
+PBUFKIT_SIDE_PATH void receive_fin(Tcb& tcb) {
     ++tcb.rcv.nxt;
     tcb.rcv.closed = true;
     while (tcb.rcv.out_of_order != nullptr) take_out_of_order(tcb, tcb.rcv.out_of_order);

@@ -97,7 +97,7 @@ void repeat_repair(Tcb& tcb) {
 void detect_losses(Tcb& tcb, const Incoming& segment, bool advanced) {
     Congestion& congestion = tcb.congestion;
     const bool had_holes = tcb.scoreboard.count != 0;
-    const bool has_news = update_scoreboard(tcb, segment.sack);
+    const bool has_news = (had_holes || segment.sack.count != 0) && update_scoreboard(tcb, segment.sack);
     judge_probe(tcb, segment, advanced);
     if (congestion.recovering) {
         continue_recovery(tcb, advanced);

@@ -5,25 +5,10 @@ namespace {
 
 constexpr std::size_t smallest_block = 24;
 
-/// An empty packet whose tailroom is the block. When the heap is fragmented, a smaller one may still fit.
-Packet allocate_block(Tcb& tcb, std::size_t capacity) {
-    Context& context = tcb.tcp.context;
-    for (;; capacity /= 2) {
-        Result<Packet> block = context.store.allocate_heap(capacity, headroom::raw, Holder::tcp_unsent);
-        if (block && context.policy.budget().allows(context.policy.price(*block))) {
-            keep_first(*block, 0);
-            return std::move(*block);
-        }
-        if (block) context.policy.report(Resource::heap, Shortage::over_budget);
-        if (!TcpPolicy::tries_smaller_blocks(tcb.tcp) || capacity < 2 * smallest_block) return {};
-    }
-}
-
 /// Only once a piece has been required, and the budget found to have room.
-void append_piece(Tcb& tcb, Packet&& segment) {
+void append_piece(Tcb& tcb, Packet&& segment, const Charge& charge) {
     TcpContext& tcp = tcb.tcp;
     Sender& snd = tcb.snd;
-    const Charge charge = tcp.context.policy.price(segment);
     tcp.context.policy.charge(charge);
     snd.heap_bytes += charge.heap_bytes;
     tcp.pinned_buffers += charge.buffers;
@@ -36,17 +21,36 @@ void append_piece(Tcb& tcb, Packet&& segment) {
     snd.last = piece;
 }
 
+/// Appends an empty packet whose tailroom is the block. When the heap is fragmented, a smaller one may still
+/// fit.
+bool append_block(Tcb& tcb, SendBlock size) {
+    Context& context = tcb.tcp.context;
+    for (;; size = {size.capacity / 2}) {
+        if (Result<Packet> block =
+                context.store.allocate_heap(size.capacity, size.headroom, Holder::tcp_unsent)) {
+            const Charge charge{.heap_bytes = context.policy.price_of_block(*block)};
+            if (charge.heap_bytes <= context.policy.budget().left().heap_bytes) {
+                PacketAccess::clear(*block);
+                append_piece(tcb, std::move(*block), charge);
+                return true;
+            }
+            context.policy.report(Resource::heap, Shortage::over_budget);
+        }
+        if (!TcpPolicy::tries_smaller_blocks(tcb.tcp) || size.capacity < 2 * smallest_block) return false;
+    }
+}
+
 bool add_block(Tcb& tcb, std::size_t length) {
     TcpContext& tcp = tcb.tcp;
-    Sender& snd = tcb.snd;
-    const std::size_t allowed = TcpPolicy::send_block_allowance(tcb);
-    if (allowed == 0 && snd.queued == 0) tcp.context.policy.report(Resource::heap, Shortage::over_budget);
-    if (allowed == 0 || allowed < std::min(length, TcpPolicy::least_block(tcb))) return false;
-    if (!tcp.pieces.require(1)) return false;
-    Packet block = allocate_block(tcb, std::min(TcpPolicy::wished_capacity(tcb, length), allowed));
-    if (block.tailroom() == 0) return false;
-    append_piece(tcb, std::move(block));
-    return true;
+    const SendBlock allowed = TcpPolicy::send_block_allowance(tcb);
+    if (allowed.capacity < length) [[unlikely]] {
+        if (allowed.capacity == 0 && tcb.snd.queued == 0)
+            tcp.context.policy.report(Resource::heap, Shortage::over_budget);
+        if (allowed.capacity == 0 || allowed.capacity < TcpPolicy::least_block(tcb)) return false;
+    }
+    return tcp.pieces.require(1) &&
+           append_block(
+               tcb, {std::min(TcpPolicy::wished_capacity(tcb, length), allowed.capacity), allowed.headroom});
 }
 
 std::size_t room_below_limit(const Tcb& tcb) {
@@ -66,13 +70,17 @@ std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill) {
     const std::size_t wanted = std::min(size, room_below_limit(tcb));
     std::size_t taken = 0;
     while (taken < wanted) {
-        const bool has_room = snd.last != nullptr && snd.last->data.tailroom() != 0;
-        if (!has_room && !add_block(tcb, std::min<std::size_t>(wanted - taken, snd.mss))) break;
-        const std::size_t part = std::min(wanted - taken, snd.last->data.tailroom());
-        fill(*snd.last->data.extend(part));
-        taken += part;
-        snd.queued += u32(part);
-        snd.end += u32(part);
+        const std::span<std::byte> room = snd.last != nullptr
+                                              ? PacketAccess::extend(snd.last->data, wanted - taken)
+                                              : std::span<std::byte>{};
+        if (room.empty()) {
+            if (!add_block(tcb, std::min<std::size_t>(wanted - taken, snd.mss))) break;
+            continue;
+        }
+        fill(room);
+        taken += room.size();
+        snd.queued += u32(room.size());
+        snd.end += u32(room.size());
     }
     snd.blocked = taken < size;
     snd.throttled = taken < wanted;
@@ -103,7 +111,8 @@ Status enqueue_whole(Tcb& tcb, Packet& packet) {
         PBUFKIT_VERIFY(rest.drop_front(0), "this only releases empty segments");
         const std::uint32_t size = u32(rest.front().size());
         Packet later = rest.split(size).value();  // A cut between segments takes no memory.
-        append_piece(tcb, std::exchange(rest, std::move(later)));
+        const Charge its_charge = tcp.context.policy.price(rest);
+        append_piece(tcb, std::exchange(rest, std::move(later)), its_charge);
         tcb.snd.queued += size;
         tcb.snd.end += size;
     }
@@ -121,15 +130,15 @@ void await_room(Tcb& tcb) {
     if (tcb.snd.queued == 0) retry_soon(tcb);  // No ACK will come to prompt another try.
 }
 
-void dequeue(Tcb& tcb, std::uint32_t count) {
+PBUFKIT_FLAT void dequeue(Tcb& tcb, std::uint32_t count) {
     Sender& snd = tcb.snd;
     PBUFKIT_ASSERT(count <= snd.queued, "only what was sent is acknowledged");
     snd.queued -= count;
     while (count != 0) {
         Piece& piece = *snd.first;
         const std::uint32_t part = std::min(count, u32(piece.data.size()));
-        snd.last_acked = piece.data.front()[part - 1];
-        PBUFKIT_VERIFY(piece.data.pull(part), "a piece of the send queue is one segment");
+        snd.last_acked = PacketAccess::front(piece.data)[part - 1];
+        PacketAccess::pull(piece.data, part);
         piece.position += part;
         count -= part;
         if (!piece.data.empty()) break;
@@ -141,17 +150,17 @@ void dequeue(Tcb& tcb, std::uint32_t count) {
 }
 
 /// The queue keeps its bytes for a retransmission while the driver has them, so the driver gets slices.
-Result<Packet> slice_queue(Tcb& tcb, Sequence from, std::uint32_t length) {
+Packet slice_queue(Tcb& tcb, Sequence from, std::uint32_t length) {
     Packet data;
     for (const Piece* piece = tcb.snd.first; length != 0; piece = piece->next) {
         const std::uint32_t part = std::min(length, ahead(from, piece->end()));
         if (part == 0) continue;
-        Result<Packet> slice = piece->data.slice(from - piece->position, part, Holder::stack);
-        if (!slice && data.empty()) return slice;
-        if (!slice) break;  // A short segment will do.
+        const std::size_t headroom = data.empty() ? TcpPolicy::least_headroom(tcb) : SIZE_MAX;
+        Packet slice = PacketAccess::slice(piece->data, from - piece->position, part, headroom);
+        if (slice.empty()) break;  // A short segment will do.
         piece->data.hold(Holder::tcp_unacked);
         tcb.tcp.pieces.hold(piece, Holder::tcp_unacked, {});
-        join(data, std::move(*slice));
+        join(data, std::move(slice));
         from += part;
         length -= part;
     }

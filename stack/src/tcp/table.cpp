@@ -9,7 +9,9 @@ TcpContext::TcpContext(Context& shared, Ip& network, Carver& storage)
       table(storage, config.connections, shared.store.observer(), keyed_hash(shared.config.seed, {})),
       pieces(storage, config.segments, Resource::tcp_seg, shared.store.observer()),
       listeners(storage, config.listeners),
-      mss(u16(std::clamp<std::size_t>(config.mss, 1, ip.largest_payload({}) - wire::TcpHeader::min_size))) {
+      mss(u16(std::clamp<std::size_t>(config.mss, 1, ip.largest_payload({}) - wire::TcpHeader::min_size))),
+      basis(TcpPolicy::basis_for(shared, mss)),
+      keepalive_idle(bounded(config.keepalive_idle)) {
     context.policy.add_evictable(Holder::tcp_out_of_order, *this);
 }
 

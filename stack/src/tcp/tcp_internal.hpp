@@ -30,25 +30,27 @@ struct SackOptions {
 
 /// A segment that has passed its checksum.
 struct Incoming {
-    Path flow;
+    Incoming(Path& ends, Packet&& segment) : flow(ends), data(std::move(segment)) {}
+
+    Path& flow;
     TcpHeader header;
     Packet data;
     bool reopens = false;      ///< It is a SYN that has ended a TIME_WAIT.
     Sequence unused_from = 0;  ///< Then, the first number that the old connection did not use.
-    SackOptions sack{};
+    SackOptions sack;
 };
 
 // ---- input.cpp: segments for a connection that exists
-PBUFKIT_SIDE_PATH Verdict input(TcpContext& tcp, Packet&& segment, const Arrival& arrival);
+PBUFKIT_SIDE_PATH Verdict input(TcpContext& tcp, Packet&& segment, Arrival&& arrival);
 Verdict process(Tcb& tcb, Incoming& segment);
 
 // ---- handshake.cpp: opening, and segments for a connection that does not exist
 Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler);
-Verdict input_without_connection(TcpContext& tcp, Incoming& segment);
-Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment);
+PBUFKIT_SIDE_PATH Verdict input_without_connection(TcpContext& tcp, Incoming& segment);
+PBUFKIT_SIDE_PATH Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment);
 /// Says whether it ended an attempt to connect, or made a connection send smaller segments.
 bool input_refusal(TcpContext& tcp, const Refusal& refusal);
-void establish(Tcb& tcb, const TcpHeader& header);
+PBUFKIT_SIDE_PATH void establish(Tcb& tcb, const TcpHeader& header);
 
 // ---- cookie.cpp: initial sequence numbers
 /// For a connection that this side opens.
@@ -69,7 +71,7 @@ void restart_if_idle(Tcb& tcb);
 void process_ack(Tcb& tcb, const Incoming& segment);
 void note_timeout(Tcb& tcb);
 Time retransmission_timeout(const Tcb& tcb);
-void note_loss(Tcb& tcb);
+PBUFKIT_SIDE_PATH void note_loss(Tcb& tcb);
 /// Round trips are kept in 32 bits, in ticks of 1024 ns, as shifting needs no division.
 inline constexpr unsigned tick_shift = 10;
 constexpr std::uint32_t to_ticks(Time time) { return static_cast<std::uint32_t>(time.count() >> tick_shift); }
@@ -77,11 +79,11 @@ constexpr Time from_ticks(std::uint32_t ticks) { return Time{std::int64_t{ticks}
 
 // ---- sack.cpp: the options of RFC 2018, and the scoreboard
 using OptionBytes = std::array<std::byte, 4 + 4 * sizeof(SequenceRange)>;
-void read_sack_options(wire::Bytes options, SackOptions& sack);
+PBUFKIT_SIDE_PATH void read_sack_options(wire::Bytes options, SackOptions& sack);
 wire::Bytes write_sack_permitted(OptionBytes& room);
-wire::Bytes write_sack_blocks(const Tcb& tcb, OptionBytes& room);
+PBUFKIT_SIDE_PATH wire::Bytes write_sack_blocks(const Tcb& tcb, OptionBytes& room);
 /// Says whether the peer reported anything new.
-bool update_scoreboard(Tcb& tcb, const SackOptions& sack);
+PBUFKIT_SIDE_PATH bool update_scoreboard(Tcb& tcb, const SackOptions& sack);
 /// The bytes between the two that the peer has not reported.
 std::uint32_t missing_between(const Scoreboard& board, Sequence from, Sequence to);
 
@@ -90,7 +92,7 @@ std::uint32_t missing_between(const Scoreboard& board, Sequence from, Sequence t
 void detect_losses(Tcb& tcb, const Incoming& segment, bool advanced);
 /// Of the bytes in flight, those that are known not to be on their way any more.
 std::uint32_t left_network(const Tcb& tcb);
-void resend_lost(Tcb& tcb);
+PBUFKIT_SIDE_PATH void resend_lost(Tcb& tcb);
 /// Follows a send or an ACK.
 void set_loss_timer(Tcb& tcb);
 void on_loss_timer(Tcb& tcb);
@@ -107,41 +109,43 @@ std::size_t enqueue(Tcb& tcb, std::size_t size, Fill fill);
 Status enqueue_whole(Tcb& tcb, Packet& packet);
 std::size_t send_space(const Tcb& tcb);
 /// Sees to it that `on_writable` follows.
-void await_room(Tcb& tcb);
+PBUFKIT_SIDE_PATH void await_room(Tcb& tcb);
 void dequeue(Tcb& tcb, std::uint32_t count);
-Result<Packet> slice_queue(Tcb& tcb, Sequence from, std::uint32_t length);
+/// It has fewer bytes, or none, when descriptors are short.
+Packet slice_queue(Tcb& tcb, Sequence from, std::uint32_t length);
 
 // ---- output.cpp
 void output(Tcb& tcb);
 /// Sends up to `length` queued bytes, and the FIN if they are the last. Gives the sequence numbers used.
 std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length);
 bool send_next(Tcb& tcb, std::uint32_t length);
-void send_probe(Tcb& tcb);
-void send_reset(Tcb& tcb);
-void answer_with_reset(TcpContext& tcp, const Incoming& segment);
-bool send_segment(TcpContext& tcp, const Path& flow, TcpHeader header, Packet&& data,
-                  wire::Bytes options = {});
+PBUFKIT_SIDE_PATH void send_probe(Tcb& tcb);
+PBUFKIT_SIDE_PATH void send_reset(Tcb& tcb);
+PBUFKIT_SIDE_PATH void answer_with_reset(TcpContext& tcp, const Incoming& segment);
+/// The ports are the flow's, whatever the header has.
+PBUFKIT_SIDE_PATH bool send_segment(TcpContext& tcp, const Path& flow, const TcpHeader& header, Packet&& data,
+                                    wire::Bytes options = {});
 
 // ---- eviction.cpp: getting memory and table entries back from the peers that the policy names
 
-void find_memory(Tcb& needy, Need need);
+PBUFKIT_SIDE_PATH void find_memory(Tcb& needy, Need need);
 bool recycle_time_wait(TcpContext& tcp);
 /// Frees a table entry for a peer that has proved itself, if that can be done at once.
 void free_table_entry(TcpContext& tcp);
 void probe_longest_silent(TcpContext& tcp);
 
 // ---- lifecycle.cpp: states, timers and the end
-void set_state(Tcb& tcb, State state);
+PBUFKIT_SIDE_PATH void set_state(Tcb& tcb, State state);
 void note_heard(Tcb& tcb);
 void start_probing(Tcb& tcb);
-void retry_soon(Tcb& tcb);
+PBUFKIT_SIDE_PATH void retry_soon(Tcb& tcb);
 void offer_room(Tcb& tcb);
 /// Ends the connection without a word to the peer. `flush_and_reap` tells the handler.
-void terminate(Tcb& tcb, Error reason);
+PBUFKIT_SIDE_PATH void terminate(Tcb& tcb, Error reason);
 /// The same with a reset. If nobody settles it, its next turn in the timer queue will.
 void abort(Tcb& tcb, Error reason);
 /// Follows every change: sends what is due, sets timers, and frees a block that has ended. Unless `tcb.busy`.
-void flush_and_reap(Tcb& tcb);
+PBUFKIT_SIDE_PATH void flush_and_reap(Tcb& tcb);
 void run_timers(TcpContext& tcp);
 /// The handlers hear of it in the next `run_timers`.
 void abort_all(TcpContext& tcp);

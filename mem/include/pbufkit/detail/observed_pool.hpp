@@ -12,7 +12,7 @@ public:
     ObservedPool(Carver& storage, const Pool::Config& config, Resource resource, Observer* observer);
 
     /// Whether the next `count` calls of `take` will succeed. If not, that is one failure.
-    Status require(std::size_t count) {
+    PBUFKIT_INLINE Status require(std::size_t count) {
         if (is_watching(observer_)) [[unlikely]] {
             return require_observed(count);
         }

@@ -1,28 +1,29 @@
-// PBUFKIT_HOT_PATH inlines everything that a function calls, except functions marked PBUFKIT_SIDE_PATH.
-// PBUFKIT_INLINE is for short functions that fold away in the caller, or let its packet stay in registers.
+// What is inlined where. Left to itself, a build for size (-Os) calls even functions of three instructions.
 #pragma once
 
 #include "pbufkit/detail/poison.hpp"
 
-// Forced inlining would undo PBUFKIT_READS_POISON.
-#if defined(__OPTIMIZE_SIZE__) || defined(PBUFKIT_ASAN)
+// PBUFKIT_INLINE     A few instructions that fold away in the caller, or let its packet stay in registers.
+// PBUFKIT_FLAT       Everything that it calls is inlined into it, unless that is marked otherwise.
+// PBUFKIT_FAST_PATH  Inlined in a build for speed. In one for size there is a single, flat copy.
+// PBUFKIT_HOT_PATH   Flat in a build for speed only, where the code may grow.
+// PBUFKIT_SIDE_PATH  Stays out of a hot path.
+#if defined(PBUFKIT_ASAN)  // Forced inlining would undo PBUFKIT_READS_POISON.
+#define PBUFKIT_INLINE
+#define PBUFKIT_FLAT
+#define PBUFKIT_FAST_PATH
 #define PBUFKIT_HOT_PATH
 #define PBUFKIT_SIDE_PATH
-#define PBUFKIT_INLINE
+#elif defined(__OPTIMIZE_SIZE__)
+#define PBUFKIT_INLINE __attribute__((always_inline))
+#define PBUFKIT_FLAT __attribute__((flatten))
+#define PBUFKIT_FAST_PATH __attribute__((noinline, flatten))
+#define PBUFKIT_HOT_PATH
+#define PBUFKIT_SIDE_PATH
 #else
+#define PBUFKIT_INLINE __attribute__((always_inline))
+#define PBUFKIT_FLAT __attribute__((flatten))
+#define PBUFKIT_FAST_PATH __attribute__((always_inline))
 #define PBUFKIT_HOT_PATH __attribute__((flatten))
 #define PBUFKIT_SIDE_PATH __attribute__((noinline))
-#define PBUFKIT_INLINE __attribute__((always_inline))
 #endif
-
-namespace pbufkit::detail {
-
-/// A build for size (-Os) leaves out the branches that only save time. So does PBUFKIT_NO_SHORT_CUTS, with
-/// which the tests take the same branches at any optimisation.
-#if defined(__OPTIMIZE_SIZE__) || defined(PBUFKIT_NO_SHORT_CUTS)
-inline constexpr bool takes_short_cuts = false;
-#else
-inline constexpr bool takes_short_cuts = true;
-#endif
-
-}  // namespace pbufkit::detail

@@ -34,7 +34,8 @@ public:
     }
 
     /// With too little storage or an impossible configuration the capacity is 0.
-    FirstFitHeap(std::span<std::byte> storage, const Config& config);
+    PBUFKIT_INLINE FirstFitHeap(std::span<std::byte> storage, const Config& config)
+        : FirstFitHeap(storage, config, is_wide(config) ? &wide_calls : nullptr) {}
     ~FirstFitHeap();
 
     Result<std::byte*> allocate(std::size_t size);
@@ -58,19 +59,30 @@ private:
         State state;
     };
     struct Headers;
+    /// The calls for wide headers. Only the constructor names them, so a link-time optimiser drops them from
+    /// firmware that has a small heap.
+    struct WideCalls;
+    static const WideCalls wide_calls;
 
-    static constexpr bool is_wide(const Config& config) {
+    PBUFKIT_INLINE static constexpr bool is_wide(const Config& config) {
         return config.wide_headers || config.size > 64000 ||
                detail::align_up(config.size, config.alignment) > UINT16_MAX;
     }
 
+    FirstFitHeap(std::span<std::byte> storage, const Config& config, const WideCalls* wide);
+
     [[nodiscard]] Headers headers() const;
     [[nodiscard]] Header read(Offset at) const;
     [[nodiscard]] Offset payload_for(std::size_t size) const;
-    [[nodiscard]] Result<Offset> locate(Headers headers, const void* pointer) const;
+    /// Where the header of a block at `pointer` would be, which may be far outside the heap.
+    [[nodiscard]] std::size_t header_of(const void* pointer) const;
+    [[nodiscard]] bool is_used_block(Headers headers, std::size_t at) const;
+    [[gnu::noinline]] Error refuse_block(Headers headers, const void* pointer);
     std::byte* take(Headers headers, Offset at, Header hole, Offset payload);
     Result<std::byte*> search(Headers headers, std::size_t size);
     Status release(Headers headers, void* pointer);
+    Status shorten(Headers headers, void* pointer, std::size_t size);
+    [[nodiscard]] std::size_t measure(Headers headers, const void* pointer) const;
 
     std::byte* base_ = nullptr;
     Offset size_ = 0;
@@ -78,7 +90,7 @@ private:
     Offset min_payload_ = 0;
     Offset alignment_ = 1;
     Offset lowest_free_ = 0;
-    bool wide_ = false;
+    const WideCalls* wide_ = nullptr;
 };
 
 }  // namespace pbufkit

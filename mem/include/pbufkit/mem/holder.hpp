@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "pbufkit/detail/are_same.hpp"
 #include "pbufkit/mem/features.hpp"
 
 namespace pbufkit {
@@ -57,10 +58,17 @@ struct Flow {
     std::uint16_t local_port = 0;
     std::uint8_t protocol = 0;  ///< The IP protocol number.
 #if PBUFKIT_IPV6
-    std::array<std::uint8_t, 16> remote_address6{};  ///< In place of `remote_address`, for an IPv6 peer.
+    /// In place of `remote_address`, for an IPv6 peer.
+    alignas(4) std::array<std::uint8_t, 16> remote_address6{};
 #endif
 
-    friend bool operator==(const Flow&, const Flow&) = default;
+    friend constexpr bool operator==(const Flow& a, const Flow& b) {
+#if PBUFKIT_IPV6
+        if (!detail::are_same(a.remote_address6, b.remote_address6)) return false;
+#endif
+        return a.remote_address == b.remote_address && a.remote_port == b.remote_port &&
+               a.local_port == b.local_port && a.protocol == b.protocol;
+    }
 };
 
 namespace detail {

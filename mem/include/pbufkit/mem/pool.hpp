@@ -96,7 +96,9 @@ public:
     }
 
     /// Whether `count` slots are free. If not, that counts as a failure.
-    Status require(std::size_t count) { return count <= available() ? Error::none : count_failure(); }
+    PBUFKIT_INLINE Status require(std::size_t count) {
+        return count <= available() ? Error::none : count_failure();
+    }
 
     [[nodiscard]] bool exhausted() const { return head_ == end_of_list; }
     [[nodiscard]] std::size_t available() const { return count_ - used_; }
@@ -122,7 +124,7 @@ private:
         ++failures_;
         return Error::pool_empty;
     }
-    [[gnu::cold]] PBUFKIT_SIDE_PATH Status refuse(const void* slot);
+    [[gnu::cold, gnu::noinline]] Status refuse(const void* slot);
 
     std::byte* slots_ = nullptr;
     Link* links_ = nullptr;

@@ -65,9 +65,9 @@ private:
 template <class T>
 class [[nodiscard]] Result {
 public:
-    constexpr Result(T&& value) : value_(std::move(value)) {}
+    PBUFKIT_INLINE constexpr Result(T&& value) : value_(std::move(value)) {}
     constexpr Result(const T& value) : value_(value) {}
-    constexpr Result(Error error) : error_(error) {}
+    PBUFKIT_INLINE constexpr Result(Error error) : error_(error) {}
     constexpr Result(const Result&) = default;
     constexpr Result(Result&&) noexcept = default;
     constexpr Result& operator=(const Result&) = default;

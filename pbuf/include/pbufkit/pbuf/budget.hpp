@@ -22,6 +22,10 @@ struct Charge {
     friend bool operator==(const Charge&, const Charge&) = default;
 };
 
+namespace detail {
+class MemoryPolicy;
+}
+
 class Budget {
 public:
     explicit constexpr Budget(const Charge& limit = Charge::unlimited()) : limit_(limit) {}
@@ -45,6 +49,8 @@ public:
     [[nodiscard]] constexpr Charge left() const { return limit_ - used_; }
 
 private:
+    friend class detail::MemoryPolicy;
+
     Charge limit_;
     Charge used_;
 };

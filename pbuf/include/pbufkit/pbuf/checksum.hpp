@@ -17,13 +17,13 @@ public:
         return *this;
     }
 
-    Checksum& add(const Packet& packet) {
+    PBUFKIT_FAST_PATH Checksum& add(const Packet& packet) {
         for (const std::span<const std::byte> segment : packet) add(segment);
         return *this;
     }
 
     /// Adds a number as two big-endian 16-bit words, wherever the pieces stand: for pseudo-headers.
-    Checksum& add_number(std::uint32_t value) {
+    PBUFKIT_INLINE Checksum& add_number(std::uint32_t value) {
         sum_ += std::endian::native == std::endian::little ? __builtin_bswap32(value) : value;
         return *this;
     }

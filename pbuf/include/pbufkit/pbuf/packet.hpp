@@ -17,6 +17,9 @@
 namespace pbufkit {
 
 class Store;
+namespace detail {
+struct PacketAccess;
+}
 
 /// Where a copy goes.
 enum class Place : std::uint8_t { heap, pool };
@@ -27,7 +30,7 @@ public:
 
     /// No segments. This is also the state after a move.
     Packet() = default;
-    Packet(Packet&& other) noexcept
+    PBUFKIT_INLINE Packet(Packet&& other) noexcept
         : store_(other.store_),
           size_(std::exchange(other.size_, 0)),
           head_(std::exchange(other.head_, nullptr)) {}
@@ -56,7 +59,7 @@ public:
     [[nodiscard]] Charge charge() const;
 
     /// The bytes of the first segment.
-    [[nodiscard]] std::span<const std::byte> front() const {
+    [[nodiscard]] PBUFKIT_FAST_PATH std::span<const std::byte> front() const {
         return head_ != nullptr ? store_->window(*head_) : std::span<std::byte>{};
     }
     /// Iterating gives each segment's bytes as a `std::span<const std::byte>`.
@@ -65,7 +68,7 @@ public:
 
     // ---- Reading and writing
 
-    PBUFKIT_SIDE_PATH Status copy_out(std::size_t offset, std::span<std::byte> to) const;
+    [[gnu::noinline]] Status copy_out(std::size_t offset, std::span<std::byte> to) const;
     /// Points into the packet if the range is in one segment, and otherwise copies it to `scratch`.
     Result<std::span<const std::byte>> contiguous(std::size_t offset, std::size_t length,
                                                   std::span<std::byte> scratch) const;
@@ -77,19 +80,20 @@ public:
     // ---- Moving the edges
 
     /// Widens the first segment into its headroom, and gives the new bytes.
-    Result<std::span<std::byte>> push(std::size_t count) {
-        if (head_ == nullptr) return Error::no_room;
-        detail::Segment& first = *head_;
-        if (const Error error = store_->why_not_writable(first); error != Error::none) return error;
-        if (count > first.begin || count > detail::max_packet_size - size_) return Error::no_room;
-        std::byte* start = store_->window(first).data() - count;
-        first.begin = detail::u16(first.begin - count);
+    PBUFKIT_INLINE Result<std::span<std::byte>> push(std::size_t count) {
+        detail::Segment* first = head_;
+        if (first == nullptr) return Error::no_room;
+        if (const Error error = store_->why_not_writable(*first); error != Error::none) return error;
+        if (count > first->begin || count > detail::max_packet_size - size_) return Error::no_room;
+        const std::size_t begin = first->begin - count;
+        std::byte* start = store_->bytes(*first) + begin;
+        first->begin = detail::u16(begin);
         size_ += detail::u32(count);
         return std::span(start, count);
     }
 
     /// Turns the start of the first segment into headroom. It frees nothing, so `push` can undo it.
-    Status pull(std::size_t count) {
+    PBUFKIT_INLINE Status pull(std::size_t count) {
         if (head_ == nullptr) return count == 0 ? Error::none : Error::out_of_range;
         detail::Segment& first = *head_;
         if (count > first.length()) [[unlikely]] {
@@ -101,14 +105,16 @@ public:
     }
 
     /// Like `pull`, but across segments. Those that become empty are released, except the last.
-    Status drop_front(std::size_t count) {
-        return head_ != nullptr && count >= head_->length() ? drop_segments(count) : pull(count);
+    PBUFKIT_FAST_PATH Status drop_front(std::size_t count) {
+        const bool empties_one =
+            head_ != nullptr && head_->next != detail::no_segment && count >= head_->length();
+        return empties_one ? drop_segments(count) : pull(count);
     }
 
     /// Widens the last segment into its tailroom, and gives the new bytes.
     Result<std::span<std::byte>> extend(std::size_t count);
     /// Keeps the first `size` bytes. Segments after them are released, except the first.
-    Status truncate(std::size_t size) { return size == size_ ? Status{} : cut_at(size); }
+    PBUFKIT_INLINE Status truncate(std::size_t size) { return size == size_ ? Status{} : cut_at(size); }
     /// Gives the tailroom of the last segment back to the heap, if it is an unshared heap block.
     void shrink_to_fit();
 
@@ -137,6 +143,7 @@ public:
 
 private:
     friend class Store;
+    friend struct detail::PacketAccess;
 
     struct Position {
         detail::Segment& segment;
@@ -165,8 +172,8 @@ private:
     }
     [[nodiscard]] Error why_not_writable(std::size_t offset, std::size_t length) const;
     detail::Segment* detach_after(Position cut);
-    PBUFKIT_SIDE_PATH Status drop_segments(std::size_t count);
-    PBUFKIT_SIDE_PATH Status cut_at(std::size_t size);
+    [[gnu::noinline]] Status drop_segments(std::size_t count);
+    [[gnu::noinline]] Status cut_at(std::size_t size);
     PBUFKIT_SIDE_PATH Status replace_with_copy(Place place, Holder holder);
 
     detail::SegmentStore* store_ = nullptr;

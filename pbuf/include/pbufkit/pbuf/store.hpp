@@ -37,8 +37,8 @@ public:
     [[nodiscard]] Status status() const { return has_storage() ? Error::none : Error::storage_too_small; }
 
     /// A chain of pool buffers, all or none, with the headroom in the first. lwIP's `PBUF_POOL`.
-    PBUFKIT_INLINE Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,
-                                                Holder holder = Holder::application) {
+    PBUFKIT_FAST_PATH Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,
+                                                   Holder holder = Holder::application) {
         return wrap(make_buffers(headroom, length, holder), length);
     }
 
@@ -48,8 +48,8 @@ public:
     std::size_t preview_pool(std::span<std::span<std::byte>> buffers);
 
     /// One heap block of at most 65,535 bytes with its headroom. lwIP's `PBUF_RAM`.
-    PBUFKIT_INLINE Result<Packet> allocate_heap(std::size_t length, std::size_t headroom = headroom::raw,
-                                                Holder holder = Holder::application) {
+    PBUFKIT_FAST_PATH Result<Packet> allocate_heap(std::size_t length, std::size_t headroom = headroom::raw,
+                                                   Holder holder = Holder::application) {
         return wrap(make_heap_segment(headroom, length, holder), length);
     }
 

@@ -10,6 +10,8 @@
 
 #include "pbufkit/mem/features.hpp"
 
+#include "pbufkit/detail/are_same.hpp"
+
 namespace pbufkit {
 
 struct MacAddress {
@@ -20,10 +22,7 @@ struct MacAddress {
     [[nodiscard]] constexpr bool is_group() const { return (octets[0] & 1U) != 0; }
 
     friend constexpr bool operator==(const MacAddress& a, const MacAddress& b) {
-        // As three words. The default would call memcmp.
-        const auto x = std::bit_cast<std::array<std::uint16_t, 3>>(a.octets);
-        const auto y = std::bit_cast<std::array<std::uint16_t, 3>>(b.octets);
-        return x[0] == y[0] && x[1] == y[1] && x[2] == y[2];
+        return detail::are_same(a.octets, b.octets);
     }
 };
 

@@ -35,7 +35,7 @@ public:
     /// `reclaim`, the verdict is `no_buffer`.
     Verdict receive(std::span<const std::byte> frame, Time now, Verified verified = {});
     /// Handles one Ethernet frame, after any timers that are due. One from another store is `malformed`.
-    PBUFKIT_SIDE_PATH Verdict input(Packet&& frame, Time now, Verified verified = {});
+    Verdict input(Packet&& frame, Time now, Verified verified = {});
 
     /// Sets the time and runs the timers that are due. Call it before `udp()` or `tcp()` outside a handler.
     void advance(Time now) {
@@ -86,7 +86,10 @@ public:
 private:
     Stack(Store& store, Link& link, detail::Carver&& storage, const Config& config);
 
+    PBUFKIT_SIDE_PATH Verdict handle_and_count(Packet& frame, Verified verified);
     Verdict handle(Packet& frame, Verified verified);
+    PBUFKIT_SIDE_PATH std::optional<Verdict> handle_unusual(Packet& frame, Verified verified,
+                                                            detail::Ipv4Arrival& arrival);
     Verdict deliver(Packet& payload, const detail::Ipv4Arrival& arrival);
     PBUFKIT_SIDE_PATH Verdict handle_ipv6(Packet& packet, const wire::EthernetHeader& frame,
                                           Verified verified);

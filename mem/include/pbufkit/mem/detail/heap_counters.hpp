@@ -30,7 +30,7 @@ protected:
         return Error::heap_full;
     }
 
-    [[gnu::cold]] PBUFKIT_SIDE_PATH Error refuse(Error kind, const void* pointer) {
+    [[gnu::cold, gnu::noinline]] Error refuse(Error kind, const void* pointer) {
         ++stats_.illegal_frees;
         handler_({.kind = kind, .pointer = pointer});
         return kind;

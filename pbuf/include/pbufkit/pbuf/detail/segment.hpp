@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <new>
 
 #include "pbufkit/detail/align.hpp"
 
@@ -32,25 +34,31 @@ struct [[gnu::packed]] Segment {
     std::uint16_t end;
     std::uint16_t capacity;
     std::uint8_t references;  ///< In a backing segment: the windows on its bytes, its own included. Else 0.
-    Kind kind : 6;
+    Kind kind : 5;
+    /// A slice that was its block's only other window when it was made, and may have what lies in front of
+    /// it.
+    bool has_headroom : 1 = false;
     bool precedes_bytes : 1 = false;  ///< The common case: it heads a pool buffer or a heap block.
     /// Another context may read a packet while the owner changes `references`, so that cannot tell this.
     bool is_slice : 1 = false;
 
     /// The first segment on a new block.
-    static Segment owner(SegmentId id, Kind kind, std::size_t begin, std::size_t length,
-                         std::size_t capacity) {
-        return Segment{.next = no_segment,
-                       .backing = id,
-                       .begin = u16(begin),
-                       .end = u16(begin + length),
-                       .capacity = u16(capacity),
-                       .references = 1,
-                       .kind = kind,
-                       .precedes_bytes = true};
+    static Segment& make_owner(void* place, SegmentId id, Kind kind, std::size_t begin, std::size_t length,
+                               std::size_t capacity) {
+        auto* segment = new (place) Segment{.next = id,
+                                            .backing = id,
+                                            .begin = u16(begin),
+                                            .end = u16(begin + length),
+                                            .capacity = u16(capacity),
+                                            .references = 1,
+                                            .kind = kind,
+                                            .precedes_bytes = true};
+        std::memcpy(place, &no_segment,
+                    sizeof no_segment);  // Assigned, GCC would store it byte by byte on ARM.
+        return *segment;
     }
 
-    [[nodiscard]] std::size_t length() const { return std::size_t{end} - begin; }
+    [[nodiscard, gnu::always_inline]] std::size_t length() const { return std::size_t{end} - begin; }
 };
 static_assert(sizeof(Segment) == 16, "the size of lwIP's struct pbuf on a 32-bit target");
 

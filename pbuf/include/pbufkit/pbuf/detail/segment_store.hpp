@@ -44,31 +44,28 @@ public:
     }
 
     /// The first byte of the segment's capacity.
-    [[nodiscard]] std::byte* bytes(const Segment& segment) const {
-        if (takes_short_cuts && segment.precedes_bytes) [[likely]] {
+    [[nodiscard]] PBUFKIT_INLINE std::byte* bytes(const Segment& segment) const {
+        if (segment.precedes_bytes) [[likely]] {
             return reinterpret_cast<std::byte*>(const_cast<Segment*>(&segment)) + prefix_;
         }
-        std::byte* backing = address(segment.backing);
-        return region_of(segment.backing) == Region::references ? reinterpret_cast<Reference*>(backing)->bytes
-                                                                : backing + prefix_;
+        return bytes_elsewhere(segment);
     }
 
     [[nodiscard]] std::span<std::byte> window(const Segment& segment) const {
         return {bytes(segment) + segment.begin, segment.length()};
     }
 
-    [[nodiscard]] Error why_not_writable(const Segment& segment) const {
-        if (takes_short_cuts && segment.precedes_bytes && segment.references == 1) [[likely]] {
+    [[nodiscard]] PBUFKIT_INLINE Error why_not_writable(const Segment& segment) const {
+        if (segment.precedes_bytes && segment.references == 1) [[likely]] {
             return Error::none;
         }
-        if (segment.kind >= Kind::read_only) return Error::read_only;
-        return at(segment.backing).references == 1 ? Error::none : Error::shared;
+        return why_not_writable_elsewhere(segment);
     }
 
     /// A chain of pool buffers, all or none.
-    PBUFKIT_INLINE Result<Segment*> make_buffers(std::size_t begin, std::size_t length, Holder holder) {
+    Result<Segment*> make_buffers(std::size_t begin, std::size_t length, Holder holder) {
         const bool fits_one = (begin | length) <= max_segment_size && aligned(begin) + length <= buffer_size_;
-        if (takes_short_cuts && fits_one && buffers_.is_ready()) [[likely]] {
+        if (fits_one && buffers_.is_ready()) [[likely]] {
             return &make_buffer(buffers_.take(holder), aligned(begin), length);
         }
         return make_chain(begin, length, holder);
@@ -77,34 +74,33 @@ public:
     /// Only after `descriptors().require`, and for a backing that can count one more reference.
     Segment& take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
 
-    /// The usual case is here, and every other in `make_any_heap_segment`.
-    PBUFKIT_INLINE Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder) {
-        const bool is_plain = (begin | length) <= max_segment_size && !heap_.region().empty() &&
-                              aligned(begin) + aligned(length) <= max_segment_size && !is_watching(observer_);
-        if (!takes_short_cuts || !is_plain) [[unlikely]] {
-            return make_any_heap_segment(begin, length, holder);
-        }
+    Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder) {
+        if ((begin | length | (aligned(begin) + length)) > max_segment_size) return Error::bad_size;
         begin = aligned(begin);
         const std::size_t capacity = begin + aligned(length);
+        if (bases_[1] == nullptr || is_watching(observer_) || capacity > max_segment_size) [[unlikely]] {
+            return make_unusual_heap_segment(begin, length, holder);
+        }
         const Result<std::byte*> block = heap_.allocate(prefix_ + capacity);
         if (!block) return block.error();
         const SegmentId id = make_id(Region::heap, offset_from(bases_[1], *block));
-        return new (*block) Segment(Segment::owner(id, Kind::heap, begin, length, capacity));
+        return &Segment::make_owner(*block, id, Kind::heap, begin, length, capacity);
     }
     Result<Segment*> make_reference(const Reference& reference, Holder holder);
 
-    PBUFKIT_INLINE void release_chain(Segment& first) {
-        const bool goes_alone = takes_short_cuts && first.references == 1 && first.next == no_segment;
-        if (goes_alone && first.kind == Kind::pool) [[likely]] {
+    PBUFKIT_FAST_PATH void release_chain(Segment& first) {
+        if (first.next != no_segment) [[unlikely]] {
+            release_each(&first);
+        } else if (first.references == 1 && first.kind == Kind::pool) [[likely]] {
             buffers_.give(&first);
-        } else if (goes_alone && first.precedes_bytes && !is_watching(observer_)) {
+        } else if (first.references == 1 && first.precedes_bytes && !is_watching(observer_)) {
             free_or_report(heap_, &first);
         } else {
-            release_each(&first);
+            release(first);
         }
     }
-    PBUFKIT_SIDE_PATH void release_each(Segment* segment);
-    void release(Segment& segment);
+    [[gnu::noinline]] void release_each(Segment* segment);
+    [[gnu::noinline]] void release(Segment& segment);
 
     void shrink_to_fit(Segment& segment);
     [[nodiscard]] Charge charge(const Segment& segment) const;
@@ -119,7 +115,9 @@ public:
     [[nodiscard]] const HeapRef& heap() const { return heap_; }
     [[nodiscard]] Observer* observer() const { return is_watching(observer_) ? observer_ : nullptr; }
     [[nodiscard]] std::size_t buffer_size() const { return buffer_size_; }
-    [[nodiscard]] std::size_t aligned(std::size_t size) const { return align_up(size, alignment_); }
+    [[nodiscard]] std::size_t aligned(std::size_t size) const {
+        return (size + alignment_mask_) & ~alignment_mask_;
+    }
 
 private:
     static constexpr Pool::Config buffer_pool(const StoreConfig& config) {
@@ -138,22 +136,31 @@ private:
     [[nodiscard]] std::byte* address(SegmentId id) const {
         return bases_[id >> region_shift] + offset_of(id);
     }
+    [[nodiscard]] PBUFKIT_FAST_PATH std::byte* bytes_elsewhere(const Segment& segment) const {
+        std::byte* backing = address(segment.backing);
+        return region_of(segment.backing) == Region::references ? reinterpret_cast<Reference*>(backing)->bytes
+                                                                : backing + prefix_;
+    }
+    [[nodiscard]] PBUFKIT_FAST_PATH Error why_not_writable_elsewhere(const Segment& segment) const {
+        if (segment.kind >= Kind::read_only) return Error::read_only;
+        return at(segment.backing).references == 1 ? Error::none : Error::shared;
+    }
     [[nodiscard]] std::byte* heap_block(const Segment& backing) const { return bytes(backing) - prefix_; }
     [[nodiscard]] BlockId block_of(const Segment& segment) const;
     /// `slot` has just been taken from `buffers()`.
     Segment& make_buffer(std::byte* slot, std::size_t begin, std::size_t length) {
         const SegmentId id = make_id(Region::pool, offset_from(bases_[0], slot));
-        return *new (slot) Segment(Segment::owner(id, Kind::pool, begin, length, buffer_size_));
+        return Segment::make_owner(slot, id, Kind::pool, begin, length, buffer_size_);
     }
-    PBUFKIT_SIDE_PATH Result<Segment*> make_chain(std::size_t begin, std::size_t length, Holder holder);
-    PBUFKIT_SIDE_PATH Result<Segment*> make_any_heap_segment(std::size_t begin, std::size_t length,
-                                                             Holder holder);
+    [[gnu::noinline]] Result<Segment*> make_chain(std::size_t begin, std::size_t length, Holder holder);
+    [[gnu::noinline]] Result<Segment*> make_unusual_heap_segment(std::size_t begin, std::size_t length,
+                                                                 Holder holder);
     Result<std::byte*> take_heap_block(std::size_t size);
     void free_backing(Segment& segment);
 
     std::array<std::byte*, 4> bases_{};
     std::size_t prefix_;  // From a descriptor to its bytes.
-    std::size_t alignment_;
+    std::size_t alignment_mask_;
     std::uint16_t buffer_size_;
     Observer* observer_;
     ObservedPool buffers_;

@@ -27,7 +27,7 @@ template <class Word>
 /// For headers and leftovers. With a constant size it compiles to a few additions.
 inline std::uint64_t sum_short(const std::byte* at, std::size_t size) {
     std::uint64_t sum = 0;
-    for (; takes_short_cuts && size >= 8; at += 8, size -= 8) {
+    for (; size >= 8; at += 8, size -= 8) {
         sum += std::uint64_t{load_word<std::uint32_t>(at)} + load_word<std::uint32_t>(at + 4);
     }
     for (; size >= 4; at += 4, size -= 4) sum += load_word<std::uint32_t>(at);
@@ -47,9 +47,11 @@ std::uint16_t sum_with(SumKernel kernel, std::span<const std::byte> bytes);
 std::uint16_t sum_long(std::span<const std::byte> bytes);
 
 inline std::uint16_t sum(std::span<const std::byte> bytes) {
-    // On a 32-bit processor the short sum already takes a machine word at a time.
-    return sizeof(std::size_t) == 4 || bytes.size() < 64 ? fold(sum_short(bytes.data(), bytes.size()))
-                                                         : sum_long(bytes);
+#ifdef __OPTIMIZE_SIZE__
+    return sum_long(bytes);
+#else
+    return bytes.size() < 64 ? fold(sum_short(bytes.data(), bytes.size())) : sum_long(bytes);
+#endif
 }
 
 }  // namespace pbufkit::detail

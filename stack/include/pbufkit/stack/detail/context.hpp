@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pbufkit/pbuf/detail/packet_access.hpp"
 #include "pbufkit/stack/detail/policy/memory_policy.hpp"
 #include "pbufkit/stack/time.hpp"
 #include "pbufkit/stack/verdict.hpp"
@@ -21,13 +22,13 @@ struct Context {
 
     /// Puts `size` bytes in front of the packet: in its headroom if it can, else in a new segment that has
     /// `room` for the headers below. Null, and counted as an unsent reply, if there is no memory.
-    std::byte* push_header(Packet& packet, std::size_t size, std::size_t room) {
-        const Result<std::span<std::byte>> pushed = packet.push(size);
-        return pushed ? pushed->data() : prepend_header(packet, size, room);
+    PBUFKIT_INLINE std::byte* push_header(Packet& packet, std::size_t size, std::size_t room) {
+        std::byte* pushed = PacketAccess::push(packet, size);
+        return pushed != nullptr ? pushed : prepend_header(packet, size, room);
     }
     /// The same, always in a new segment.
-    [[gnu::cold]] PBUFKIT_SIDE_PATH std::byte* prepend_header(Packet& packet, std::size_t size,
-                                                              std::size_t room);
+    [[gnu::cold, gnu::noinline]] std::byte* prepend_header(Packet& packet, std::size_t size,
+                                                           std::size_t room);
 
     Store& store;
     StackConfig config;
@@ -39,15 +40,7 @@ struct Context {
 };
 
 /// The start of a packet in one piece: at least `scratch.size()` bytes, or all there are.
-inline wire::Bytes peek(const Packet& packet, std::span<std::byte> scratch) {
-    const wire::Bytes front = packet.front();
-    const std::size_t wanted = std::min(scratch.size(), packet.size());
-    if (front.size() >= wanted) [[likely]] {
-        return front;
-    }
-    PBUFKIT_VERIFY(packet.copy_out(0, scratch.first(wanted)), "the packet has that many bytes");
-    return scratch.first(wanted);
-}
+wire::Bytes peek(const Packet& packet, std::span<std::byte> scratch);
 
 /// Takes off a header that has been read.
 inline void drop_header(Packet& packet, std::size_t size) {
@@ -56,6 +49,7 @@ inline void drop_header(Packet& packet, std::size_t size) {
 
 /// Joins two packets of the stack's own.
 inline void join(Packet& packet, Packet&& tail) {
+    if (PacketAccess::fill_if_vacant(packet, tail)) return;
     PBUFKIT_VERIFY(packet.append(std::move(tail)), "both are from the stack's store, and far below 4 GB");
 }
 

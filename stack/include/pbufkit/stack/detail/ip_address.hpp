@@ -51,7 +51,9 @@ inline Endpoint local_end(const Arrival& arrival, std::uint16_t port) {
 }
 
 inline Path path_between(const Endpoint& remote, const Endpoint& local, std::uint8_t protocol) {
-    return {path_to(remote, local.port, protocol), local.address6};
+    // Not through `path_to`: copying what has just been written field by field stalls the processor.
+    return {{remote.address.value, remote.port, local.port, protocol, remote.address6.octets},
+            local.address6};
 }
 
 /// The remote address and both ports, for hashing. Without the key, a peer could choose an IPv6 address

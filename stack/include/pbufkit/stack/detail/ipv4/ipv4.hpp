@@ -26,10 +26,16 @@ public:
     /// Checks a packet and takes its header off. If the verdict is `handled` and `arrival` is no fragment,
     /// `packet` is a whole datagram's payload, for the protocol that `arrival` names.
     Verdict input(Packet& packet, const wire::EthernetHeader& frame, Verified verified, Ipv4Arrival& arrival);
+    /// Nearly every frame is a whole datagram for this station alone, with no VLAN tag and no options. For
+    /// one of those this does the work of `Ethernet::input` and `input`. Any other it leaves as it is, and
+    /// says so.
+    bool input_usual(Packet& frame, Verified verified, Ipv4Arrival& arrival);
     /// What the transports are told of it.
     [[nodiscard]] Arrival summarise(const Ipv4Arrival& arrival) const {
         const wire::Ipv4Header& ip = arrival.ip;
-        return {path_to({ip.source}, 0, ip.protocol), ip.destination, ip.destination != address(),
+        return {{{ip.source.value, 0, 0, ip.protocol}},
+                ip.destination,
+                ip.destination != address(),
                 arrival.checksum_verified};
     }
 
@@ -38,10 +44,13 @@ public:
     /// Forgets the neighbours, and what waits for them.
     void clear() { neighbours_.clear(); }
 
-    // ---- routing.cpp
+    // ---- output.cpp
 
     /// Whatever is left of the payload afterwards is of no use.
     Status send(Packet&& payload, Route route);
+
+    // ---- routing.cpp
+
     /// Whether it is one other station, on the link or behind a gateway.
     [[nodiscard]] bool can_reach(Ipv4Address peer) const;
 
@@ -69,8 +78,8 @@ private:
 
     [[nodiscard]] bool is_forged(Ipv4Address source) const;
     PBUFKIT_SIDE_PATH Verdict input_fragment(Packet& packet, Ipv4Arrival& arrival);
-    void note_sender(Ipv4Address sender, const wire::EthernetHeader& frame);
-    PBUFKIT_SIDE_PATH Status route_then_send(Packet&& payload, Route route);
+    [[gnu::noinline]] void note_sender(Ipv4Address sender, const LinkAddress& link);
+    [[gnu::noinline]] Status route_then_send(Packet&& payload, Route route);
 
     void send_arp(std::uint16_t operation, Ipv4Address target, const LinkAddress& to);
     void solicit(Ipv4Address neighbour, const LinkAddress& to) override;
@@ -79,9 +88,8 @@ private:
 
     /// Adds the headers and hands the datagram to the driver, in fragments if it must.
     Status transmit(Packet& payload, Route route, const LinkAddress& next_hop);
-    Status transmit_one(Packet& packet, wire::Ipv4Header& ip, const LinkAddress& next_hop);
-    PBUFKIT_SIDE_PATH Status transmit_fragments(Packet& rest, wire::Ipv4Header& ip,
-                                                const LinkAddress& next_hop);
+    Status transmit_one(Packet& packet, Route route, const LinkAddress& next_hop, FragmentPlace place);
+    [[gnu::noinline]] Status transmit_fragments(Packet& rest, Route route, const LinkAddress& next_hop);
     void send_resolved(Packet&& payload, Route route, const LinkAddress& next_hop) override;
 
     Context& context_;
@@ -92,7 +100,7 @@ private:
     /// stands in for a gateway if none is configured.
     LinkAddress last_router_{MacAddress::broadcast(), {}};
     std::uint32_t netmask_;
-    std::uint16_t next_identification_ = 1;
+    std::uint16_t identification_ = 0;  // Of the last datagram.
 };
 
 }  // namespace pbufkit::detail

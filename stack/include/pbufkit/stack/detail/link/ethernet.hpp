@@ -42,7 +42,10 @@ public:
         return bytes + header.size();
     }
 
-    void transmit(Packet&& frame) const { driver_.transmit(std::move(frame)); }
+    void transmit(Packet&& frame) const {
+        PacketAccess::take_back_headroom(frame);
+        driver_.transmit(std::move(frame));
+    }
 
     [[nodiscard]] LinkAddress broadcast() const {
         const std::uint16_t vlan = context_.config.vlan;

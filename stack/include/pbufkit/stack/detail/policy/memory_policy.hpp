@@ -1,6 +1,7 @@
 // Who may keep how much, and what is evicted. The protocols ask; none tests which policy is on.
 #pragma once
 
+#include "pbufkit/pbuf/detail/packet_access.hpp"
 #include "pbufkit/pbuf/store.hpp"
 #include "pbufkit/stack/config.hpp"
 
@@ -26,13 +27,18 @@ public:
 
     /// What a queue pays for a packet: nothing, when there are no budgets.
     [[nodiscard]] Charge price(const Packet& packet) const { return is_fair() ? packet.charge() : Charge{}; }
+    /// The same for one block of the heap, in bytes.
+    [[nodiscard]] std::uint32_t price_of_block(const Packet& block) const {
+        return is_fair() ? u32(PacketAccess::footprint(block)) : 0;
+    }
     /// Evicts until the budget allows `charge`. If it cannot, it says so, and reports nothing.
     bool make_room(const Charge& charge, Holder claimant);
     /// The same, but a refusal is reported.
     bool admit(const Charge& charge, Holder claimant);
     /// Only for what has been found room for.
     void charge(const Charge& charge) {
-        PBUFKIT_VERIFY(budget_.try_charge(charge), "room was made before the charge");
+        PBUFKIT_ASSERT(budget_.allows(charge), "room was made before the charge");
+        budget_.used_ = budget_.used_ + charge;
     }
     void refund(const Charge& charge) {
         PBUFKIT_ASSERT(Budget(budget_.used()).allows(charge), "only what was paid is refunded");

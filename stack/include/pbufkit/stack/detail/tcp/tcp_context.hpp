@@ -6,6 +6,16 @@
 
 namespace pbufkit::detail {
 
+/// What the fair policy works out once from the sizes of the memory. policy/shares.cpp explains each.
+struct ShareBasis {
+    std::uint32_t guaranteed_bytes;
+    std::uint32_t block_overhead;
+    std::uint32_t shared_heap;
+    std::uint32_t ample_share;
+    std::uint32_t unread_limit;
+    std::uint32_t buffers_per_segment;
+};
+
 /// What the connections of one stack share.
 struct TcpContext final : Evictable {
     static constexpr std::size_t storage_size(const TcpConfig& config) {
@@ -26,6 +36,8 @@ struct TcpContext final : Evictable {
     PortTable<TcpHandler> listeners;
     std::uint16_t mss;         ///< Over IPv4.
     std::uint16_t opened = 0;  ///< Steps through the local ports.
+    ShareBasis basis;
+    Time keepalive_idle;  ///< As configured, but safe to add to the time.
     std::uint32_t half_open = 0;
     std::uint32_t senders = 0;          ///< Connections with something in their send queue.
     std::uint32_t claimed_buffers = 0;  ///< The sum of every `Receiver::claim`.
@@ -42,7 +54,9 @@ inline std::uint16_t mss_for(const TcpContext& tcp, const Path& path) {
 
 inline const Time& now(const Tcb& tcb) { return tcb.tcp.context.now; }
 
-/// The moment after a delay that the user chose, which may be `never`.
-inline Time in(const Tcb& tcb, Time delay) { return now(tcb) + earliest(latest(delay, Time{1}), never / 2); }
+/// A delay that the user chose may be `never`, or negative.
+constexpr Time bounded(Time delay) { return earliest(latest(delay, Time{1}), never / 2); }
+
+inline Time in(const Tcb& tcb, Time delay) { return now(tcb) + bounded(delay); }
 
 }  // namespace pbufkit::detail
