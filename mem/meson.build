@@ -9,9 +9,9 @@ mem_sources = files(
   'src/tlsf_heap.cpp',
 )
 if is_firmware
-  mem_sources += files('src/assert_firmware.cpp')
+  mem_sources += files('src/firmware/assert.cpp')
 else
-  mem_sources += files('src/assert_host.cpp', 'src/ledger.cpp', 'src/libc_heap.cpp', 'src/tracker.cpp')
+  mem_sources += files('src/host/assert.cpp', 'src/host/ledger.cpp', 'src/host/libc_heap.cpp', 'src/host/tracker.cpp')
 endif
 
 mem_lib = static_library(
