@@ -24,9 +24,21 @@ is_firmware = host_machine.system() == 'none'
 builds_command = get_option('command').disable_auto_if(meson.is_subproject() or is_firmware).allowed()
 builds_netif = builds_command or get_option('netif')
 
+library_options = ['cpp_std=c++20']
+core_args = []
+
+# Only the compiler that wrote it can read code for link-time optimisation, so installed archives must have none. GCC
+# can write machine code beside it, which is then all that is kept. Firmware is linked by the compiler that built it.
+if get_option('b_lto') and cpp.get_id() == 'gcc'
+  core_args += '-ffat-lto-objects'
+  if not is_firmware and not meson.is_subproject()
+    meson.add_install_script('.ci/strip_lto.sh', get_option('libdir'))
+  endif
+elif not is_firmware and not meson.is_subproject()
+  library_options += 'b_lto=false'
+endif
+
 # Each layer is a library that sees only the headers of those before it, so a wrong include does not compile.
-core_args = get_option('b_lto') ? cpp.get_supported_arguments('-ffat-lto-objects') : []
-library_settings = {'install': not meson.is_subproject(), 'override_options': ['cpp_std=c++20']}
 subdir('mem')
 subdir('pbuf')
 subdir('stack')

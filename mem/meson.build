@@ -19,7 +19,9 @@ mem_lib = static_library(
   mem_sources,
   include_directories: 'include',
   cpp_args: core_args,
-  kwargs: library_settings,
+  install: not meson.is_subproject(),
+  # In files of their own, the allocators bring none of the C++ library into a C program.
+  override_options: library_options + 'unity=off',
 )
 mem_dep = declare_dependency(link_with: mem_lib, include_directories: 'include')
 

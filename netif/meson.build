@@ -19,7 +19,8 @@ netif_lib = static_library(
   include_directories: 'include',
   dependencies: netif_needs,
   cpp_args: core_args,
-  kwargs: library_settings,
+  install: not meson.is_subproject(),
+  override_options: library_options,
 )
 netif_dep = declare_dependency(link_with: netif_lib, include_directories: 'include', dependencies: netif_needs)
 meson.override_dependency('pbufkit-netif', netif_dep)

@@ -14,7 +14,8 @@ pbuf_lib = static_library(
   include_directories: 'include',
   dependencies: mem_dep,
   cpp_args: core_args,
-  kwargs: library_settings,
+  install: not meson.is_subproject(),
+  override_options: library_options,
 )
 pbuf_dep = declare_dependency(link_with: pbuf_lib, include_directories: 'include', dependencies: mem_dep)
 

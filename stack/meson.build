@@ -45,7 +45,8 @@ stack_lib = static_library(
   include_directories: ['include', 'src'],
   dependencies: pbuf_dep,
   cpp_args: core_args,
-  kwargs: library_settings,
+  install: not meson.is_subproject(),
+  override_options: library_options,
 )
 stack_dep = declare_dependency(link_with: stack_lib, include_directories: 'include', dependencies: pbuf_dep)
 

@@ -12,8 +12,8 @@ def build_against(source, folder, *flags, language="c++", package="pbufkit", sta
     prefix = run("pkg-config", "--variable=prefix", package, env=environment).stdout.strip()
     moved = [f"--define-variable=prefix={folder}{prefix}"] if staged else []
     library = run("pkg-config", *moved, "--cflags", "--libs", package, env=environment).stdout.split()
-    standard = "-std=c++20" if language == "c++" else "-std=c99"
-    run("g++", standard, "-Wall", "-Wextra", "-Werror", *flags, "-x", language, "-", *library, "-oexample",
+    compiler = ["g++", "-std=c++20"] if language == "c++" else ["clang", "-std=c99"]
+    run(*compiler, "-Wall", "-Wextra", "-Werror", *flags, "-x", language, "-", *library, "-oexample",
         input=source.encode())
     return pathlib.Path("example").resolve()
 
