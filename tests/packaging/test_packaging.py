@@ -58,7 +58,8 @@ def test_each_installed_header_stands_alone(installed):
     (folder,) = installed.rglob("include")
     headers = [path for path in folder.rglob("*.h*") if "detail" not in path.parts]
     assert len(headers) > 25
-    run("g++", "-std=c++20", "-fsyntax-only", "-I", folder, "-xc++-header", *headers)
+    run("g++", "-std=c++20", "-fsyntax-only", "-I", folder, "-I", ROOT / "tests/packaging/lwip_port", "-xc++-header",
+        *headers)
 
 
 @pytest.mark.parametrize("source", blocks("cpp"))

@@ -1,11 +1,5 @@
 /* pbufkit's heaps and pools for C. Each lives wholly in the storage that you give it. None locks.
- *
- * As lwIP's allocator, in lwipopts.h:
- *
- *     #define MEM_CUSTOM_ALLOCATOR       1
- *     #define MEM_CUSTOM_MALLOC(size)    pbufkit_heap_malloc(my_heap, size)
- *     #define MEM_CUSTOM_CALLOC(n, size) pbufkit_heap_calloc(my_heap, n, size)
- *     #define MEM_CUSTOM_FREE(pointer)   pbufkit_heap_free(my_heap, pointer)
+ * For lwIP's heap, include pbufkit/lwip_heap.h instead.
  */
 #ifndef PBUFKIT_MEM_H
 #define PBUFKIT_MEM_H

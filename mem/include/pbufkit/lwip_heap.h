@@ -1,0 +1,88 @@
+/* pbufkit's TLSF heap in place of lwIP's own, for lwIP 2.2.1 and later. It has MEM_SIZE bytes, follows
+ * MEM_ALIGNMENT, and locks with SYS_ARCH_PROTECT.
+ *
+ *     // In lwipopts.h
+ *     #include <pbufkit/lwip_heap.h>
+ *
+ *     // In one C or C++ file of yours
+ *     #include <lwip/sys.h>
+ *     PBUFKIT_DEFINE_LWIP_HEAP
+ */
+#ifndef PBUFKIT_LWIP_HEAP_H
+#define PBUFKIT_LWIP_HEAP_H
+
+#include <lwip/init.h>
+#include <string.h>
+
+#include "pbufkit/mem.h"
+
+/* A file that includes lwip/init.h first gets here before that has named the version. lwIP's mem.c does not.
+ */
+#if defined(LWIP_VERSION_MAJOR) && \
+    LWIP_VERSION_MAJOR * 10000 + LWIP_VERSION_MINOR * 100 + LWIP_VERSION_REVISION < 20201
+#error "pbufkit/lwip_heap.h needs lwIP 2.2.1 or later. Older releases would ignore it."
+#endif
+
+#define MEM_CUSTOM_ALLOCATOR 1
+#define MEM_CUSTOM_MALLOC pbufkit_lwip_malloc
+#define MEM_CUSTOM_CALLOC pbufkit_lwip_calloc
+#define MEM_CUSTOM_FREE pbufkit_lwip_free
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+void* pbufkit_lwip_malloc(size_t size);
+/* A pointer that is no live block is refused, counted, and reported through LWIP_ASSERT. */
+void pbufkit_lwip_free(void* pointer);
+struct pbufkit_stats pbufkit_lwip_stats(void);
+
+static inline void* pbufkit_lwip_calloc(size_t count, size_t size) {
+    const size_t total = size != 0 && count > (size_t)-1 / size ? (size_t)-1 : count * size;
+    void* block = pbufkit_lwip_malloc(total);
+    return block != NULL ? memset(block, 0, total) : NULL;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+/* With a custom allocator lwIP takes no lock and has no call to start it. So each call locks, and the first
+ * makes the heap. Every call takes a bounded time, so masking interrupts for it is harmless. */
+#define PBUFKIT_LWIP_LOCKED(statement)                                                               \
+    do {                                                                                             \
+        SYS_ARCH_DECL_PROTECT(level);                                                                \
+        SYS_ARCH_PROTECT(level);                                                                     \
+        if (pbufkit_lwip_heap == NULL) {                                                             \
+            pbufkit_lwip_heap = pbufkit_tlsf_init(pbufkit_lwip_storage, sizeof pbufkit_lwip_storage, \
+                                                  MEM_SIZE, MEM_ALIGNMENT);                          \
+        }                                                                                            \
+        if (pbufkit_lwip_heap != NULL) (statement);                                                  \
+        SYS_ARCH_UNPROTECT(level);                                                                   \
+        LWIP_ASSERT("MEM_SIZE is too small for a heap", pbufkit_lwip_heap != NULL);                  \
+    } while (0)
+
+/* The storage is declared as lwIP declares its own, so a port that places that in DMA memory places this too.
+ */
+#define PBUFKIT_DEFINE_LWIP_HEAP                                                                           \
+    typedef char pbufkit_needs_SYS_LIGHTWEIGHT_PROT_with_threads[NO_SYS || SYS_LIGHTWEIGHT_PROT ? 1 : -1]; \
+    LWIP_DECLARE_MEMORY_ALIGNED(pbufkit_lwip_storage, PBUFKIT_HEAP_STORAGE(MEM_SIZE, MEM_ALIGNMENT));      \
+    static struct pbufkit_heap* pbufkit_lwip_heap;                                                         \
+    void* pbufkit_lwip_malloc(size_t size) {                                                               \
+        void* block = NULL;                                                                                \
+        PBUFKIT_LWIP_LOCKED(block = pbufkit_heap_malloc(pbufkit_lwip_heap, size));                         \
+        return block;                                                                                      \
+    }                                                                                                      \
+    void pbufkit_lwip_free(void* pointer) {                                                                \
+        bool was_live = false;                                                                             \
+        PBUFKIT_LWIP_LOCKED(was_live = pbufkit_heap_free(pbufkit_lwip_heap, pointer));                     \
+        LWIP_ASSERT("mem_free: no live block of the heap", was_live);                                      \
+        (void)was_live;                                                                                    \
+    }                                                                                                      \
+    struct pbufkit_stats pbufkit_lwip_stats(void) {                                                        \
+        struct pbufkit_stats stats = {0, 0, 0, 0, 0};                                                      \
+        PBUFKIT_LWIP_LOCKED(stats = pbufkit_heap_stats(pbufkit_lwip_heap));                                \
+        return stats;                                                                                      \
+    }
+
+#endif
