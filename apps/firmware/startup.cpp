@@ -16,6 +16,12 @@ extern "C" Handler constructors_start[], constructors_end[];
 // NOLINTEND(modernize-avoid-c-arrays)
 
 extern "C" [[noreturn]] void reset() {
+#ifdef __ARM_FP  // The compiler may keep any value in the floating-point registers, which start switched off.
+    constexpr std::uint32_t full_access = 0xFU << 20U;
+    *reinterpret_cast<volatile std::uint32_t*>(0xE000'ED88) =
+        full_access;  // NOLINT(performance-no-int-to-ptr): CPACR
+    asm volatile("dsb\n isb" : : : "memory");
+#endif
     std::memcpy(data_start, data_image, static_cast<std::size_t>(data_end - data_start));
     std::fill(bss_start, bss_end, std::byte{0});
     std::for_each(constructors_start, constructors_end, [](Handler construct) { construct(); });

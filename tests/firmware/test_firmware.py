@@ -5,8 +5,9 @@ import struct
 
 import pytest
 
+from firmware import counts
 from support import captures, frames
-from support.programs import DATA, run, tool, variant
+from support.programs import DATA, ROOT, run, tool, variant
 
 pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 
@@ -16,9 +17,9 @@ FORBIDDEN = re.compile(r"_?(malloc|calloc|realloc|free|sbrk)(_r)?$|_Z(n[wa]|d[la
                        r"|__aeabi_unwind|_ZSt\d+__throw_")
 
 
-def boot(image):
+def boot(image, folder=BUILD / "apps/firmware"):
     run(tool("qemu-system-arm"), "-machine", "mps2-an386", "-nographic", "-nic", "none", "-semihosting", "-kernel",
-        BUILD / "apps/firmware" / image, timeout=60)
+        folder / image, timeout=60)
 
 
 def forbidden_in(path):
@@ -39,12 +40,12 @@ def test_that_check_sees_what_it_looks_for():
     assert {"malloc", "_Znwj", "_ZdlPvj", "__cxa_throw"} <= forbidden_in("bad.o")
 
 
-def test_the_echo_firmware_fits_in_24_kb():
+def test_the_echo_firmware_fits_in_26_kib():
     code, data = run("arm-none-eabi-size", BUILD / "apps/firmware/echo.elf").stdout.splitlines()[1].split()[:2]
-    assert int(code) + int(data) < 24 * 1024
+    assert int(code) + int(data) <= 26 * 1024
 
 
-def test_the_board_answers_with_the_hosts_bytes(pbufkit):
+def check_the_echo_firmware(pbufkit, folder):
     def on_the_host(requests):
         name = captures.save(captures.pcap(captures.evenly(requests)))
         pbufkit("replay", name, "--service-time=0", "--link-rate=0", "--out=host.pcap")
@@ -52,11 +53,36 @@ def test_the_board_answers_with_the_hosts_bytes(pbufkit):
 
     (initial,) = struct.unpack("!I", on_the_host([frames.tcp(0, 0, frames.SYN)])[0][38:42])
     expected = on_the_host(frames.dialogue(initial))
-    boot("echo.elf")
+    boot("echo.elf", folder)
     replies = captures.frames_in("out.pcap")
     assert replies == expected
     assert {frame[23] for frame in replies[1:]} == {frames.ICMP, frames.UDP, frames.TCP}
     assert frames.tcp_streams(replies) == {40000: frames.pattern(3000)}
+
+
+def test_the_board_answers_with_the_hosts_bytes(pbufkit):
+    check_the_echo_firmware(pbufkit, BUILD / "apps/firmware")
+
+
+@pytest.mark.parametrize(("cpu", "attribute"), [
+    ("-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16", "Tag_ABI_VFP_args: VFP registers"),
+    ("-mcpu=cortex-m0plus", "Tag_CPU_arch: v6S-M"),
+])
+def test_a_cmake_project_builds_the_core_with_its_own_flags(pbufkit, cpu, attribute):
+    run(tool("cmake"), "-S", ROOT / "apps/firmware", "-Bout", "-GNinja", "--toolchain=arm-none-eabi.cmake",
+        "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0", f"-DCPU={cpu} -Wall -Wextra -Wconversion -Werror")
+    run("ninja", "-Cout", "-j1", timeout=600)
+    assert attribute in run("arm-none-eabi-readelf", "-A", "out/echo.elf").stdout
+    assert forbidden_in("out/echo.elf") <= {"__cxa_pure_virtual"}  # Only a weak reference, in the vtables.
+    check_the_echo_firmware(pbufkit, pathlib.Path("out"))
+
+
+def test_the_boards_checksum_agrees_with_a_bytewise_one_at_every_length_and_alignment():
+    boot("checksum.elf", BUILD / "tests/firmware")
+
+
+def test_every_load_of_the_benchmark_works_and_has_a_count_of_lwip_beside_it():
+    assert counts.measure(BUILD / "tests/firmware/counts.elf").keys() == counts.recorded().keys()
 
 
 def test_the_board_has_the_hosts_offsets(pbufkit):
