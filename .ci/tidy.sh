@@ -16,5 +16,6 @@ mapfile -t arm_headers < <(arm-none-eabi-g++ -mcpu=cortex-m4 -xc++ -E -v /dev/nu
 status=0
 run-clang-tidy -p "$folder" -quiet || status=1
 printf '%s\n' tests/fuzz/*.cpp | tidy || status=1
-printf '%s\n' apps/firmware/*.cpp | tidy --target=thumbv7em-none-eabi -fno-exceptions "${arm_headers[@]}" || status=1
+printf '%s\n' apps/firmware/*.cpp tests/firmware/*.cpp pbuf/src/sum.cpp |
+    tidy --target=thumbv7em-none-eabi -fno-exceptions -Itests -Iapps/firmware "${arm_headers[@]}" || status=1
 exit "$status"
