@@ -25,8 +25,9 @@ def test_the_heap_for_lwip_links_without_the_cpp_library_and_serves_two_threads(
 
 
 def test_it_refuses_threads_without_a_lock(installed):
-    refusal = compile_port(installed, "gcc", "-I", PORT, "-DSYS_LIGHTWEIGHT_PROT=0", "-DMEM_ALIGNMENT=4", status=1)
-    assert "needs_SYS_LIGHTWEIGHT_PROT" in refusal.stderr
+    flags = ["-I", PORT, "-DSYS_LIGHTWEIGHT_PROT=0", "-DMEM_ALIGNMENT=4"]
+    assert "needs_SYS_LIGHTWEIGHT_PROT" in compile_port(installed, "gcc", *flags, status=1).stderr
+    compile_port(installed, "gcc", *flags, "-DPBUFKIT_LWIP_ONE_THREAD=1")
 
 
 def test_it_refuses_an_lwip_that_would_ignore_it(installed):

@@ -23,6 +23,11 @@
 #error "pbufkit/lwip_heap.h needs lwIP 2.2.1 or later. Older releases would ignore it."
 #endif
 
+/* With SYS_LIGHTWEIGHT_PROT 0 there is no lock. Define this as 1 if only one thread ever calls lwIP. */
+#ifndef PBUFKIT_LWIP_ONE_THREAD
+#define PBUFKIT_LWIP_ONE_THREAD 0
+#endif
+
 #define MEM_CUSTOM_ALLOCATOR 1
 #define MEM_CUSTOM_MALLOC pbufkit_lwip_malloc
 #define MEM_CUSTOM_CALLOC pbufkit_lwip_calloc
@@ -64,25 +69,26 @@ static inline void* pbufkit_lwip_calloc(size_t count, size_t size) {
 
 /* The storage is declared as lwIP declares its own, so a port that places that in DMA memory places this too.
  */
-#define PBUFKIT_DEFINE_LWIP_HEAP                                                                           \
-    typedef char pbufkit_needs_SYS_LIGHTWEIGHT_PROT_with_threads[NO_SYS || SYS_LIGHTWEIGHT_PROT ? 1 : -1]; \
-    LWIP_DECLARE_MEMORY_ALIGNED(pbufkit_lwip_storage, PBUFKIT_HEAP_STORAGE(MEM_SIZE, MEM_ALIGNMENT));      \
-    static struct pbufkit_heap* pbufkit_lwip_heap;                                                         \
-    void* pbufkit_lwip_malloc(size_t size) {                                                               \
-        void* block = NULL;                                                                                \
-        PBUFKIT_LWIP_LOCKED(block = pbufkit_heap_malloc(pbufkit_lwip_heap, size));                         \
-        return block;                                                                                      \
-    }                                                                                                      \
-    void pbufkit_lwip_free(void* pointer) {                                                                \
-        bool was_live = false;                                                                             \
-        PBUFKIT_LWIP_LOCKED(was_live = pbufkit_heap_free(pbufkit_lwip_heap, pointer));                     \
-        LWIP_ASSERT("mem_free: no live block of the heap", was_live);                                      \
-        (void)was_live;                                                                                    \
-    }                                                                                                      \
-    struct pbufkit_stats pbufkit_lwip_stats(void) {                                                        \
-        struct pbufkit_stats stats = {0, 0, 0, 0, 0};                                                      \
-        PBUFKIT_LWIP_LOCKED(stats = pbufkit_heap_stats(pbufkit_lwip_heap));                                \
-        return stats;                                                                                      \
+#define PBUFKIT_DEFINE_LWIP_HEAP                                                                      \
+    typedef char pbufkit_needs_SYS_LIGHTWEIGHT_PROT_with_threads                                      \
+        [NO_SYS || SYS_LIGHTWEIGHT_PROT || PBUFKIT_LWIP_ONE_THREAD ? 1 : -1];                         \
+    LWIP_DECLARE_MEMORY_ALIGNED(pbufkit_lwip_storage, PBUFKIT_HEAP_STORAGE(MEM_SIZE, MEM_ALIGNMENT)); \
+    static struct pbufkit_heap* pbufkit_lwip_heap;                                                    \
+    void* pbufkit_lwip_malloc(size_t size) {                                                          \
+        void* block = NULL;                                                                           \
+        PBUFKIT_LWIP_LOCKED(block = pbufkit_heap_malloc(pbufkit_lwip_heap, size));                    \
+        return block;                                                                                 \
+    }                                                                                                 \
+    void pbufkit_lwip_free(void* pointer) {                                                           \
+        bool was_live = false;                                                                        \
+        PBUFKIT_LWIP_LOCKED(was_live = pbufkit_heap_free(pbufkit_lwip_heap, pointer));                \
+        LWIP_ASSERT("mem_free: no live block of the heap", was_live);                                 \
+        (void)was_live;                                                                               \
+    }                                                                                                 \
+    struct pbufkit_stats pbufkit_lwip_stats(void) {                                                   \
+        struct pbufkit_stats stats = {0, 0, 0, 0, 0};                                                 \
+        PBUFKIT_LWIP_LOCKED(stats = pbufkit_heap_stats(pbufkit_lwip_heap));                           \
+        return stats;                                                                                 \
     }
 
 #endif
