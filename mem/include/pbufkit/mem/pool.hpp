@@ -85,6 +85,7 @@ public:
 
     /// The slot's number; for any other pointer, a number at or above the capacity.
     [[nodiscard]] std::size_t index_of(const void* slot) const {
+        if (stride_shift_ >= 32) __builtin_unreachable();  // Or `rotr` would first reduce it.
         // Multiplying by the inverse divides exact multiples, and maps all else above the largest quotient.
         return std::rotr(detail::offset_from(slots_, slot) * stride_inverse_, stride_shift_);
     }

@@ -85,9 +85,8 @@ public:
         if (first == nullptr) return Error::no_room;
         if (const Error error = store_->why_not_writable(*first); error != Error::none) return error;
         if (count > first->begin || count > detail::max_packet_size - size_) return Error::no_room;
-        const std::size_t begin = first->begin - count;
-        std::byte* start = store_->bytes(*first) + begin;
-        first->begin = detail::u16(begin);
+        std::byte* start = store_->bytes(*first) + first->begin - count;
+        first->begin = detail::u16(first->begin - count);
         size_ += detail::u32(count);
         return std::span(start, count);
     }

@@ -149,7 +149,7 @@ private:
     [[nodiscard]] BlockId block_of(const Segment& segment) const;
     /// `slot` has just been taken from `buffers()`.
     Segment& make_buffer(std::byte* slot, std::size_t begin, std::size_t length) {
-        const SegmentId id = make_id(Region::pool, offset_from(bases_[0], slot));
+        const SegmentId id = make_id(Region::pool, offset_from(buffers_.pool().region().data(), slot));
         return Segment::make_owner(slot, id, Kind::pool, begin, length, buffer_size_);
     }
     [[gnu::noinline]] Result<Segment*> make_chain(std::size_t begin, std::size_t length, Holder holder);
