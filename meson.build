@@ -26,11 +26,13 @@ builds_netif = builds_command or get_option('netif')
 
 library_options = ['cpp_std=c++20']
 core_args = []
+without_lto = []  # For a program that is to link the libraries' machine code, which is far quicker.
 
 # Only the compiler that wrote it can read code for link-time optimisation, so installed archives must have none. GCC
 # can write machine code beside it, which is then all that is kept. Firmware is linked by the compiler that built it.
 if get_option('b_lto') and cpp.get_id() == 'gcc'
   core_args += '-ffat-lto-objects'
+  without_lto += '-fno-lto'
   if not is_firmware and not meson.is_subproject()
     meson.add_install_script('.ci/strip_lto.sh', get_option('libdir'))
   endif
@@ -64,7 +66,7 @@ endif
 if is_firmware and not meson.is_subproject()
   subdir('apps/firmware')
 endif
-if get_option('tests') == 'unit'
+if get_option('tests') in ['unit', 'fuzz']
   subdir('apps/examples')
 endif
 if get_option('tests') != 'none'

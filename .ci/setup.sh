@@ -68,10 +68,14 @@ variant() {
     compile "$folder" "$target"
 }
 
-build_fuzzers() {
-    CXX=clang++ variant fuzz fuzzers -Dtests=fuzz -Db_lto=false -Doptimization=1 -Db_lundef=false -Dwerror=false \
-        -Db_sanitize=address,undefined -Dcpp_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all -g1'
+# sanitized NAME TARGET LEVEL FLAGS builds with Clang, ASan and UBSan. FLAGS say what the fuzzers get to see.
+sanitized() {
+    CC=clang CXX=clang++ variant "$1" "$2" -Dtests=fuzz -Db_lto=false -Doptimization="$3" -Db_lundef=false \
+        -Db_sanitize=address,undefined -Dcpp_args="-fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS $4"
 }
+
+# One build serves the tests and short runs of the fuzzers, so it counts only branches, which costs little.
+build_sanitized() { sanitized sanitize "$1" 0 -fsanitize-coverage=inline-8bit-counters,pc-table; }
 
 run_tests() {
     /usr/bin/python3 -m pytest -c "$root/tests/pytest.ini" --numprocesses=auto "$@"

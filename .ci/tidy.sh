@@ -6,7 +6,7 @@ root=$(dirname "$(dirname "$(readlink -f "$0")")")
 source "$root/.ci/setup.sh"
 
 folder=$root/build/variants/tidy
-CC=clang CXX=clang++ configure "$folder" -Dtests=unit -Dbenchmarks=true -Db_lto=false
+CC=clang CXX=clang++ configure "$folder" -Dtests=unit -Dbenchmarks=true -Db_lto=false -Dunity_size=64
 cd "$root"
 tidy() { xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=c++20 "${includes[@]}" "$@"; }
 includes=(-Iapps "-I$folder/apps/report/page" -I{mem,pbuf,stack,netif}/include -Istack/src)

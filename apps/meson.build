@@ -10,6 +10,9 @@ layer_deps = {
   'libelf': dependency('libelf'),
   'libdw': dependency('libdw'),
 }
+# Reading flags and wording a report take no time, but optimising them fully takes a minute.
+quick_to_build = ['optimization=' + (get_option('optimization') == '0' ? '0' : '1')]
+
 # Each layer, and what it may use.
 layers = [
   ['support', ['netif', 'fmt']],
@@ -33,7 +36,13 @@ foreach layer : layers
   view = meson.current_build_dir() / 'views' / name
   run_command('sh', '-c', 'mkdir -p "$1" && ln -sfn "$2" "$1/$3"', 'sh', view, meson.current_source_dir() / name, name, check: true)
   needs += declare_dependency(compile_args: '-I' + view)
-  library = static_library('pbufkit-' + name, layer_sources, dependencies: needs, implicit_include_directories: false)
+  library = static_library(
+    'pbufkit-' + name,
+    layer_sources,
+    dependencies: needs,
+    implicit_include_directories: false,
+    override_options: name == 'report' ? quick_to_build + 'b_lto=false' : [],
+  )
   layer_deps += {name: declare_dependency(link_with: library, dependencies: needs)}
 endforeach
 apps_dep = declare_dependency(dependencies: [layer_deps['report'], layer_deps['live']])
@@ -45,5 +54,6 @@ pbufkit = executable(
   cpp_args: '-DPBUFKIT_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [apps_dep, dependency('CLI11')],
   install: true,
+  override_options: quick_to_build,
 )
 install_subdir('samples', install_dir: get_option('datadir') / 'pbufkit')

@@ -10,6 +10,7 @@ from support import programs
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=pathlib.Path, default=programs.ROOT / "build", help="the build to test")
+    parser.addoption("--fuzz-build", type=pathlib.Path, default=programs.variant("sanitize"))
     parser.addoption("--fuzz-seconds", type=int, default=4, help="for each fuzzer")
 
 

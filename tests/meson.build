@@ -6,7 +6,7 @@ test_settings = {
 # Tests take far longer to optimise than to run.
 quick_build = ['optimization=0', 'b_lto=false']
 
-if kind in ['core', 'unit']
+if kind in ['core', 'unit', 'fuzz']
   add_languages('c', native: false)
   gtest = dependency('gtest_main')
   core_tests = executable(
@@ -35,13 +35,14 @@ if kind in ['core', 'unit']
     'stack/starvation_test.cpp',
     'stack/tcp_test.cpp',
     dependencies: [stack_dep, gtest, cpp.find_library('rapidcheck')],
+    link_args: without_lto,
     override_options: quick_build,
     kwargs: test_settings,
   )
   test('core', core_tests, protocol: 'gtest', timeout: 600)
 endif
 
-if kind == 'unit'
+if kind in ['unit', 'fuzz']
   app_tests = executable(
     'app_tests',
     'apps/parts_test.cpp',
@@ -55,8 +56,10 @@ if kind == 'unit'
   test('apps', app_tests, protocol: 'gtest', timeout: 600)
 elif kind == 'threads'
   executable('thread_tests', 'mem/threads_test.cpp', dependencies: [pbuf_dep, dependency('gtest_main')], kwargs: test_settings)
-elif kind == 'fuzz'
-  subdir('fuzz')
 elif kind == 'firmware'
   subdir('firmware')
+endif
+
+if kind == 'fuzz'
+  subdir('fuzz')
 endif

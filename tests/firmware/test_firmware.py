@@ -23,9 +23,12 @@ def boot(image, folder=BUILD / "apps/firmware"):
 
 
 def forbidden_in(path):
-    """From the object code: the symbol table for link-time optimisation leaves out built-in functions."""
-    table = run("arm-none-eabi-readelf", "--syms", "--wide", path).stdout
-    return {line.split()[-1] for line in table.splitlines() if line and FORBIDDEN.match(line.split()[-1])}
+    """From the object code: the symbol table for link-time optimisation leaves out built-in functions.
+
+    A weak reference, such as a vtable's to __cxa_pure_virtual, links nothing in.
+    """
+    rows = map(str.split, run("arm-none-eabi-readelf", "--syms", "--wide", path).stdout.splitlines())
+    return {row[-1] for row in rows if row and FORBIDDEN.match(row[-1]) and not {"WEAK", "UND"} <= set(row)}
 
 
 @pytest.mark.parametrize("name", ["mem/libpbufkit-mem.a", "pbuf/libpbufkit-pbuf.a", "stack/libpbufkit-stack.a",
@@ -73,7 +76,7 @@ def test_a_cmake_project_builds_the_core_with_its_own_flags(pbufkit, cpu, attrib
         "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0", f"-DCPU={cpu} -Wall -Wextra -Wconversion -Werror")
     run("ninja", "-Cout", "-j1", timeout=600)
     assert attribute in run("arm-none-eabi-readelf", "-A", "out/echo.elf").stdout
-    assert forbidden_in("out/echo.elf") <= {"__cxa_pure_virtual"}  # Only a weak reference, in the vtables.
+    assert forbidden_in("out/echo.elf") == set()
     check_the_echo_firmware(pbufkit, pathlib.Path("out"))
 
 

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     FrameCutter cutter(mtu);
     std::size_t payload = 0;
     const std::size_t pieces = cutter.count(frame, headers);
-    const bool is_segment = headers.tcp && !headers.ip->is_fragment();
+    const bool is_segment = headers.is_segment();
     for (std::size_t i = 0; i < pieces; ++i) {
         const Frame piece = cutter.piece(frame, headers, i);
         fuzz::require(piece.length <= headers.ethernet->size() + mtu);

@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from support import captures, frames, frames6, lwip_device
-from support.programs import ROOT, SAMPLES, Network, run, variant
+from support.programs import ROOT, SAMPLES, Network, run
 
 pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 
@@ -59,7 +59,8 @@ def test_finds_nothing(target, tmp_path, request):
     for number, seed in enumerate(SEEDS[target]()):
         (corpus / str(number)).write_bytes(seed)
     seconds = request.config.getoption("fuzz_seconds")
-    result = run(variant("fuzz") / "tests/fuzz" / target, corpus, f"-max_total_time={seconds}", "-max_len=4096",
+    fuzzer = request.config.getoption("fuzz_build") / "tests/fuzz" / target
+    result = run(fuzzer, corpus, f"-max_total_time={seconds}", "-max_len=4096",
                  "-timeout=20", f"-artifact_prefix={request.config.invocation_params.dir}/", timeout=seconds + 120)
     summary = result.stderr.splitlines()[-2:]
     assert summary[-1].startswith("Done")

@@ -29,17 +29,24 @@ def checkout():
         pytest.skip("this is no git checkout")
 
 
-def test_the_source_archive_builds_installs_and_replays(checkout, tmp_path):
+def test_the_source_archive_has_every_file_and_installs(checkout, tmp_path):
     run("git", "clone", ROOT, "clone")
     run("meson", "setup", "dist", "clone", "-Dcommand=disabled")
     run("meson", "dist", "-C", "dist", "--no-tests")
     run("tar", "-xf", *pathlib.Path("dist/meson-dist").glob("*.tar.xz"))
-    prefix = tmp_path / "prefix"
-    run("meson", "setup", "out", *tmp_path.glob("pbufkit-*"), "--prefix", prefix, "-Doptimization=0", "-Db_lto=false")
-    run("ninja", "-C", "out", "-j2", "install", timeout=900)
+    (source,) = tmp_path.glob("pbufkit-*")
+    run("diff", "--recursive", "--exclude=.git", "clone", source)
+    run("meson", "setup", "whole", source)
 
-    assert Pbufkit(prefix / "bin/pbufkit").report("replay", prefix / "share/pbufkit/samples/burst.pcap")["lost"] == 14
+    prefix = tmp_path / "prefix"
+    run("meson", "setup", "out", source, "--prefix", prefix, "-Dcommand=disabled", "-Doptimization=0", "-Db_lto=false")
+    run("ninja", "-C", "out", "-j2", "install", timeout=900)
     build_and_run(FIRST_EXAMPLE, prefix, staged=False)
+
+
+def test_the_installed_command_replays_the_installed_sample(installed):
+    (command,), (sample,) = installed.rglob("bin/pbufkit"), installed.rglob("share/pbufkit/samples/burst.pcap")
+    assert Pbufkit(command).report("replay", sample)["lost"] == 14
 
 
 def test_as_a_subproject_it_needs_neither_boost_nor_libpcap(checkout):

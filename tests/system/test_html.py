@@ -178,7 +178,7 @@ def test_the_buffer_that_stayed_too_long_stands_out_even_in_a_long_run(page, sho
     page.press_button("Longest held, 15.0 s")
     box = page.box(".lives canvas")
     tips = [page.hover(box["x"] + box["width"] / 2, y) or "" for y in range(int(box["y"]), int(box["bottom"]), 3)]
-    assert any("allocated for frame 90001\nHeld for 15.0 s\nreassembly" in tip for tip in tips)
+    assert any("allocated for frame 90001\nHeld for 15.0 s\n" in tip and "reassembly\nICMP" in tip for tip in tips)
 
 
 def test_what_ran_out_comes_first_and_idle_resources_fold_away(page, show):
