@@ -13,7 +13,6 @@ namespace pbufkit::app {
 namespace {
 
 using inspect::Inspection;
-using inspect::Shortage;
 
 constexpr std::size_t most_names = 4;
 constexpr std::size_t most_findings = 20;
@@ -25,10 +24,10 @@ std::string first_few(const std::vector<std::string>& names) {
         names.size() > most_names ? fmt::format(" and {} more", names.size() - most_names) : "");
 }
 
-std::string options_of(const std::vector<Shortage>& shortages) {
+std::string options_of(const std::vector<inspect::Shortage>& shortages) {
     std::vector<std::string> names;
     std::transform(shortages.begin(), shortages.end(), std::back_inserter(names),
-                   std::mem_fn(&Shortage::option));
+                   std::mem_fn(&inspect::Shortage::option));
     return first_few(names);
 }
 
@@ -55,7 +54,7 @@ void add_opening(const Inspection& inspection, const RunVerdict& verdict, Page& 
                                           : "Memory never ran out, as far as these statistics go.";
     }
     for (const auto* list : {&inspection.ran_out, &inspection.near_limit}) {
-        for (const Shortage& shortage : *list) {
+        for (const inspect::Shortage& shortage : *list) {
             page.explanation.push_back(fmt::format(
                 "{}{}: {}.{}", shortage.option,
                 shortage.configured ? fmt::format(" is {}", *shortage.configured) : "", shortage.evidence,
@@ -79,7 +78,7 @@ Section leaks_section(const Inspection& inspection) {
 
 Section advice_section(const Inspection& inspection) {
     Section section{.title = "What to write", .is_for_pasting = true};
-    for (const Shortage& shortage : inspection.ran_out) {
+    for (const inspect::Shortage& shortage : inspection.ran_out) {
         const std::optional<std::uint64_t> size = next_size(shortage);
         if (shortage.is_from_leak) continue;
         if (!size) {

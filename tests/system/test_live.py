@@ -49,8 +49,9 @@ def test_ping_udp_and_tcp_on_a_veth_pair(pbufkit, network, pool):
 @each_heap
 @pools(256, 96)
 def test_eight_clients_get_4_mb_back(pbufkit, heap, pool):
-    report = pbufkit.report("echo", "--heap", heap, *pool, "--", *CLIENT, "tcp", 8, 4 << 20)
-    assert report["frames"]["wire_bytes"] > 32 << 20
+    size = 512 << 10 if "sanitize" in pbufkit.path.parts else 4 << 20  # That build is some ten times as slow.
+    report = pbufkit.report("echo", "--heap", heap, *pool, "--", *CLIENT, "tcp", 8, size)
+    assert report["frames"]["wire_bytes"] > 8 * size
 
 
 @pytest.mark.slow

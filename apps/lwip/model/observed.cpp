@@ -13,13 +13,13 @@ constexpr Time shortest_silence = 2s;
 /// Clients that come within this time of each other would have been served together.
 constexpr Time one_wave = 1s;
 
-struct Words {
+struct SignWords {
     std::string_view name;
     std::string_view noun;
     std::string_view rest;
 };
 
-constexpr std::array<Words, sign_count> sign_words{{
+constexpr std::array<SignWords, sign_count> sign_words{{
     {"went_silent", "frame", "at the end got no answer, nor did anything else"},
     {"unanswered_arp", "address request", "got no answer"},
     {"unanswered_ping", "ping", "got no answer"},
@@ -39,7 +39,7 @@ constexpr std::array<Words, sign_count> sign_words{{
 std::string_view name(Sign sign) { return sign_words[static_cast<std::size_t>(sign)].name; }
 
 std::string describe(Sign sign, std::uint64_t count) {
-    const Words& words = sign_words[static_cast<std::size_t>(sign)];
+    const SignWords& words = sign_words[static_cast<std::size_t>(sign)];
     return fmt::format("{} {}", plural(count, words.noun), words.rest);
 }
 

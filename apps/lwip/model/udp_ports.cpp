@@ -12,7 +12,7 @@ constexpr int patience_factor = 4;
 constexpr Time least_patience = 2ms;
 constexpr Time first_patience = 250ms;
 /// A longer queue never drains, so that no size would cure it.
-constexpr std::size_t longest_queue = 256;
+constexpr std::size_t most_datagrams = 256;
 /// Links seldom lose more than one datagram in this many.
 constexpr std::uint64_t link_loses_one_in = 20;
 
@@ -39,11 +39,11 @@ void UdpPorts::on_received(StepId step, const Flow& flow, const std::vector<Bloc
     port.answers_in_a_row = 0;
     if (port.answers != 0) observed_.on_question(now, script_[step].frame);
     if (now - std::exchange(port.last_request, now) > slowest_reader) port.burst = {};
-    if (port.burst.datagrams < std::min(target_.udp_queue, longest_queue)) {
+    if (port.burst.datagrams < std::min(target_.udp_queue, most_datagrams)) {
         port.burst = {port.burst.datagrams + 1, port.burst.buffers + buffers.size()};
         port.longest_burst.include(port.burst);
     }
-    if (port.waiting.size() == longest_queue) {
+    if (port.waiting.size() == most_datagrams) {
         if (port.first_unanswered == 0) port.first_unanswered = script_[step].frame;
         return;
     }

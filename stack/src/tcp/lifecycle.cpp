@@ -16,8 +16,8 @@ Time next_deadline(const TcpTimers& timers) {
 }
 
 bool has_deadline_before(const TcpTimers& timers, Time moment) {
-    for (const Time deadline :
-         timers.deadlines) {  // NOLINT(readability-use-anyofallof): that is unrolled, and larger.
+    // NOLINTNEXTLINE(readability-use-anyofallof): that is unrolled, and larger.
+    for (const Time deadline : timers.deadlines) {
         if (deadline < moment) return true;
     }
     return false;
