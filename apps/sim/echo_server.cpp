@@ -65,19 +65,18 @@ PBUFKIT_HOT_PATH void EchoServer::step(Time now) {
 
 PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers,
                                           std::uint64_t number) {
-    recorder_.begin_arrival(number, headers.flow(), frame.length);
-    pass_to_device(frame, headers, number);
-    recorder_.end_arrival();
-}
-
-PBUFKIT_HOT_PATH void EchoServer::pass_to_device(const netif::Frame& frame, const netif::Headers& headers,
-                                                 std::uint64_t number) {
     FrameNote note{.number = number,
                    .flow = headers.flow(),
                    .verified = {.transport = frame.truncated},
                    .is_for_device = is_for_device(headers) && !is_discovery(frame, headers)};
+    recorder_.begin_arrival(number, note.flow, frame.length);
+    pass_to_device(frame, headers, note);
+    recorder_.end_arrival();
+}
+
+void EchoServer::pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note) {
     if (is_unicast_ipv6(headers) && !settings_.has_ipv6()) ++unicast_ipv6_;
-    recorder_.set_frame(number, note.flow);
+    recorder_.set_frame(note.number, note.flow);
     if (!options_.undoes_offloads) return machine_.device().receive(frame, note);
 
     const Verified unfinished = netif::unfinished_checksums(frame, headers);
@@ -95,7 +94,7 @@ PBUFKIT_HOT_PATH void EchoServer::pass_to_device(const netif::Frame& frame, cons
     note.verified.transport |= !(options_.strict_checksums && unfinished.transport);
     for (std::size_t i = 0; i < pieces; ++i) {
         run_until(now_);
-        recorder_.set_frame(number, note.flow);
+        recorder_.set_frame(note.number, note.flow);
         machine_.device().receive(cutter_.piece(frame, headers, i), note);
     }
 }

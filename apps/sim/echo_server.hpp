@@ -64,7 +64,7 @@ public:
 
 private:
     PBUFKIT_SIDE_PATH void step(Time now);
-    void pass_to_device(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number);
+    void pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note);
     void drain();
     [[nodiscard]] bool is_for_device(const netif::Headers& headers) const {
         return station_.is_destination_of(headers) || (headers.ip6 && has_address(headers.ip6->destination));

@@ -24,6 +24,6 @@
 #define PBUFKIT_INLINE __attribute__((always_inline))
 #define PBUFKIT_FLAT __attribute__((flatten))
 #define PBUFKIT_FAST_PATH __attribute__((always_inline))
-#define PBUFKIT_HOT_PATH __attribute__((flatten))
+#define PBUFKIT_HOT_PATH __attribute__((flatten, hot))
 #define PBUFKIT_SIDE_PATH __attribute__((noinline))
 #endif
