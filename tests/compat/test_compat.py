@@ -38,3 +38,8 @@ def test_its_flags_are_still_there(pbufkit, command):
 def test_its_json_keys_are_still_there(pbufkit, command):
     report = pbufkit.report(*command.split(), cwd=ROOT / "apps/samples")
     assert set(SURFACE["keys"][command]) - key_paths(report) == set()
+
+
+def test_its_recording_replays_whole_though_tcp_now_cuts_other_segments(pbufkit):
+    report = pbufkit.report("replay", V1 / "three_clients.pcap.gz", "--service-time=0", "--link-rate=0")
+    assert (report["verdict"], report["frames"]["read"]) == ("enough", 110)

@@ -203,17 +203,18 @@ std::size_t TcpPolicy::queue_limit(const Tcb& tcb) {
 }
 
 /// Headers go in front of the data only while the heap is ample, as they then take it up until the ACK comes.
+/// In a heap that is more than half full, blocks of two sizes would also leave holes that fit only the
+/// smaller.
 PBUFKIT_FLAT SendBlock TcpPolicy::send_block_allowance(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
     if (!is_fair(tcp)) return {SIZE_MAX};
-    const std::size_t held = tcb.snd.heap_bytes;
-    const std::size_t headroom = least_headroom(tcb);
-    const std::size_t needed = held + tcb.snd.mss + tcp.basis.block_overhead + headroom;
-    if (heap_share(tcp, held) < std::max<std::size_t>(tcp.basis.ample_share, needed) || lacks_pieces(tcp))
-        [[unlikely]] {
+    const std::size_t used = tcp.context.policy.budget().used().heap_bytes;
+    const bool is_ample = used + tcb.snd.mss < tcp.basis.shared_heap / 2 &&
+                          heap_share(tcp, tcb.snd.heap_bytes) >= tcp.basis.ample_share;
+    if (!is_ample || lacks_pieces(tcp)) [[unlikely]] {
         return {scarce_block_allowance(tcb)};
     }
-    return {rounded_block(tcp, tcb.snd.mss), headroom};
+    return {rounded_block(tcp, tcb.snd.mss), least_headroom(tcb)};
 }
 
 std::uint32_t TcpPolicy::segment_size(const Tcb& tcb) {

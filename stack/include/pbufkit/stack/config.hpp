@@ -14,7 +14,9 @@ enum class Policy : std::uint8_t {
     greedy,  ///< First come, first served, as in lwIP.
 };
 
-/// Overrides the initial sequence number of a connection, to follow a recording or to test wrap-around.
+/// Overrides the initial sequence number of a connection, to follow a recording or to test wrap-around. The
+/// stack then also believes an ACK of bytes that it has queued and not yet sent, so it is not for a real
+/// network.
 struct SequenceSource {
     /// `peer_initial` is 0 when this side opens the connection. No result leaves the choice to the stack.
     std::optional<std::uint32_t> (*function)(void* context, const Flow& flow,
