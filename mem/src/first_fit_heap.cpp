@@ -231,9 +231,10 @@ PBUFKIT_FLAT Status FirstFitHeap::trim(void* pointer, std::size_t size) {
 
 std::size_t FirstFitHeap::largest_hole() const {
     Offset largest = 0;
-    for (Offset at = lowest_free_; at != size_; at = read(at).next) {
+    for (Offset at = lowest_free_; at != size_;) {
         const Header block = read(at);
         if (block.state == State::free) largest = std::max(largest, block.next - at - header_);
+        at = block.next;
     }
     return largest;
 }

@@ -37,6 +37,13 @@ TEST(Scenarios, EachIsSoundOnEveryHeap) {
     }
 }
 
+TEST(Scenarios, BulkClientsFindTheDefaultMemoryEnough) {
+    for (std::size_t clients = 1; clients <= 4; ++clients) {
+        EXPECT_EQ(run_scenario({.name = "tcp-bulk", .clients = clients}, {}).memory.failures(), 0U)
+            << clients;
+    }
+}
+
 TEST(Scenarios, ASlowReaderJamsOnlyTheGreedyPolicy) {
     Settings settings;
     const Report fair = run_scenario({.name = "slow-reader"}, settings);

@@ -93,8 +93,11 @@ std::size_t send_allowance(const Tcb& tcb) {
     return minus(std::max(heap_share(tcp, held), floor), held + tcp.basis.block_overhead);
 }
 
+/// A block is cut to the largest hole, as asking for more would fail although nothing needs to.
 [[gnu::noinline]] std::size_t scarce_block_allowance(const Tcb& tcb) {
-    const std::size_t allowance = send_allowance(tcb);
+    const HeapRef& heap = tcb.tcp.context.store.heap();
+    const std::size_t in_hole = minus(heap.largest_hole(), align_up(sizeof(Segment), heap.alignment()));
+    const std::size_t allowance = std::min(send_allowance(tcb), in_hole & ~(heap.alignment() - 1));
     return lacks_pieces(tcb.tcp) ? allowance : std::min(allowance, block_size(tcb));
 }
 

@@ -20,6 +20,7 @@ public:
     Status free(void* block) const { return calls_->free(heap_, block); }
     Status trim(void* block, std::size_t size) const { return calls_->trim(heap_, block, size); }
     [[nodiscard]] std::size_t footprint(void* block) const { return calls_->footprint(heap_, block); }
+    [[nodiscard]] std::size_t largest_hole() const { return calls_->largest_hole(heap_); }
 
     [[nodiscard]] std::span<std::byte> region() const { return region_; }
     /// The bytes there are for blocks and their headers.
@@ -32,6 +33,7 @@ private:
         Status (*free)(void*, void*);
         Status (*trim)(void*, void*, std::size_t);
         std::size_t (*footprint)(void*, void*);
+        std::size_t (*largest_hole)(void*);
     };
 
     template <class H>
@@ -39,7 +41,8 @@ private:
         [](void* heap, std::size_t size) { return static_cast<H*>(heap)->allocate(size); },
         [](void* heap, void* block) { return static_cast<H*>(heap)->free(block); },
         [](void* heap, void* block, std::size_t size) { return static_cast<H*>(heap)->trim(block, size); },
-        [](void* heap, void* block) { return static_cast<H*>(heap)->footprint(block); }};
+        [](void* heap, void* block) { return static_cast<H*>(heap)->footprint(block); },
+        [](void* heap) { return static_cast<H*>(heap)->largest_hole(); }};
 
     void* heap_;
     const Calls* calls_;
