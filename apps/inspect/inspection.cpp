@@ -47,32 +47,8 @@ void Inspection::add_shortage(const Shortage& shortage) {
     if (std::none_of(ran_out.begin(), ran_out.end(), is_same)) ran_out.push_back(shortage);
 }
 
-RunVerdict verdict_on(const Inspection& inspection) {
-    return decide(
-        !inspection.ran_out.empty(), inspection.doubts,
-        !inspection.leaks.empty() || !inspection.corruption.empty() || !inspection.near_limit.empty());
-}
-
-std::vector<std::string> suspects_in(const Inspection& inspection) {
-    std::vector<std::string> names;
-    const auto add = [&](const std::string& name) {
-        if (names.size() < 3 && std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
-    };
-    if (!inspection.leaks.empty()) add("leak");
-    for (const auto* list : {&inspection.ran_out, &inspection.near_limit}) {
-        for (const Shortage& shortage : *list) {
-            if (!shortage.is_from_leak && is_option(shortage.option)) add(shortage.option);
-        }
-    }
-    // A pool that is still full may have leaked, unless its blocks were all accounted for.
-    const auto is_drained = [](const Usage& usage) { return usage.is_full() && holds_traffic(usage.pool); };
-    if (!inspection.leaked && std::any_of(inspection.usage.begin(), inspection.usage.end(), is_drained))
-        add("leak");
-    return names;
-}
-
 std::optional<std::uint64_t> next_size(const Shortage& shortage) {
-    if (shortage.is_from_leak || !shortage.configured) return std::nullopt;
+    if (shortage.is_from_leak || !shortage.other_cause.empty() || !shortage.configured) return std::nullopt;
     return std::max<std::uint64_t>(2 * *shortage.configured, 2);
 }
 

@@ -33,6 +33,9 @@ struct Shortage {
     std::string evidence;  ///< A clause.
     std::optional<std::uint64_t> configured{};
     bool is_from_leak = false;
+    bool may_be_leak = false;   ///< The evidence cannot tell a small limit from a leak.
+    std::string other_cause{};  ///< Sentences on why a larger size is no cure, if the cause is no leak.
+    std::string why_unsized{};  ///< A sentence on why the options that were given do not show `configured`.
 };
 
 struct HeldBlock {
@@ -63,6 +66,7 @@ struct Inspection {
     std::vector<std::string> corruption{};  ///< Sentences.
     std::vector<Doubt> doubts{};
     std::vector<std::string> warnings{};
+    std::vector<std::string> not_covered{};  ///< Sentences on memory that a console does not show.
 
     // These come only from memory.
     std::optional<std::vector<HeldBlock>> blocks{};

@@ -25,5 +25,6 @@ layer_sources = files(
   'image/queues.cpp',
   'image/survey.cpp',
   'inspection.cpp',
+  'judgement.cpp',
   'pool_names.cpp',
 )

@@ -5,6 +5,7 @@ layer_sources = files(
   'heap_page.cpp',
   'history_figure.cpp',
   'html_renderer.cpp',
+  'image_page.cpp',
   'inspect_json.cpp',
   'inspect_page.cpp',
   'json.cpp',
