@@ -1,10 +1,9 @@
 #include "lwip/options/static_ram.hpp"
 #include "report/data.hpp"
-#include "report/json_document.hpp"
+#include "report/json_parts.hpp"
 #include "report/wording.hpp"
 
 namespace pbufkit::app {
-namespace {
 
 Json json_of(const Snapshot& snapshot) {
     Json json{{"frame", snapshot.frame},
@@ -22,12 +21,6 @@ Json json_of(const Snapshot& snapshot) {
         }
     }
     if (snapshot.resource == Resource::heap) json["largest_hole"] = snapshot.largest_hole;
-    return json;
-}
-
-Json json_of(const Jam& jam) {
-    Json json = json_of(jam.snapshot);
-    json.update({{"duration", seconds(jam.duration)}, {"recovered", jam.recovered}});
     return json;
 }
 
@@ -63,17 +56,6 @@ Json json_of(const FrameCounts& frames) {
             {"cut_into_segments", frames.cut_into_segments}};
 }
 
-Json json_of(const Traffic& traffic) {
-    return {{"goodput", traffic.goodput()},
-            {"elapsed", seconds(traffic.elapsed)},
-            {"offered_bytes", traffic.offered_bytes},
-            {"echoed_bytes", traffic.echoed_bytes},
-            {"wrong_bytes", traffic.wrong_bytes},
-            {"broken_connections", traffic.broken_connections},
-            {"probes", traffic.probes},
-            {"probes_answered", traffic.probes_answered}};
-}
-
 Json json_of(const std::vector<lwip::Problem>& problems) {
     Json json = Json::array();
     for (const lwip::Problem& problem : problems) {
@@ -89,23 +71,25 @@ Json json_of(const std::optional<FirstFailure>& failure) {
     return json;
 }
 
-Json json_of(const lwip::Sizing& sizing, const MemoryReport& memory) {
-    const bool has_peak = sizing.resource && memory.of(*sizing.resource).peak.used != 0;
-    return {{"configured", or_null(sizing.configured)},
-            {"floor", sizing.floor},
-            {"estimate", sizing.estimate},
-            {"ceiling", sizing.ceiling},
-            {"need", sizing.need},
-            {"recommended", sizing.recommended},
-            {"why", sizing.why},
-            {"too_small", sizing.is_too_small},
-            {"at_peak", has_peak ? json_of(memory.of(*sizing.resource).peak) : Json()}};
+namespace {
+
+using app::json_of;
+
+Json json_of(const Jam& jam) {
+    Json json = json_of(jam.snapshot);
+    json.update({{"duration", seconds(jam.duration)}, {"recovered", jam.recovered}});
+    return json;
 }
 
-Json json_of(const lwip::Choice& choice) {
-    Json json{{"name", choice.name}, {"saves", choice.saves}, {"price", choice.price}};
-    for (const auto& [option, value] : choice.lines) json["options"][std::string(option)] = value;
-    return json;
+Json json_of(const Traffic& traffic) {
+    return {{"goodput", traffic.goodput()},
+            {"elapsed", seconds(traffic.elapsed)},
+            {"offered_bytes", traffic.offered_bytes},
+            {"echoed_bytes", traffic.echoed_bytes},
+            {"wrong_bytes", traffic.wrong_bytes},
+            {"broken_connections", traffic.broken_connections},
+            {"probes", traffic.probes},
+            {"probes_answered", traffic.probes_answered}};
 }
 
 void add_memory(Json& document, const MemoryReport& memory) {
@@ -219,33 +203,6 @@ std::string to_json(const lwip::Options& options, const std::vector<lwip::Proble
     }
     document["problems"] = json_of(problems);
     document["static_ram"] = or_null(lwip::total_of(lwip::static_ram(options)));
-    return text_of(document);
-}
-
-std::string to_json(const lwip::Advice& advice) {
-    const Report& report = advice.report;
-    Json document = new_document();
-    add_verdict(document, advice.verdict);
-    document["source"] = report.source;
-    document["suspects"] = advice.likeliest;
-    document["device"] = advice.has_device ? Json(report.settings.device_name()) : Json();
-    for (const lwip::Sizing& sizing : advice.sizings) {
-        document["options"][std::string(sizing.option)] = json_of(sizing, report.memory);
-    }
-    document["signs"] = document["choices"] = Json::array();
-    for (const auto& [sign, seen] : advice.signs) {
-        document["signs"].push_back(
-            {{"kind", name(sign)}, {"count", seen.count}, {"first_frame", seen.first_frame}});
-    }
-    for (const lwip::Choice& choice : advice.choices) document["choices"].push_back(json_of(choice));
-    document["static_ram"] = {{"configured", or_null(advice.ram_configured)},
-                              {"recommended", or_null(advice.ram_recommended)}};
-    document["first_failure"] = json_of(report.memory.first_failure);
-    document["problems"] = json_of(advice.problems);
-    document["assumptions"] = advice.assumptions;
-    document["frames"] = json_of(report.frames);
-    document["settings"] = json_of(report.settings);
-    add_messages(document, report.warnings, report.error);
     return text_of(document);
 }
 

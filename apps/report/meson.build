@@ -14,6 +14,7 @@ layer_sources = files(
   'rerun.cpp',
   'run_page.cpp',
   'sections.cpp',
+  'size_json.cpp',
   'size_page.cpp',
   'sweep_page.cpp',
   'terminal.cpp',

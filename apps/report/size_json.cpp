@@ -1,0 +1,55 @@
+#include "report/data.hpp"
+#include "report/json_parts.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+Json sizing_json(const lwip::Sizing& sizing, const MemoryReport& memory) {
+    const bool has_peak = sizing.resource && memory.of(*sizing.resource).peak.used != 0;
+    return {{"configured", or_null(sizing.configured)},
+            {"floor", sizing.floor},
+            {"estimate", sizing.estimate},
+            {"ceiling", sizing.ceiling},
+            {"need", sizing.need},
+            {"recommended", sizing.recommended},
+            {"why", sizing.why},
+            {"too_small", sizing.is_too_small},
+            {"at_peak", has_peak ? json_of(memory.of(*sizing.resource).peak) : Json()}};
+}
+
+Json choice_json(const lwip::Choice& choice) {
+    Json json{{"name", choice.name}, {"saves", choice.saves}, {"price", choice.price}};
+    for (const auto& [option, value] : choice.lines) json["options"][std::string(option)] = value;
+    return json;
+}
+
+}  // namespace
+
+std::string to_json(const lwip::Advice& advice) {
+    const Report& report = advice.report;
+    Json document = new_document();
+    add_verdict(document, advice.verdict);
+    document["source"] = report.source;
+    document["suspects"] = advice.likeliest;
+    document["device"] = advice.has_device ? Json(report.settings.device_name()) : Json();
+    for (const lwip::Sizing& sizing : advice.sizings) {
+        document["options"][std::string(sizing.option)] = sizing_json(sizing, report.memory);
+    }
+    document["signs"] = document["choices"] = Json::array();
+    for (const auto& [sign, seen] : advice.signs) {
+        document["signs"].push_back(
+            {{"kind", name(sign)}, {"count", seen.count}, {"first_frame", seen.first_frame}});
+    }
+    for (const lwip::Choice& choice : advice.choices) document["choices"].push_back(choice_json(choice));
+    document["static_ram"] = {{"configured", or_null(advice.ram_configured)},
+                              {"recommended", or_null(advice.ram_recommended)}};
+    document["first_failure"] = json_of(report.memory.first_failure);
+    document["problems"] = json_of(advice.problems);
+    document["assumptions"] = advice.assumptions;
+    document["frames"] = json_of(report.frames);
+    document["settings"] = json_of(report.settings);
+    add_messages(document, report.warnings, report.error);
+    return text_of(document);
+}
+
+}  // namespace pbufkit::app
