@@ -85,6 +85,7 @@ struct Traffic {
     std::uint64_t broken_connections = 0;
     std::uint64_t probes = 0;
     std::uint64_t probes_answered = 0;
+    std::uint64_t lost_on_wire = 0;  ///< Frames, in either direction.
     bool answers_at_end = false;
     Time elapsed{};
 

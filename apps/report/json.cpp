@@ -89,7 +89,8 @@ Json json_of(const Traffic& traffic) {
             {"wrong_bytes", traffic.wrong_bytes},
             {"broken_connections", traffic.broken_connections},
             {"probes", traffic.probes},
-            {"probes_answered", traffic.probes_answered}};
+            {"probes_answered", traffic.probes_answered},
+            {"lost_on_wire", traffic.lost_on_wire}};
 }
 
 void add_memory(Json& document, const MemoryReport& memory) {

@@ -129,16 +129,16 @@ Section memory_section(const MemoryReport& memory) {
 }
 
 Section traffic_section(const Traffic& traffic) {
-    return {
-        .title = "What the clients saw",
-        .table = {{},
-                  "ll",
-                  {{"goodput", fmt::format("{} over {}", describe_rate(traffic.goodput()),
-                                           approximately(traffic.elapsed))},
-                   {"bytes echoed", fmt::format("{} of {}, {} wrong", traffic.echoed_bytes,
-                                                traffic.offered_bytes, traffic.wrong_bytes)},
-                   {"connections broken", std::to_string(traffic.broken_connections)},
-                   {"probes answered", fmt::format("{} of {}", traffic.probes_answered, traffic.probes)}}}};
+    return {.title = "What the clients saw",
+            .table = {{},
+                      "ll",
+                      {{"goodput", fmt::format("{} over {}", describe_rate(traffic.goodput()),
+                                               approximately(traffic.elapsed))},
+                       {"bytes echoed", fmt::format("{} of {}, {} wrong", traffic.echoed_bytes,
+                                                    traffic.offered_bytes, traffic.wrong_bytes)},
+                       {"connections broken", std::to_string(traffic.broken_connections)},
+                       {"probes answered", fmt::format("{} of {}", traffic.probes_answered, traffic.probes)},
+                       {"frames lost on the wire", std::to_string(traffic.lost_on_wire)}}}};
 }
 
 void add_snapshots(const Report& report, Page& page) {

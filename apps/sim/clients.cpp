@@ -101,6 +101,10 @@ void UdpClient::send_burst() {
     }
 }
 
+std::size_t UdpClient::unanswered() const {
+    return static_cast<std::size_t>(std::count(answered_.begin(), answered_.end(), false));
+}
+
 Status UdpClient::send(Packet&& payload) {
     const Serial serial = detail::u32(answered_.size());
     const std::size_t size = payload.size();
@@ -121,6 +125,7 @@ Status UdpClient::on_datagram(Packet&& payload, const DatagramInfo& /*info*/) {
         context_.traffic.wrong_bytes += size;
     } else if (!answered_[serial]) {
         answered_[serial] = true;
+        answered_up_to_ = std::max<std::size_t>(answered_up_to_, serial + 1);
         context_.traffic.echoed_bytes += sizeof serial;
         check(payload, index_, size, context_.traffic);
         last_answer_ = context_.traffic.elapsed = context_.stack.now();

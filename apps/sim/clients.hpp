@@ -67,7 +67,13 @@ public:
 
     [[nodiscard]] Time next_burst() const { return bursts_ < plan_.bursts ? due_ : never; }
     void send_burst();
+    void aim_at(const Endpoint& server) { context_.server = server; }
+
     [[nodiscard]] Time last_answer() const { return last_answer_; }
+    [[nodiscard]] std::size_t sent() const { return answered_.size(); }
+    /// Whether any datagram but the first `count` has been answered.
+    [[nodiscard]] bool has_answer_since(std::size_t count) const { return answered_up_to_ > count; }
+    [[nodiscard]] std::size_t unanswered() const;
     [[nodiscard]] std::size_t unsent() const { return unsent_; }
 
 private:
@@ -85,6 +91,7 @@ private:
     std::size_t sent_ = 0;
     std::size_t unsent_ = 0;
     std::vector<bool> answered_;
+    std::size_t answered_up_to_ = 0;
     Time due_{};
     Time last_answer_{};
 };

@@ -28,7 +28,10 @@ void FaultyWire::launch(const Packet& frame, Time now) {
 }
 
 void FaultyWire::send(const Packet& frame, Time now) {
-    if (uniform() < faults_.loss) return;
+    if (uniform() < faults_.loss) {
+        ++lost_;
+        return;
+    }
     launch(frame, now);
     if (uniform() < faults_.duplicate) launch(frame, now);
 }

@@ -26,6 +26,7 @@ public:
     }
     /// The frame that arrives next. It is valid until the next call.
     netif::Frame receive();
+    [[nodiscard]] std::uint64_t lost() const { return lost_; }
 
 private:
     struct InFlight {
@@ -44,6 +45,7 @@ private:
     std::vector<std::vector<std::byte>> spare_;
     std::vector<std::byte> delivered_;
     std::uint64_t launched_ = 0;
+    std::uint64_t lost_ = 0;
 };
 
 }  // namespace pbufkit::app

@@ -18,6 +18,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t client_window = 11680;
 constexpr Time probe_interval = 100ms;
 constexpr Time grace = 250ms;  // For the last answers to come back.
+constexpr Time patience = 5s;  // For a first answer, and for the last frames to cross.
 constexpr std::size_t final_probes = 20;
 
 std::size_t client_count(const Scenario& scenario) {
@@ -95,8 +96,10 @@ public:
     Report run() {
         std::string error;
         keep_first_failure(error, [this] {
+            introduce_both_sides();
             run_clients();
             if (!at_time_limit_) see_if_it_still_answers();
+            if (!at_time_limit_) let_frames_arrive(now_ + scenario_.time_limit + patience);
         });
         return finish(error);
     }
@@ -110,29 +113,46 @@ private:
                 .udp_bindings = client_count(scenario_) + 1};
     }
 
-    ClientContext context(Traffic& traffic, std::size_t index) {
+    [[nodiscard]] Endpoint server_of(std::size_t client) const {
         const std::uint16_t port = settings_.port.value_or(7);
         const bool uses_ipv6 =
-            scenario_.family == Family::ipv6 || (scenario_.family == Family::both && index % 2 == 0);
-        return {peer_.stack(),
-                uses_ipv6 ? Endpoint::ipv6(settings_.ip6.front().address, port)
-                          : Endpoint{settings_.station().address, port},
-                traffic};
+            scenario_.family == Family::ipv6 || (scenario_.family == Family::both && client % 2 == 0);
+        return uses_ipv6 ? Endpoint::ipv6(settings_.ip6.front().address, port)
+                         : Endpoint{settings_.station().address, port};
+    }
+
+    ClientContext context(Traffic& traffic, std::size_t index) {
+        return {peer_.stack(), server_of(index), traffic};
+    }
+
+    /// A probe in each family first. Otherwise the clients' first burst would overflow their own queue of
+    /// packets that wait for ARP or neighbour discovery.
+    void introduce_both_sides() {
+        for (std::size_t client = 0; client < (scenario_.family == Family::both ? 2 : 1); ++client) {
+            probe_.aim_at(server_of(client));
+            const std::size_t earlier = probe_.sent();
+            const Time limit = now_ + patience + 4 * scenario_.wire.delay + as_time(settings_.app_delay);
+            run_while([&] { return !probe_.has_answer_since(earlier) && now_ < limit; });
+        }
+    }
+
+    /// Probes pause meanwhile, as on a slow link they would keep it busy for ever.
+    void let_frames_arrive(Time limit) {
+        sends_probes_ = false;
+        run_while([&] { return are_frames_under_way() && now_ < limit; });
+        sends_probes_ = true;
     }
 
     void run_clients() {
-        // One probe first, so that the clients do not all wait for ARP.
-        run_while([&] { return probe_traffic_.echoed_bytes == 0 && now_ < 5s; });
         start_ = now_;
         const Time limit = start_ + scenario_.time_limit;
         for (std::size_t index = 0; index < client_count(scenario_); ++index) add_client(index);
         run_while([&] { return !have_clients_sent_all() && now_ < limit; });
-        // Datagrams have no acknowledgment to wait for. On a slow link, probes would keep it busy for ever.
-        sends_probes_ = false;
-        const auto is_waiting = [&] { return !udp_clients_.empty() && are_frames_under_way(); };
-        run_while([&] { return is_waiting() && now_ < limit; });
-        sends_probes_ = true;
-        if (!have_clients_sent_all() || is_waiting()) at_time_limit_ = traffic_until(now_);
+        const bool sends_datagrams = !udp_clients_.empty();  // They have no acknowledgment to wait for.
+        if (sends_datagrams) let_frames_arrive(limit);
+        if (!have_clients_sent_all() || (sends_datagrams && are_frames_under_way())) {
+            at_time_limit_ = traffic_until(now_);
+        }
     }
 
     void see_if_it_still_answers() {
@@ -234,6 +254,7 @@ private:
         traffic.probes_answered = probe_traffic_.echoed_bytes / probe_size;
         traffic.wrong_bytes = traffic_.wrong_bytes + probe_traffic_.wrong_bytes;
         traffic.answers_at_end = answers_at_end_;
+        traffic.lost_on_wire = to_server_.wire.lost() + to_clients_.wire.lost();
         return traffic;
     }
 
@@ -250,10 +271,20 @@ private:
                                            "memory or the wire less --loss"});
         }
         std::uint64_t unsent = 0;
-        for (const UdpClient& client : udp_clients_) unsent += client.unsent();
+        std::uint64_t unanswered = probe_.unanswered();
+        for (const UdpClient& client : udp_clients_) {
+            unsent += client.unsent();
+            unanswered += client.unanswered();
+        }
         if (unsent != 0)
             report.doubts.push_back({"the clients could not send " + plural(unsent, "datagram"),
                                      "Raise --link-rate or --mtu, or lower --loss"});
+        if (unanswered != 0 && report.traffic->lost_on_wire == 0) {
+            report.doubts.push_back(
+                {plural(unanswered, "datagram") + " got no answer, though the wire lost nothing",
+                 "See what the device dropped, under Frames. If it dropped none, lower --clients or "
+                 "--delay"});
+        }
     }
 
     Report finish(const std::string& error) {

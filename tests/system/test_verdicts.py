@@ -73,6 +73,22 @@ def test_a_scenario_on_a_slow_link_runs_until_the_clients_are_done(pbufkit):
     assert report["clients"]["echoed_bytes"] == report["clients"]["offered_bytes"] and report["duration"] > 4
 
 
+@pytest.mark.parametrize("flags", ["udp-burst --family=both --pool-size=200", "tcp-bulk --delay=50ms",
+                                   "udp-burst --family=both --pool-size=200 --delay=200ms",
+                                   "short-connections --app-delay=300ms --pool-size=40"])
+def test_enough_means_that_every_byte_and_probe_came_back(pbufkit, flags):
+    report = judged(pbufkit, "replay", "--scenario", *flags.split())
+    clients = report["clients"]
+    assert report["verdict"] == "enough"
+    assert (clients["echoed_bytes"], clients["probes_answered"]) == (clients["offered_bytes"], clients["probes"])
+
+
+def test_what_the_wire_loses_is_counted(pbufkit):
+    report = judged(pbufkit, "replay", "--scenario=udp-burst", "--pool-size=200", "--loss=5%")
+    assert report["clients"]["echoed_bytes"] < report["clients"]["offered_bytes"]
+    assert 0.03 < report["clients"]["lost_on_wire"] / (report["frames"]["read"] + report["frames"]["sent"]) < 0.07
+
+
 def test_bytes_and_time_cover_the_same_span(pbufkit):
     report = judged(pbufkit, "replay", "--scenario=tcp-bulk", "--duration=10ms")
     assert 1e6 < report["clients"]["goodput"] < 100e6 and "not done after 10 ms" in report["verdict_reason"]
@@ -147,6 +163,9 @@ def check_figures(report):
     if clients := report.get("clients"):
         assert clients["goodput"] <= report["settings"]["link-rate"] and clients["wrong_bytes"] == 0
         assert clients["echoed_bytes"] <= clients["offered_bytes"] and clients["probes_answered"] <= clients["probes"]
+        if report["verdict"] == "enough" and clients["lost_on_wire"] == 0:
+            assert clients["echoed_bytes"] == clients["offered_bytes"]
+            assert clients["probes_answered"] == clients["probes"]
 
 
 def check_random_run(pbufkit, seed):
