@@ -1,6 +1,7 @@
 layer_sources = files(
   'excerpt.cpp',
   'frame_tally.cpp',
+  'heap_layout.cpp',
   'history.cpp',
   'jam_detector.cpp',
   'overview.cpp',

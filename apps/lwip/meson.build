@@ -10,7 +10,6 @@ layer_sources = files(
   'advice/recommend_small.cpp',
   'model/datagram_model.cpp',
   'model/follow.cpp',
-  'model/heap_layout.cpp',
   'model/model_memory.cpp',
   'model/observed.cpp',
   'model/probe_watch.cpp',

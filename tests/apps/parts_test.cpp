@@ -1,7 +1,7 @@
 #include <random>
 
+#include "analysis/heap_layout.hpp"
 #include "analysis/recorder.hpp"
-#include "lwip/model/heap_layout.hpp"
 #include "support/memory.hpp"
 
 namespace pbufkit::app {
@@ -43,7 +43,7 @@ TEST(Timeline, ASpikeSurvivesThinning) {
 void expect_same_placement(const FirstFitHeap::Config& config) {
     test::Bytes storage(FirstFitHeap::storage_size(config));
     FirstFitHeap heap(storage, config);
-    lwip::HeapLayout layout(config);
+    HeapLayout layout(config);
     std::vector<std::pair<std::byte*, Block>> live;
     std::mt19937 random(static_cast<unsigned>(config.size));
     for (int step = 0; step < 20'000; ++step) {

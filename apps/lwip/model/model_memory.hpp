@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
+#include "analysis/heap_layout.hpp"
 #include "analysis/recorder.hpp"
-#include "lwip/model/heap_layout.hpp"
 #include "lwip/model/script.hpp"
 #include "lwip/model/target.hpp"
 #include "support/flow_cache.hpp"

@@ -1,6 +1,6 @@
-#include "lwip/model/heap_layout.hpp"
+#include "analysis/heap_layout.hpp"
 
-namespace pbufkit::app::lwip {
+namespace pbufkit::app {
 
 HeapLayout::HeapLayout(const FirstFitHeap::Config& config)
     : alignment_(config.alignment),
@@ -59,4 +59,4 @@ std::size_t HeapLayout::largest_hole(std::size_t size) const {
     return std::max({inside, size - std::min(size, top_), header_}) - header_;
 }
 
-}  // namespace pbufkit::app::lwip
+}  // namespace pbufkit::app

@@ -5,7 +5,7 @@
 
 #include "pbufkit/mem/first_fit_heap.hpp"
 
-namespace pbufkit::app::lwip {
+namespace pbufkit::app {
 
 /// The placement of `FirstFitHeap` in a heap with no end, without the bytes. That heap walks every block to
 /// find a hole, as lwIP's does, which thousands of connections would make quadratic; this one indexes its
@@ -38,4 +38,4 @@ private:
     std::size_t extent_ = 0;
 };
 
-}  // namespace pbufkit::app::lwip
+}  // namespace pbufkit::app
