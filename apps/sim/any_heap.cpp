@@ -22,9 +22,11 @@ AnyHeap::Choice AnyHeap::make(const typename H::Config& config) {
     return Choice(std::in_place_type<H>, std::span(start, size), config);
 }
 
-AnyHeap::Choice AnyHeap::make(const Settings& settings) {
+AnyHeap::Choice AnyHeap::make(const Settings& settings, Search search) {
     switch (settings.heap) {
-        case HeapKind::first_fit: return make<FirstFitHeap>({settings.heap_size, settings.align});
+        case HeapKind::first_fit:
+            if (search == Search::index) return make<IndexedHeap>({settings.heap_size, settings.align});
+            return make<FirstFitHeap>({settings.heap_size, settings.align});
         case HeapKind::tlsf: return make<TlsfHeap>({settings.heap_size, settings.align});
         case HeapKind::size_class: return make<SizeClassHeap>(size_classes_of(settings));
         case HeapKind::libc: break;
@@ -32,7 +34,7 @@ AnyHeap::Choice AnyHeap::make(const Settings& settings) {
     return Choice(std::in_place_type<LibcHeap>, LibcHeap::Config{settings.heap_size, settings.align});
 }
 
-AnyHeap::AnyHeap(const Settings& settings) : heap_(make(settings)) {
+AnyHeap::AnyHeap(const Settings& settings, Search search) : heap_(make(settings, search)) {
     if (stats().capacity != 0) return;
     if (!settings.size_classes.empty() && settings.heap == HeapKind::size_class) {
         throw Failure("--size-classes make no heap", "Give each class a size of its own");

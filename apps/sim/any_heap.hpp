@@ -7,6 +7,7 @@
 #include "pbufkit/mem/heap_ref.hpp"
 #include "pbufkit/mem/libc_heap.hpp"
 #include "pbufkit/mem/tlsf_heap.hpp"
+#include "sim/indexed_heap.hpp"
 #include "sim/settings.hpp"
 
 namespace pbufkit::app {
@@ -29,7 +30,11 @@ private:
 /// The heap that the settings name, with its storage.
 class AnyHeap {
 public:
-    explicit AnyHeap(const Settings& settings);
+    /// How a first-fit heap finds a hole. The results are the same: a walk is quicker among the few blocks of
+    /// a device, and an index among many.
+    enum class Search : std::uint8_t { walk, index };
+
+    explicit AnyHeap(const Settings& settings, Search search = Search::walk);
 
     HeapRef ref();
     [[nodiscard]] HeapStats stats() const;
@@ -38,11 +43,11 @@ public:
     void walk(BlockVisitor visit) const;
 
 private:
-    using Choice = std::variant<FirstFitHeap, TlsfHeap, SizeClassHeap, LibcHeap>;
+    using Choice = std::variant<FirstFitHeap, IndexedHeap, TlsfHeap, SizeClassHeap, LibcHeap>;
 
     template <class H>
     Choice make(const typename H::Config& config);
-    Choice make(const Settings& settings);
+    Choice make(const Settings& settings, Search search);
 
     Storage storage_;
     Choice heap_;

@@ -89,7 +89,8 @@ void parse_script(std::string_view text, HeapReport& report) {
 
 class ScriptRun {
 public:
-    explicit ScriptRun(HeapReport& report) : report_(report), heap_(report.settings), ref_(heap_.ref()) {}
+    explicit ScriptRun(HeapReport& report)
+        : report_(report), heap_(report.settings, AnyHeap::Search::index), ref_(heap_.ref()) {}
 
     void run(HeapStep& step) {
         const bool allocates = step.operation == Operation::malloc || step.operation == Operation::calloc;
@@ -130,8 +131,7 @@ private:
             throw bad_line(report_, step.line, fmt::format("'{:.40}' is still allocated", step.id),
                            "Free it first, or use another ID");
         }
-        return block = step.operation == Operation::calloc ? *allocate_zeroed(ref_, 1, step.size)
-                                                           : *ref_.allocate(step.size);
+        return block = *ref_.allocate(step.size);  // Nothing reads it, so calloc need not clear it.
     }
 
     /// An ID whose allocation failed stands for null, which may be freed.

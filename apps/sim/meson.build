@@ -6,6 +6,7 @@ layer_sources = files(
   'echo_server.cpp',
   'faulty_wire.cpp',
   'heap_script.cpp',
+  'indexed_heap.cpp',
   'machine.cpp',
   'replay.cpp',
   'scenario.cpp',

@@ -2,6 +2,7 @@
 import csv
 import pathlib
 import re
+import resource
 
 import pytest
 
@@ -43,3 +44,21 @@ def test_an_id_stays_text(pbufkit):
     result = pbufkit("heap", "-", "--csv=steps.csv", input=b"malloc =1+1 8\nmalloc \x1b[2J 8\n")
     assert "=1+1" in result.stdout and "\x1b" not in result.stdout
     assert next(csv.DictReader(pathlib.Path("steps.csv").read_text().splitlines()))["id"] == "'=1+1"
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("holes", ["one", "of_every_size", "none_large_enough"])
+def test_time_grows_with_the_script_and_not_with_its_square(pbufkit, holes):
+    def seconds_for(count):
+        sizes = [16 + 4 * (number // 2 % 200) if holes == "of_every_size" else 16 for number in range(count)]
+        lines = [f"malloc s{number} {size}" for number, size in enumerate(sizes)]
+        lines += [f"free s{number}" for number in range(0, 1 if holes == "one" else count, 2)]
+        lines += [f"calloc l{number} 64" for number in range(count)]
+        heap_size = sum(sizes) + 12 * count + (0 if holes == "none_large_enough" else 76 * count)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        text = pbufkit("heap", "-", "--heap-size", heap_size, input="\n".join(lines).encode()).stdout
+        if holes == "one":
+            assert f"The longest search visited {2 * count} blocks" in text
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+
+    assert seconds_for(80_000) < 24 * max(seconds_for(10_000), 0.03)
