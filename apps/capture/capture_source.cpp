@@ -59,8 +59,10 @@ PBUFKIT_HOT_PATH bool CaptureSource::next(Arrival& arrival) {
 void CaptureSource::add_warnings(std::vector<std::string>& warnings) const {
     if (const std::optional<std::string> steps = clock_.warning()) warnings.push_back(*steps);
     if (!reader_->was_cut_off()) return;
-    warnings.push_back(fmt::format("{} is cut off in the middle of a record. Its {} were read.",
-                                   input_.file->name(), plural(reader_->records_read(), "whole record")));
+    warnings.push_back(fmt::format(
+        "{} is cut off {}. Its {} were read.", input_.file->name(),
+        reader_->ends_in_zeros() ? "and ends in zeros, as after a power cut" : "in the middle of a record",
+        plural(reader_->records_read(), "whole record")));
 }
 
 }  // namespace pbufkit::app

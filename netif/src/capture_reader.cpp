@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include <algorithm>
+
 #include "pbufkit/detail/system_failure.hpp"
 
 namespace pbufkit::netif {
@@ -101,7 +103,15 @@ struct CaptureReader::Stream {
         if (stream.left.empty() && !stream.has_failed) stream.unpack();
         const std::size_t count = stream.left.copy(to, size);
         stream.left.remove_prefix(count);
+        stream.position += static_cast<off64_t>(count);
         return static_cast<ssize_t>(count);
+    }
+
+    /// Only as much of seeking as `ftell` needs.
+    static int tell(void* self, off64_t* offset, int whence) {
+        if (*offset != 0 || whence != SEEK_CUR) return -1;
+        *offset = static_cast<Stream*>(self)->position;
+        return 0;
     }
 
     void unpack() {
@@ -124,6 +134,7 @@ struct CaptureReader::Stream {
     std::vector<char> packed = std::vector<char>(buffer_size);
     std::vector<char> buffer = std::vector<char>(buffer_size);
     std::string_view left;  // Unpacked, and not read yet.
+    off64_t position = 0;
     bool is_at_end = false;
     bool has_failed = false;
 };
@@ -131,7 +142,7 @@ struct CaptureReader::Stream {
 CaptureReader::CaptureReader(const CaptureFile& file)
     : file_(file), stream_(std::make_unique<Stream>(file.file_.get())) {
     if (stream_->file == nullptr) fail_to_read(file.name());
-    unpacked_.reset(fopencookie(stream_.get(), "r", {Stream::read, nullptr, nullptr, nullptr}));
+    unpacked_.reset(fopencookie(stream_.get(), "r", {Stream::read, nullptr, Stream::tell, nullptr}));
     (void)std::setvbuf(unpacked_.get(), stream_->buffer.data(), _IOFBF, stream_->buffer.size());
     __fsetlocking(unpacked_.get(), FSETLOCKING_BYCALLER);
 
@@ -161,6 +172,29 @@ void CaptureReader::fail(const std::string& cause) const {
                   "Keep the good part with: editcap -r IN OUT 1-" + std::to_string(records_));
 }
 
+CaptureReader::Zeros CaptureReader::find_last_zeros() const {
+    Zeros zeros;
+    Stream stream(file_.file_.get());
+    if (stream.file == nullptr) fail_to_read(file_.name());
+    while (const ssize_t count = Stream::read(&stream, stream.buffer.data(), stream.buffer.size())) {
+        const std::string_view bytes(stream.buffer.data(), static_cast<std::size_t>(count));
+        const std::size_t last = bytes.find_last_not_of('\0');
+        if (last != std::string_view::npos) zeros.begin = zeros.end + last + 1;
+        zeros.end += bytes.size();
+    }
+    return zeros;
+}
+
+bool CaptureReader::has_run_into_zeros(std::size_t count, bool must_go_on) {
+    if (!last_zeros_) last_zeros_ = find_last_zeros();
+    const auto at =
+        static_cast<std::uint64_t>(ftello(classic_ ? pcap_file(classic_.get()) : unpacked_.get()));
+    const bool has_file_header = last_zeros_->begin >= offsetof(pcap_file_header, snaplen);
+    ends_in_zeros_ =
+        has_file_header && last_zeros_->begin + count <= at && (!must_go_on || at < last_zeros_->end);
+    return ends_in_zeros_;
+}
+
 detail::ReadResult CaptureReader::next_classic(Record& record) {
     pcap_pkthdr* header = nullptr;
     const u_char* bytes = nullptr;
@@ -169,6 +203,13 @@ detail::ReadResult CaptureReader::next_classic(Record& record) {
     if (result != 1) {
         if (std::feof(pcap_file(classic_.get())) != 0) return detail::ReadResult::cut_off;
         throw std::runtime_error(pcap_geterr(classic_.get()));
+    }
+    // pcap has no mark or checksum, so zeros pass for empty frames, or for the frame of the last header.
+    if (std::all_of(bytes, bytes + header->caplen, [](u_char byte) { return byte == 0; })) {
+        if (has_run_into_zeros(header->caplen, header->len != 0)) return detail::ReadResult::cut_off;
+        if (records_ != 0 && header->len == 0 && header->ts.tv_sec == 0 && header->ts.tv_usec == 0) {
+            throw std::runtime_error("zeros stand where a record should");
+        }
     }
     // The file's seconds are unsigned, but libpcap gives those after January 2038 as negative.
     const std::chrono::seconds seconds{static_cast<std::uint32_t>(header->ts.tv_sec)};
@@ -198,8 +239,12 @@ bool CaptureReader::next(Record& record) {
     if (unpacking == Z_ERRNO) fail_to_read(file_.name(), EIO);
     if (unpacking != Z_OK && unpacking != Z_BUF_ERROR) fail("its gzip data is damaged");
     if (stream_->has_failed && !stream_->is_at_end) fail("its compressed data is damaged");
-    if (!damage.empty()) fail(damage);
-    cut_off_ = result == detail::ReadResult::cut_off || unpacking == Z_BUF_ERROR || stream_->has_failed;
+    // Zeros make a pcapng block's length wrong, in whole or in part.
+    const bool is_damaged =
+        !damage.empty() && !(pcapng_ && (has_run_into_zeros(4, false) || has_run_into_zeros(1, true)));
+    if (is_damaged) fail(damage);
+    cut_off_ = ends_in_zeros_ || result == detail::ReadResult::cut_off || unpacking == Z_BUF_ERROR ||
+               stream_->has_failed;
     return false;
 }
 
