@@ -2,6 +2,7 @@
 
 #include "report/data.hpp"
 #include "report/page.hpp"
+#include "report/utf8.hpp"
 #include "support/flow.hpp"
 
 namespace pbufkit::app {
@@ -9,7 +10,7 @@ namespace {
 
 /// The user's text, quoted. A spreadsheet takes a leading apostrophe to mean "this is no formula".
 std::string text_cell(std::string_view text) {
-    const std::string safe = printable(text);
+    const std::string safe = valid_utf8(printable(text));
     std::string cell = safe.find_first_of("=+-@") == 0 ? "\"'" : "\"";
     for (const char letter : safe) cell.append(letter == '"' ? 2 : 1, letter);
     return cell + '"';
@@ -20,17 +21,13 @@ std::string optional_cell(const std::optional<T>& value) {
     return value ? std::to_string(*value) : "";
 }
 
-/// Scripts count columns, so those of version 1 keep their places and later holders come after them.
+/// The pool's holders and then the heap's. Those after `mailbox` are found only on a real device.
 template <class Cell>
 std::string holder_columns(Cell cell) {
-    constexpr auto later = static_cast<std::size_t>(Holder::neighbour_queue);
     std::string columns;
     for (const bool of_pool : {true, false}) {
-        for (std::size_t holder = 0; holder < later; ++holder)
+        for (std::size_t holder = 0; holder <= static_cast<std::size_t>(Holder::mailbox); ++holder)
             columns += fmt::format(",{}", cell(of_pool, holder));
-    }
-    for (std::size_t holder = later; holder <= static_cast<std::size_t>(Holder::mailbox); ++holder) {
-        columns += fmt::format(",{},{}", cell(true, holder), cell(false, holder));
     }
     return columns;
 }

@@ -4,6 +4,7 @@
 
 #include "assets.hpp"
 #include "report/page.hpp"
+#include "report/utf8.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::size_t narrow_columns = 4;
 
 std::string escape(std::string_view text) {
     std::string escaped;
-    for (const char letter : printable(text)) {
+    for (const char letter : valid_utf8(printable(text))) {
         const bool is_markup = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
         escaped += is_markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
     }

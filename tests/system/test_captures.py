@@ -132,6 +132,41 @@ def test_a_file_that_is_cut_off_gives_its_whole_records(pbufkit, content):
     assert report["frames"]["read"] == 59 and "cut off" in report["warnings"][0]
 
 
+@pytest.mark.parametrize("container", [pcap, pcapng, lambda records: pcap(records, order=">")],
+                         ids=["pcap", "pcapng", "big_endian"])
+@pytest.mark.parametrize("zeros", [1, 12, 16, 17, 4096, 300_001])
+def test_a_tail_of_zeros_is_no_frame(pbufkit, container, zeros):
+    records = RECORDS + [(2000, frames.udp(bytes(100)))]  # Its own zeros are not the tail's.
+    whole = pbufkit.report("replay", save(container(records)), *SMALL_POOL)
+    report = pbufkit.report("replay", save(container(records) + bytes(zeros)), *SMALL_POOL)
+    assert report["frames"] == whole["frames"] and outcome(report) == outcome(whole) and whole["warnings"] == []
+    assert "cut off" in report["warnings"][0] and "61 whole records" in report["warnings"][0]
+
+
+@pytest.mark.parametrize("container, kept", [(pcap, 4), (pcap, 12), (pcap, 16), (pcapng, 4), (pcapng, 8), (pcapng, 40)])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_zeros_that_begin_within_a_record_take_that_record_too(pbufkit, container, kept, pack):
+    content = container(RECORDS)[:len(container(RECORDS[:59])) + kept] + bytes(4096)
+    report = pbufkit.report("replay", save(pack(content)))
+    assert report["frames"]["read"] == 59 and "ends in zeros" in report["warnings"][0]
+
+
+@pytest.mark.parametrize("container", [pcap, pcapng])
+def test_zeros_between_records_are_damage_but_a_frame_of_zeros_is_a_frame(pbufkit, container):
+    start = container(RECORDS[:5])
+    content = start + bytes(4096) + container(RECORDS)[len(start):]
+    assert "damaged after frame 5" in pbufkit.refusal("replay", save(content))
+    report = pbufkit.report("replay", save(container(captures.evenly([bytes(60), frames.udp(b"x"), bytes(60)]))))
+    assert report["frames"]["read"] == 3 and "cut off" not in str(report["warnings"])
+
+
+def test_the_csv_has_the_pools_holders_and_then_the_heaps(pbufkit):
+    columns = pbufkit("replay", save(pcap(RECORDS)), "--csv=-").stdout.splitlines()[0].split(",")[5:]
+    holders = [column.removeprefix("pool_") for column in columns[:len(columns) // 2]]
+    assert columns == [f"{resource}_{holder}" for resource in ("pool", "heap") for holder in holders]
+    assert "neighbour_queue" in holders
+
+
 def test_every_public_capture_replays_and_can_be_sized(pbufkit, shared):
     folder = shared / "data/captures"
     rows = list(csv.DictReader((folder / "manifest.tsv").read_text().splitlines(), delimiter="\t"))
