@@ -168,7 +168,7 @@ std::pair<Report, int> serve(const EchoOptions& options, const Settings& setting
 int run(const EchoOptions& options) {
     Setup setup = make_setup(options.device, Settings::live());
     setup.settings.validate();
-    check_outputs(options.output, {options.record}, setup.input_files);
+    check_outputs(options.output, {.recording = options.record}, setup.input_files);
     if (!options.record.empty()) {
         setup.rerun.input = shell_quote(options.record);
         setup.rerun.settings.insert({{"service-time", "0"}, {"link-rate", "0"}});

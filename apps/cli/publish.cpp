@@ -3,31 +3,48 @@
 #include "report/data.hpp"
 #include "report/terminal.hpp"
 #include "support/output_file.hpp"
+#include "support/replaceable.hpp"
 
 namespace pbufkit::app {
-void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures,
-                   const std::vector<std::string>& inputs) {
-    std::vector<std::string> paths{output.json, output.csv, output.html};
-    if (std::count(captures.begin(), captures.end(), "-") != 0) {
+namespace {
+
+void check_standard_output(const OutputOptions& output, const CaptureOutputs& captures) {
+    if (captures.replies == "-" || captures.annotated == "-" || captures.recording == "-") {
         throw Failure("a capture cannot go to standard output, where the report goes", "Name a file");
     }
-    if (std::count(paths.begin(), paths.end(), "-") > 1) {
+    if (std::ranges::count(std::array{output.json, output.csv, output.html}, "-") > 1) {
         throw Failure("only one of --json, --csv and --html can go to standard output",
                       "Name a file for the rest");
     }
-    paths.insert(paths.end(), captures.begin(), captures.end());
-    std::erase_if(paths, [](const std::string& path) { return path.empty() || path == "-"; });
-    for (auto path = paths.begin(); path != paths.end(); ++path) {
+}
+
+}  // namespace
+
+void check_outputs(const OutputOptions& output, const CaptureOutputs& captures,
+                   const std::vector<std::string>& inputs) {
+    check_standard_output(output, captures);
+    const std::vector<std::pair<std::string, OutputKind>> outputs{
+        {output.json, OutputKind::json},
+        {output.csv, OutputKind::csv},
+        {output.html, OutputKind::html},
+        {captures.replies, OutputKind::replies},
+        {captures.annotated, OutputKind::annotated},
+        {captures.recording, OutputKind::recording}};
+    std::vector<std::string> taken;
+    for (const auto& [path, kind] : outputs) {
+        if (path.empty() || path == "-") continue;
         for (const std::string& input : inputs) {
-            if (is_same_file(input == "-" ? "/dev/stdin" : input, *path)) {
-                throw Failure(*path + " is an input, and would be overwritten", "Name another file to write");
+            if (is_same_file(input == "-" ? "/dev/stdin" : input, path)) {
+                throw Failure(path + " is an input, and would be overwritten", "Name another file to write");
             }
         }
-        if (std::any_of(paths.begin(), path,
-                        [&](const std::string& other) { return is_same_file(other, *path); })) {
-            throw Failure(*path + " is named for two outputs", "Give each its own file");
+        for (const std::string& other : taken) {
+            if (is_same_file(other, path))
+                throw Failure(path + " is named for two outputs", "Give each its own file");
         }
-        check_writable(*path);
+        check_writable(path);
+        check_replaceable(path, kind);
+        taken.push_back(path);
     }
 }
 

@@ -6,9 +6,16 @@
 
 namespace pbufkit::app {
 
-/// Before any work: refuses outputs that could not be written, or would overwrite an input or each other.
-/// `captures` are the outputs that are capture files; empty names are ignored.
-void check_outputs(const OutputOptions& output, const std::vector<std::string>& captures,
+/// The outputs that are capture files. Empty names are ignored.
+struct CaptureOutputs {
+    std::string replies{};
+    std::string annotated{};
+    std::string recording{};
+};
+
+/// Before any work: refuses outputs that could not be written, or would overwrite an input, each other, or
+/// any other file that is not an earlier output.
+void check_outputs(const OutputOptions& output, const CaptureOutputs& captures,
                    const std::vector<std::string>& inputs);
 
 inline Keeps keeps_for(const OutputOptions& output) {

@@ -3,6 +3,7 @@ layer_sources = files(
   'flow.cpp',
   'interrupt.cpp',
   'output_file.cpp',
+  'replaceable.cpp',
   'temporary_folder.cpp',
   'text.cpp',
   'units.cpp',

@@ -32,6 +32,17 @@ fs::path follow_links(fs::path path) {
     return fs::absolute(path);
 }
 
+std::string unfinished_path_for(const std::string& path) {
+    if (!would_replace_data(path)) return path;
+    const std::string ending = fs::path(path).extension();
+    std::error_code ignored;
+    for (int number = 1;; ++number) {
+        fs::path beside =
+            follow_links(path).replace_extension("unfinished-" + std::to_string(number) + ending);
+        if (!fs::exists(fs::symlink_status(beside, ignored))) return beside;
+    }
+}
+
 void write_stream(std::FILE* stream, const std::string& text, const std::string& name) {
     if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||
         std::fflush(stream) != 0) {
@@ -45,6 +56,11 @@ bool is_same_file(const std::string& a, const std::string& b) {
     std::error_code ignored;
     if (fs::exists(a, ignored)) return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
     return fs::weakly_canonical(fs::absolute(a), ignored) == fs::weakly_canonical(fs::absolute(b), ignored);
+}
+
+bool would_replace_data(const std::string& path) {
+    std::error_code ignored;
+    return can_be_replaced(path) && fs::exists(path, ignored) && !fs::is_empty(path, ignored);
 }
 
 void check_writable(const std::string& path) {
@@ -63,7 +79,8 @@ void write_all(const std::string& path, const std::string& text) {
     file.commit();
 }
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(follow_links(path_)) {
+OutputFile::OutputFile(std::string path)
+    : path_(std::move(path)), target_(follow_links(path_)), unfinished_(unfinished_path_for(path_)) {
     if (!can_be_replaced(path_)) return;
     // Not mkstemp, which ignores the umask.
     const std::string partial =
@@ -83,6 +100,13 @@ OutputFile::~OutputFile() {
 void OutputFile::commit() {
     if (!partial_.empty() && std::rename(partial_.c_str(), target_.c_str()) != 0)
         throw detail::write_failure(path_);
+    partial_.clear();
+}
+
+void OutputFile::commit_unfinished() noexcept {
+    const std::string& place = unfinished_ == path_ ? target_ : unfinished_;
+    // If even that fails, the data stays under its temporary name.
+    if (!partial_.empty()) (void)std::rename(partial_.c_str(), place.c_str());
     partial_.clear();
 }
 

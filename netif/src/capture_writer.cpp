@@ -7,7 +7,16 @@
 namespace pbufkit::netif {
 namespace {
 
-constexpr int snap_length = 262144;
+/// One less than tcpdump's and Wireshark's. A pcap file has no other place to say who wrote it.
+constexpr int snap_length = 262143;
+constexpr std::string_view application = "pbufkit";
+constexpr std::uint32_t section_type = 0x0A0D0D0A;
+constexpr std::uint16_t application_option = 4;
+
+template <class T>
+bool has_at(Bytes bytes, std::size_t offset, const T& value) {
+    return bytes.size() >= offset + sizeof value && std::memcmp(&bytes[offset], &value, sizeof value) == 0;
+}
 
 detail::File create(const std::string& path, const std::string& name) {
     detail::File file(std::fopen(path.c_str(), "wbe"));
@@ -26,14 +35,21 @@ CaptureWriter::CaptureWriter(const std::string& path, const std::string& name)
     if (!dumper_) throw detail::write_failure(name_);
 }
 
+bool CaptureWriter::wrote(Bytes start) {
+    constexpr std::uint32_t nanosecond_magic = 0xA1B23C4D;
+    return has_at(start, 0, nanosecond_magic) &&
+           has_at(start, offsetof(pcap_file_header, snaplen), snap_length);
+}
+
 void CaptureWriter::write(Time time, Bytes frame) noexcept {
+    if (error_ != 0) return;  // If space came free, the file would go on after half a record.
     const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
     const auto size = static_cast<bpf_u_int32>(frame.size());
     const pcap_pkthdr header{{seconds.count(), (time - seconds).count()}, size, size};
     pcap_dump(reinterpret_cast<u_char*>(dumper_.get()), &header,
               reinterpret_cast<const u_char*>(frame.data()));
     // pcap_dump reports nothing, and a later flush can succeed although this write lost data.
-    if (error_ == 0 && std::ferror(pcap_dump_file(dumper_.get())) != 0) error_ = errno;
+    if (std::ferror(pcap_dump_file(dumper_.get())) != 0) error_ = errno;
 }
 
 void CaptureWriter::check() const {
@@ -79,7 +95,16 @@ PcapngWriter::PcapngWriter(const std::string& path, const std::string& name)
     put(std::uint32_t{0x1A2B3C4D});
     put(std::array<std::uint16_t, 2>{1, 0});  // The version.
     put(std::int64_t{-1});                    // The section's length is not stated.
-    write_block(0x0A0D0D0A);
+    put_option(application_option, std::as_bytes(std::span(application)));
+    write_block(section_type);
+}
+
+bool PcapngWriter::wrote(Bytes start) {
+    constexpr std::size_t first_option = 24;
+    constexpr std::size_t its_value = first_option + 4;
+    return has_at(start, 0, section_type) && has_at(start, first_option, application_option) &&
+           start.size() >= its_value + application.size() &&
+           std::memcmp(&start[its_value], application.data(), application.size()) == 0;
 }
 
 std::uint32_t PcapngWriter::interface_for(std::uint16_t link_type) {

@@ -16,10 +16,14 @@ public:
     /// Messages call the file `name`, if one is given.
     explicit CaptureWriter(const std::string& path, const std::string& name = {});
 
-    /// Never throws, as the stack calls it. The first error waits for `check` or `finish`.
+    /// Whether a file that begins with these bytes is one that this class wrote.
+    static bool wrote(Bytes start);
+
+    /// Never throws, as the stack calls it. The first error ends the file, and waits for `check` or `finish`.
     void write(Time time, Bytes frame) noexcept;
     void check() const;
     void finish();
+    [[nodiscard]] bool has_failed() const { return error_ != 0; }
 
 private:
     struct DumperCloser {
@@ -38,8 +42,12 @@ public:
     /// Messages call the file `name`, if one is given.
     explicit PcapngWriter(const std::string& path, const std::string& name = {});
 
+    /// Whether a file that begins with these bytes is one that this class wrote.
+    static bool wrote(Bytes start);
+
     void write(const Record& record, std::string_view comment);
     void finish();
+    [[nodiscard]] bool has_failed() const { return std::ferror(file_.get()) != 0; }
 
 private:
     template <class T>
