@@ -56,6 +56,7 @@ def test_a_file_that_cannot_be_written_whole_leaves_the_earlier_one(pbufkit, fla
     assert all(name in message and pathlib.Path(name).read_bytes() == earlier[:1000] for name in first_part)
 
 
+@pytest.mark.usefixtures("can_use_tap")
 def test_a_recording_that_fills_the_disk_keeps_what_was_written(pbufkit):
     for name in ("live.pcap", "live.unfinished-1.pcap", "live.unfinished-2.pcap"):
         result = pbufkit("echo", "--record=live.pcap", "--", *CLIENT, "udp", *[1000] * 50, status=2,
@@ -65,6 +66,7 @@ def test_a_recording_that_fills_the_disk_keeps_what_was_written(pbufkit):
     assert len(os.listdir()) == 3
 
 
+@pytest.mark.usefixtures("can_use_tap")
 def test_only_another_recording_replaces_a_recording(pbufkit):
     record = ["echo", "--record=live.pcap", "--"]
     pbufkit(*record, *CLIENT, "udp", 100)

@@ -58,7 +58,7 @@ def test_time_grows_with_the_script_and_not_with_its_square(pbufkit, holes):
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
         text = pbufkit("heap", "-", "--heap-size", heap_size, input="\n".join(lines).encode()).stdout
         if holes == "one":
-            assert f"The longest search visited {2 * count} blocks" in text
+            assert f"The longest search visited {2 * count} blocks" in " ".join(text.split())
         return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
 
     assert seconds_for(80_000) < 24 * max(seconds_for(10_000), 0.03)
