@@ -127,8 +127,6 @@ TEST_F(Ipv6Test, OneListenerTellsFamiliesAndLocalAddressesApart) {
         ASSERT_EQ(hear(), "tcp");
         EXPECT_EQ(part(heard[0], 22, 16) + part(heard[0], 67, 1), asked + big_endian(syn | ack, 1));
     }
-    const auto [address, port] = Endpoint{Ipv4Address::of(192, 0, 2, 1), 9};
-    EXPECT_EQ(address.value + port, 0xC000020AU);
 }
 
 }  // namespace

@@ -99,21 +99,4 @@ struct Endpoint {
 using LocalPort = std::optional<std::uint16_t>;
 inline constexpr LocalPort any_port = std::nullopt;
 
-/// With the specialisations below, `auto [address, port] = endpoint` works with IPv6 as it does without.
-template <std::size_t Index, class Self>
-requires std::is_same_v<std::remove_cvref_t<Self>, Endpoint>
-constexpr auto&& get(Self&& endpoint) {
-    if constexpr (Index == 0) {
-        return std::forward<Self>(endpoint).address;
-    } else {
-        return std::forward<Self>(endpoint).port;
-    }
-}
-
 }  // namespace pbufkit
-
-template <>
-struct std::tuple_size<pbufkit::Endpoint> : std::integral_constant<std::size_t, 2> {};
-template <std::size_t Index>
-struct std::tuple_element<Index, pbufkit::Endpoint>
-    : std::conditional<Index == 0, pbufkit::Ipv4Address, std::uint16_t> {};
