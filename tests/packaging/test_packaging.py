@@ -123,3 +123,19 @@ def test_every_link_of_the_docs_leads_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+USES = {"a store": "#include <pbufkit/pbuf/packet.hpp>\nvoid drop(pbufkit::Packet& packet) { packet = {}; }",
+        "a stack": "#include <pbufkit/stack/stack.hpp>\nvoid stop(pbufkit::Stack& stack) { stack.shut_down(); }",
+        "a tracker": "#include <pbufkit/mem/tracker.hpp>\nauto leaks() { return pbufkit::Tracker().leak_report(); }"}
+
+
+@pytest.mark.parametrize(("use", "macro"), [
+    ("a store", "PBUFKIT_NO_OBSERVERS"), ("a store", "PBUFKIT_NO_ASSERT"), ("a stack", "PBUFKIT_NO_REPLAY"),
+    ("a stack", "PBUFKIT_NO_SACK"), ("a stack", "PBUFKIT_IPV6=0"), ("a tracker", "PBUFKIT_IPV6=0")])
+def test_a_program_with_other_macros_than_the_library_does_not_link(installed, use, macro):
+    (headers,) = installed.rglob("include")
+    libraries = [path for layer in ("stack", "pbuf", "mem") for path in installed.rglob(f"libpbufkit-{layer}.a")]
+    said = run("g++", "-std=c++20", "-I", headers, f"-D{macro}", "-xc++", "-", "-xnone", *libraries, status=1,
+               input=f"{USES[use]}\nint main() {{}}".encode()).stderr
+    assert re.search(rf"undefined reference to .*\[abi:{macro.replace('=', '_')}\]", said)

@@ -1,4 +1,4 @@
-// What is compiled in. The library and the code that uses it must agree, as it changes the size of types.
+// What is compiled in. The library and the code that uses it must agree, as it changes types and inline code.
 #pragma once
 
 /// IPv6 makes every address, and so every connection, larger. It is compiled in where there is an operating
@@ -10,3 +10,39 @@
 #define PBUFKIT_IPV6 0
 #endif
 #endif
+
+#if PBUFKIT_IPV6
+#define PBUFKIT_TAG_IPV6 "PBUFKIT_IPV6_1"
+#else
+#define PBUFKIT_TAG_IPV6 "PBUFKIT_IPV6_0"
+#endif
+
+#ifdef PBUFKIT_NO_ASSERT
+#define PBUFKIT_TAG_ASSERT , "PBUFKIT_NO_ASSERT"
+#else
+#define PBUFKIT_TAG_ASSERT
+#endif
+
+#ifdef PBUFKIT_NO_OBSERVERS
+#define PBUFKIT_TAG_OBSERVERS , "PBUFKIT_NO_OBSERVERS"
+#else
+#define PBUFKIT_TAG_OBSERVERS
+#endif
+
+#ifdef PBUFKIT_NO_REPLAY
+#define PBUFKIT_TAG_REPLAY , "PBUFKIT_NO_REPLAY"
+#else
+#define PBUFKIT_TAG_REPLAY
+#endif
+
+#ifdef PBUFKIT_NO_SACK
+#define PBUFKIT_TAG_SACK , "PBUFKIT_NO_SACK"
+#else
+#define PBUFKIT_TAG_SACK
+#endif
+
+/// Puts the macros into a class's linker name, at no cost in code. A program that disagrees with the library
+/// then fails to link, and the message lists the program's macros: `Stack[abi:PBUFKIT_IPV6_1]`.
+#define PBUFKIT_FEATURE_TAG \
+    [[gnu::abi_tag(         \
+        PBUFKIT_TAG_IPV6 PBUFKIT_TAG_ASSERT PBUFKIT_TAG_OBSERVERS PBUFKIT_TAG_REPLAY PBUFKIT_TAG_SACK)]]

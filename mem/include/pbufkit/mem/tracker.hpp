@@ -9,7 +9,7 @@
 namespace pbufkit {
 
 /// A shared block counts for its oldest holder, so the holders add up to what is in use.
-class Tracker : public Observer {
+class PBUFKIT_FEATURE_TAG Tracker : public Observer {
 public:
     virtual ~Tracker() = default;
 

@@ -9,6 +9,8 @@
 
 namespace pbufkit {
 
+class PBUFKIT_FEATURE_TAG Stack;  // The tag must be on the first declaration.
+
 enum class Policy : std::uint8_t {
     fair,    ///< Queues have budgets, so receiving, acknowledging and retransmitting always find memory.
     greedy,  ///< First come, first served, as in lwIP.

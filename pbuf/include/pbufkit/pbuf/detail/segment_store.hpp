@@ -22,7 +22,7 @@ struct StoreConfig {
 namespace detail {
 
 /// Makes, finds and releases single segments. `Packet` and `Store` are its public faces.
-class SegmentStore {
+class PBUFKIT_FEATURE_TAG SegmentStore {
 public:
     static constexpr std::size_t storage_size(const StoreConfig& config) {
         return Pool::storage_size(buffer_pool(config)) + Pool::storage_size(descriptor_pool(config)) +
