@@ -18,6 +18,7 @@ if kind in ['core', 'unit', 'fuzz']
     'mem/pool_test.cpp',
     'mem/threads_test.cpp',
     'pbuf/checksum_test.cpp',
+    'pbuf/misuse_test.cpp',
     'pbuf/packet_model_test.cpp',
     'pbuf/packet_test.cpp',
     'stack/closing_test.cpp',

@@ -65,9 +65,9 @@ std::size_t Arena::slack_for(std::size_t alignment) const {
     return alignment > heap_.alignment() ? alignment - heap_.alignment() : 0;
 }
 
-Result<Arena::Chunk*> Arena::grow() {
+Result<Arena::Chunk*> Arena::grow(Caller caller) {
     const std::size_t size = std::clamp(config_.block_size, smallest_block, detail::max_region_size);
-    const Result<std::byte*> block = heap_.allocate(size + slack_for(alignof(Chunk)));
+    const Result<std::byte*> block = heap_.allocate(size + slack_for(alignof(Chunk)), caller);
     if (!block) return block.error();
     std::byte* start = detail::align_up(*block, alignof(Chunk));
     auto* chunk = new (start) Chunk{*block, nullptr, start + size};
@@ -81,44 +81,44 @@ Result<Arena::Chunk*> Arena::grow() {
     return last->next = chunk;
 }
 
-Result<std::byte*> Arena::bump(std::size_t size, std::size_t alignment) {
+Result<std::byte*> Arena::bump(std::size_t size, std::size_t alignment, Caller caller) {
     for (Chunk* chunk = current_; chunk != nullptr; chunk = chunk->next) {
         if (std::byte* start = chunk->take(size, alignment)) return start;
     }
-    const Result<Chunk*> chunk = grow();
+    const Result<Chunk*> chunk = grow(caller);
     if (!chunk) return chunk.error();
     return (*chunk)->take(size, alignment);
 }
 
-Result<std::byte*> Arena::allocate(std::size_t size, std::size_t alignment) {
+Result<std::byte*> Arena::allocate(std::size_t size, std::size_t alignment, Caller caller) {
     if (!detail::is_valid_geometry(0, alignment)) return Error::bad_size;
     const std::size_t padding = alignment > alignof(Chunk) ? alignment - alignof(Chunk) : 0;
     const bool fits_a_fresh_block = size <= max_small() && padding <= max_small() - size;
-    return fits_a_fresh_block ? bump(size, alignment) : allocate_large(size, alignment);
+    return fits_a_fresh_block ? bump(size, alignment, caller) : allocate_large(size, alignment, caller);
 }
 
-Result<std::byte*> Arena::allocate_zeroed(std::size_t size) {
-    const Result<std::byte*> start = allocate(size);
+Result<std::byte*> Arena::allocate_zeroed(std::size_t size, Caller caller) {
+    const Result<std::byte*> start = allocate(size, alignof(void*), caller);
     if (start) std::memset(*start, 0, size);
     return start;
 }
 
-Result<Arena::Large*> Arena::vacant_node() {
+Result<Arena::Large*> Arena::vacant_node(Caller caller) {
     Large* node = large_;
     for (unsigned searched = 0; node != nullptr && searched < nodes_searched; ++searched, node = node->next) {
         if (node->block == nullptr) return node;
     }
-    const Result<std::byte*> room = bump(sizeof(Large), alignof(Large));
+    const Result<std::byte*> room = bump(sizeof(Large), alignof(Large), caller);
     if (!room) return room.error();
     return large_ = new (*room) Large{.next = large_};
 }
 
-Result<std::byte*> Arena::allocate_large(std::size_t size, std::size_t alignment) {
+Result<std::byte*> Arena::allocate_large(std::size_t size, std::size_t alignment, Caller caller) {
     if (!detail::is_valid_geometry(0, alignment)) return Error::bad_size;
     const std::size_t request = std::clamp<std::size_t>(size, 1, detail::max_region_size + 1);
-    const Result<std::byte*> block = heap_.allocate(request + slack_for(alignment));
+    const Result<std::byte*> block = heap_.allocate(request + slack_for(alignment), caller);
     if (!block) return block;
-    const Result<Large*> node = vacant_node();
+    const Result<Large*> node = vacant_node(caller);
     if (!node) {
         PBUFKIT_VERIFY(heap_.free(*block), "the block has just been allocated");
         return node.error();
@@ -136,8 +136,8 @@ Status Arena::free_large(void* pointer) {
     return Error::foreign_pointer;
 }
 
-Result<Arena::Cleanup*> Arena::add_cleanup(void (*handler)(void*), void* data) {
-    const Result<std::byte*> room = bump(sizeof(Cleanup), alignof(Cleanup));
+Result<Arena::Cleanup*> Arena::add_cleanup(void (*handler)(void*), void* data, Caller caller) {
+    const Result<std::byte*> room = bump(sizeof(Cleanup), alignof(Cleanup), caller);
     if (!room) return room.error();
     auto* cleanup = new (*room) Cleanup;
     cleanup->handler_ = handler;

@@ -79,11 +79,11 @@ pbufkit_heap* pbufkit_tlsf_init(void* storage, size_t storage_size, size_t size,
 }
 
 void* pbufkit_heap_malloc(pbufkit_heap* heap, size_t size) {
-    return heap->storage.after(*heap->heap.allocate(size));
+    return heap->storage.after(*heap->heap.allocate(size, {}));
 }
 
 void* pbufkit_heap_calloc(pbufkit_heap* heap, size_t count, size_t size) {
-    return heap->storage.after(*pbufkit::allocate_zeroed(heap->heap, count, size));
+    return heap->storage.after(*pbufkit::allocate_zeroed(heap->heap, count, size, {}));
 }
 
 bool pbufkit_heap_trim(pbufkit_heap* heap, void* pointer, size_t size) {

@@ -85,9 +85,9 @@ Status Packet::for_each_writable(detail::FunctionRef<void(std::span<std::byte>)>
     return {};
 }
 
-Result<Packet> Packet::clone(Place place, std::size_t headroom, Holder holder) const {
+Result<Packet> Packet::clone(Place place, std::size_t headroom, Holder holder, Caller caller) const {
     if (head_ == nullptr) return Packet{};
-    Result<Packet> copy = static_cast<Store*>(store_)->allocate(place, size_, headroom, holder);
+    Result<Packet> copy = static_cast<Store*>(store_)->allocate(place, size_, headroom, holder, caller);
     Reader source(*this);
     const auto fill = [&source](std::span<std::byte> room) {
         PBUFKIT_VERIFY(source.read(room), "the copy is as long as the original");
@@ -96,22 +96,23 @@ Result<Packet> Packet::clone(Place place, std::size_t headroom, Holder holder) c
     return copy;
 }
 
-Status Packet::replace_with_copy(Place place, Holder holder) {
+Status Packet::replace_with_copy(Place place, Holder holder, Caller caller) {
     // Headers still fit afterwards, but a long-consumed start is not worth keeping.
     const std::size_t room = std::min({headroom(), headroom::transport, store_->buffer_size()});
-    Result<Packet> copy = clone(place, room, holder);
+    Result<Packet> copy = clone(place, room, holder, caller);
     if (!copy) return copy.error();
     *this = std::move(*copy);
     return {};
 }
 
-Status Packet::coalesce(Holder holder) {
-    return segment_count() <= 1 ? Status{} : replace_with_copy(Place::heap, holder);
+Status Packet::coalesce(Holder holder, Caller caller) {
+    return segment_count() <= 1 ? Status{} : replace_with_copy(Place::heap, holder, caller);
 }
 
-Status Packet::unshare(Place place, Holder holder) {
+Status Packet::unshare(Place place, Holder holder, Caller caller) {
     for (const Segment* segment = head_; segment != nullptr; segment = store_->after(*segment)) {
-        if (store_->why_not_writable(*segment) != Error::none) return replace_with_copy(place, holder);
+        if (store_->why_not_writable(*segment) != Error::none)
+            return replace_with_copy(place, holder, caller);
     }
     return {};
 }

@@ -46,23 +46,24 @@ Result<Segment*> SegmentStore::make_chain(std::size_t begin, std::size_t length,
     return head;
 }
 
-Result<std::byte*> SegmentStore::take_heap_block(std::size_t size) {
-    if (!is_watching(observer_)) return heap_.allocate(size);
+Result<std::byte*> SegmentStore::take_heap_block(std::size_t size, Caller caller) {
+    if (!is_watching(observer_)) return heap_.allocate(size, caller);
     const Result<std::byte*> block =
-        observer_->permit(Resource::heap) ? heap_.allocate(size) : Error::heap_full;
+        observer_->permit(Resource::heap) ? heap_.allocate(size, caller) : Error::heap_full;
     if (!block) observer_->on_shortage(Resource::heap, Shortage::exhausted);
     return block;
 }
 
 PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_unusual_heap_segment(std::size_t begin,
-                                                                          std::size_t length, Holder holder) {
+                                                                          std::size_t length, Holder holder,
+                                                                          Caller caller) {
     const std::size_t capacity = begin + aligned(length);
     const bool needs_record = heap_.region().empty();
     if (needs_record && heap_.capacity() != 0) {
         if (references_.pool().region().empty()) return Error::no_references;
         if (const Status enough = references_.require(1); !enough) return enough.error();
     }
-    const Result<std::byte*> block = take_heap_block(prefix_ + capacity);
+    const Result<std::byte*> block = take_heap_block(prefix_ + capacity, caller);
     if (!block) return block.error();
 
     std::byte* home = *block;

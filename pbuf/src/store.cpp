@@ -23,14 +23,15 @@ std::size_t Store::preview_pool(std::span<std::span<std::byte>> buffers) {
     return count;
 }
 
-Result<Packet> Store::allocate(Place place, std::size_t length, std::size_t headroom, Holder holder) {
+Result<Packet> Store::allocate(Place place, std::size_t length, std::size_t headroom, Holder holder,
+                               Caller caller) {
     return place == Place::pool ? allocate_pool(length, headroom, holder)
-                                : allocate_heap(length, headroom, holder);
+                                : allocate_heap(length, headroom, holder, caller);
 }
 
 PBUFKIT_FLAT Result<Packet> Store::copy_of(std::span<const std::byte> bytes, Place place,
-                                           std::size_t headroom, Holder holder) {
-    Result<Packet> packet = allocate(place, bytes.size(), headroom, holder);
+                                           std::size_t headroom, Holder holder, Caller caller) {
+    Result<Packet> packet = allocate(place, bytes.size(), headroom, holder, caller);
     for (const detail::Segment* segment = packet->head_; !bytes.empty() && segment != nullptr;
          segment = after(*segment)) {
         std::memcpy(window(*segment).data(), bytes.data(), segment->length());

@@ -40,16 +40,20 @@ public:
     ~Arena();
 
     /// `alignment` is a power of two. Requests above `max_small()` go to the heap one by one.
-    Result<std::byte*> allocate(std::size_t size, std::size_t alignment = alignof(void*));
-    Result<std::byte*> allocate_unaligned(std::size_t size) { return allocate(size, 1); }
-    Result<std::byte*> allocate_zeroed(std::size_t size);
+    Result<std::byte*> allocate(std::size_t size, std::size_t alignment = alignof(void*),
+                                Caller caller = Caller::here());
+    Result<std::byte*> allocate_unaligned(std::size_t size, Caller caller = Caller::here()) {
+        return allocate(size, 1, caller);
+    }
+    Result<std::byte*> allocate_zeroed(std::size_t size, Caller caller = Caller::here());
     /// Goes to the heap whatever the size, so it can be released early.
-    Result<std::byte*> allocate_large(std::size_t size, std::size_t alignment = alignof(void*));
+    Result<std::byte*> allocate_large(std::size_t size, std::size_t alignment = alignof(void*),
+                                      Caller caller = Caller::here());
     /// Returns a large allocation to the heap. Any other pointer is `foreign_pointer`.
     Status free_large(void* pointer);
 
     /// Handlers run newest first.
-    Result<Cleanup*> add_cleanup(void (*handler)(void* data), void* data);
+    Result<Cleanup*> add_cleanup(void (*handler)(void* data), void* data, Caller caller = Caller::here());
 
     /// Runs and forgets the cleanups, frees large allocations, and keeps the blocks for reuse.
     void reset();
@@ -61,9 +65,9 @@ private:
     struct Chunk;
     struct Large;
 
-    Result<std::byte*> bump(std::size_t size, std::size_t alignment);
-    Result<Chunk*> grow();
-    Result<Large*> vacant_node();
+    Result<std::byte*> bump(std::size_t size, std::size_t alignment, Caller caller);
+    Result<Chunk*> grow(Caller caller);
+    Result<Large*> vacant_node(Caller caller);
     [[nodiscard]] std::size_t slack_for(std::size_t alignment) const;
 
     HeapRef heap_;

@@ -70,15 +70,26 @@ PBUFKIT_INLINE inline void free_or_report(A& allocator, void* block) {
     static_cast<void>(allocator.free(block));
 }
 
+/// Passes `origin` to an allocator that takes one.
+template <class A>
+PBUFKIT_INLINE inline Result<std::byte*> allocate_for(A& allocator, std::size_t size, Origin origin) {
+    if constexpr (requires { allocator.allocate(size, origin); }) {
+        return allocator.allocate(size, origin);
+    } else {
+        return allocator.allocate(size);
+    }
+}
+
 }  // namespace detail
 
 /// `calloc` on any allocator or `HeapRef`. A product that overflows fails like any other request that is too
 /// large.
 template <class A>
-Result<std::byte*> allocate_zeroed(A& allocator, std::size_t count, std::size_t size) {
+Result<std::byte*> allocate_zeroed(A& allocator, std::size_t count, std::size_t size,
+                                   Origin origin = Origin::here()) {
     std::size_t total = 0;
     if (__builtin_mul_overflow(count, size, &total)) total = SIZE_MAX;
-    const Result<std::byte*> block = allocator.allocate(total);
+    const Result<std::byte*> block = detail::allocate_for(allocator, total, origin);
     if (block) std::memset(*block, 0, total);
     return block;
 }

@@ -16,7 +16,9 @@ public:
           capacity_(heap.stats().capacity - heap.stats().overhead),
           alignment_(heap.alignment()) {}
 
-    Result<std::byte*> allocate(std::size_t size) const { return calls_->allocate(heap_, size); }
+    Result<std::byte*> allocate(std::size_t size, Caller caller = Caller::here()) const {
+        return call(calls_->allocate, size, caller);
+    }
     Status free(void* block) const { return calls_->free(heap_, block); }
     Status trim(void* block, std::size_t size) const { return calls_->trim(heap_, block, size); }
     [[nodiscard]] std::size_t footprint(void* block) const { return calls_->footprint(heap_, block); }
@@ -28,8 +30,20 @@ public:
     [[nodiscard]] std::size_t alignment() const { return alignment_; }
 
 private:
+#ifdef PBUFKIT_NO_ASSERT  // Through a pointer, even an empty argument costs an instruction.
+    using Allocate = Result<std::byte*> (*)(void*, std::size_t);
+    PBUFKIT_INLINE Result<std::byte*> call(Allocate function, std::size_t size, Caller /*caller*/) const {
+        return function(heap_, size);
+    }
+#else
+    using Allocate = Result<std::byte*> (*)(void*, std::size_t, Caller);
+    PBUFKIT_INLINE Result<std::byte*> call(Allocate function, std::size_t size, Caller caller) const {
+        return function(heap_, size, caller);
+    }
+#endif
+
     struct Calls {
-        Result<std::byte*> (*allocate)(void*, std::size_t);
+        Allocate allocate;
         Status (*free)(void*, void*);
         Status (*trim)(void*, void*, std::size_t);
         std::size_t (*footprint)(void*, void*);
@@ -38,7 +52,9 @@ private:
 
     template <class H>
     static constexpr Calls calls_of{
-        [](void* heap, std::size_t size) { return static_cast<H*>(heap)->allocate(size); },
+        [](void* heap, std::size_t size, auto... caller) {
+            return detail::allocate_for(*static_cast<H*>(heap), size, Origin{caller...});
+        },
         [](void* heap, void* block) { return static_cast<H*>(heap)->free(block); },
         [](void* heap, void* block, std::size_t size) { return static_cast<H*>(heap)->trim(block, size); },
         [](void* heap, void* block) { return static_cast<H*>(heap)->footprint(block); },

@@ -51,8 +51,8 @@ public:
         return action(inner_);
     }
 
-    Result<std::byte*> allocate(std::size_t size) {
-        return with([=](A& inner) { return inner.allocate(size); });
+    Result<std::byte*> allocate(std::size_t size, Origin origin = Origin::here()) {
+        return with([=](A& inner) { return detail::allocate_for(inner, size, origin); });
     }
     Result<std::byte*> allocate() requires(!Heap<A>) {
         return with([](A& inner) { return inner.allocate(); });

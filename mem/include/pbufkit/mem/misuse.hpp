@@ -15,10 +15,23 @@ struct Origin {
     }
 };
 
+/// The `Origin` that a store, an arena or a `HeapRef` hands on to a `Checked` heap. Under PBUFKIT_NO_ASSERT
+/// it is empty, so that firmware carries neither the arguments nor the files' names.
+#ifdef PBUFKIT_NO_ASSERT
+struct Caller {
+    constexpr Caller() = default;
+    constexpr Caller(Origin /*origin*/) {}
+    constexpr operator Origin() const { return {}; }
+    static constexpr Caller here() { return {}; }
+};
+#else
+using Caller = Origin;
+#endif
+
 struct Misuse {
     Error kind = Error::none;  ///< A free to the wrong pool is a `foreign_pointer` to that pool.
     const void* pointer = nullptr;
-    Origin allocated_at{};  ///< Known to `Checked` only.
+    Origin allocated_at{};  ///< Known to `Checked` only. Otherwise its file is null.
 };
 
 /// Called after the misuse has been refused and counted. It may log, trap or return.

@@ -129,11 +129,13 @@ public:
 
     // ---- Copying
 
-    Result<Packet> clone(Place place, std::size_t headroom = 0, Holder holder = Holder::application) const;
+    Result<Packet> clone(Place place, std::size_t headroom = 0, Holder holder = Holder::application,
+                         Caller caller = Caller::here()) const;
     /// Moves the bytes into one heap segment, unless they are in one segment already.
-    Status coalesce(Holder holder = Holder::application);
+    Status coalesce(Holder holder = Holder::application, Caller caller = Caller::here());
     /// Moves the bytes into memory of this packet's own, unless all of them can be written already.
-    PBUFKIT_SIDE_PATH Status unshare(Place place = Place::heap, Holder holder = Holder::application);
+    PBUFKIT_SIDE_PATH Status unshare(Place place = Place::heap, Holder holder = Holder::application,
+                                     Caller caller = Caller::here());
 
     /// Tells the observer, if there is one, who keeps this packet now.
     void hold(Holder holder, const Flow& flow = {}) const {
@@ -173,7 +175,7 @@ private:
     detail::Segment* detach_after(Position cut);
     [[gnu::noinline]] Status drop_segments(std::size_t count);
     [[gnu::noinline]] Status cut_at(std::size_t size);
-    PBUFKIT_SIDE_PATH Status replace_with_copy(Place place, Holder holder);
+    PBUFKIT_SIDE_PATH Status replace_with_copy(Place place, Holder holder, Caller caller);
 
     detail::SegmentStore* store_ = nullptr;
     // Between the pointers, or a move would load both at once, and stall if they had just been stored.

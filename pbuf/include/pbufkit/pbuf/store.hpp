@@ -49,15 +49,17 @@ public:
 
     /// One heap block of at most 65,535 bytes with its headroom. lwIP's `PBUF_RAM`.
     PBUFKIT_FAST_PATH Result<Packet> allocate_heap(std::size_t length, std::size_t headroom = headroom::raw,
-                                                   Holder holder = Holder::application) {
-        return wrap(make_heap_segment(headroom, length, holder), length);
+                                                   Holder holder = Holder::application,
+                                                   Caller caller = Caller::here()) {
+        return wrap(make_heap_segment(headroom, length, holder, caller), length);
     }
 
     Result<Packet> allocate(Place place, std::size_t length, std::size_t headroom = headroom::raw,
-                            Holder holder = Holder::application);
+                            Holder holder = Holder::application, Caller caller = Caller::here());
     /// Allocates and fills in one step.
     Result<Packet> copy_of(std::span<const std::byte> bytes, Place place,
-                           std::size_t headroom = headroom::raw, Holder holder = Holder::application);
+                           std::size_t headroom = headroom::raw, Holder holder = Holder::application,
+                           Caller caller = Caller::here());
 
     /// A packet over bytes that never change and outlive it. lwIP's `PBUF_ROM`.
     Result<Packet> reference(std::span<const std::byte> bytes, Holder holder = Holder::application);

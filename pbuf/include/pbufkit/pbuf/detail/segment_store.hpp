@@ -74,14 +74,14 @@ public:
     /// Only after `descriptors().require`, and for a backing that can count one more reference.
     Segment& take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
 
-    Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder) {
+    Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder, Caller caller) {
         if ((begin | length | (aligned(begin) + length)) > max_segment_size) return Error::bad_size;
         begin = aligned(begin);
         const std::size_t capacity = begin + aligned(length);
         if (bases_[1] == nullptr || is_watching(observer_) || capacity > max_segment_size) [[unlikely]] {
-            return make_unusual_heap_segment(begin, length, holder);
+            return make_unusual_heap_segment(begin, length, holder, caller);
         }
-        const Result<std::byte*> block = heap_.allocate(prefix_ + capacity);
+        const Result<std::byte*> block = heap_.allocate(prefix_ + capacity, caller);
         if (!block) return block.error();
         const SegmentId id = make_id(Region::heap, offset_from(bases_[1], *block));
         return &Segment::make_owner(*block, id, Kind::heap, begin, length, capacity);
@@ -154,8 +154,8 @@ private:
     }
     [[gnu::noinline]] Result<Segment*> make_chain(std::size_t begin, std::size_t length, Holder holder);
     [[gnu::noinline]] Result<Segment*> make_unusual_heap_segment(std::size_t begin, std::size_t length,
-                                                                 Holder holder);
-    Result<std::byte*> take_heap_block(std::size_t size);
+                                                                 Holder holder, Caller caller);
+    Result<std::byte*> take_heap_block(std::size_t size, Caller caller);
     void free_backing(Segment& segment);
 
     std::array<std::byte*, 4> bases_{};
