@@ -31,6 +31,10 @@ const char* name(Error error) {
         case Error::evicted: return "evicted";
         case Error::storage_too_small: return "storage_too_small";
         case Error::no_references: return "no_references";
+        case Error::bad_alignment: return "bad_alignment";
+        case Error::no_heap: return "no_heap";
+        case Error::tcp_listeners_full: return "tcp_listeners_full";
+        case Error::udp_bindings_full: return "udp_bindings_full";
     }
     return "unknown";
 }

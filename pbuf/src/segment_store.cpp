@@ -11,9 +11,23 @@ SegmentStore::SegmentStore(HeapRef heap, Carver storage, const StoreConfig& conf
       descriptors_(storage, descriptor_pool(config), Resource::descriptors, observer),
       references_(storage, reference_pool(config), Resource::references, observer),
       heap_(heap),
-      has_storage_(!storage.ran_short()) {
+      slots_wanted_(config.pool_size + config.descriptors + config.references) {
     bases_ = {buffers_.pool().region().data(), heap.region().empty() ? nullptr : heap.region().data(),
               descriptors_.pool().region().data(), references_.pool().region().data()};
+}
+
+/// Works from what the constructor has left, so that firmware which never asks carries none of these checks.
+Status SegmentStore::status() const {
+    const std::size_t alignment = alignment_mask_ + 1;
+    const std::size_t buffer_size = std::max(buffers_.pool().slot_size(), prefix_) - prefix_;
+    const Error error = why_impossible({.pool_bufsize = buffer_size, .alignment = alignment});
+    if (error != Error::none) return error;
+    const auto slots = [](const ObservedPool& each) { return each.pool().stats().capacity; };
+    if (slots(buffers_) + slots(descriptors_) + slots(references_) != slots_wanted_)
+        return Error::storage_too_small;
+    if (heap_.capacity() == 0) return Error::no_heap;
+    if (heap_.alignment() < alignment) return Error::bad_alignment;
+    return heap_.region().empty() && slots(references_) == 0 ? Error::no_references : Error::none;
 }
 
 BlockId SegmentStore::block_of(const Segment& segment) const {

@@ -64,7 +64,67 @@ TEST(Storage, AStoreOnTheLibcHeapSaysThatItNeedsReferences) {
     LibcHeap heap({.size = 1000});
     Bytes storage(Store::storage_size({.references = 1}));
     EXPECT_EQ(Store(heap, storage, {}).allocate_heap(10).error(), Error::no_references);
+    EXPECT_EQ(Store(heap, storage, {}).status().error(), Error::no_references);
     EXPECT_TRUE(Store(heap, storage, {.references = 1}).allocate_heap(10));
+    EXPECT_TRUE(Store(heap, storage, {.references = 1}).status());
+}
+
+Error refusal_of(const HostConfig& config) {
+    Recording link;
+    return Host(link, config).status().error();
+}
+
+TEST(Configuration, ImpossibleSizesAreRefused) {
+    for (const std::size_t size : {std::size_t{0}, std::size_t{65533}, std::size_t{70000}, SIZE_MAX}) {
+        EXPECT_EQ(refusal_of({.store = {.pool_bufsize = size}}), Error::bad_size) << size;
+    }
+    EXPECT_EQ(refusal_of({.store = {.pool_size = 1, .pool_bufsize = 65532}}), Error::none);
+    for (const std::size_t alignment : {0U, 3U, 24U}) {
+        EXPECT_EQ(refusal_of({.store = {.alignment = alignment}}), Error::bad_alignment) << alignment;
+    }
+    EXPECT_EQ(refusal_of({.heap_size = 8}), Error::no_heap);
+}
+
+TEST(Configuration, ImpossibleAddressesAreRefused) {
+    const Ipv4Address group = Ipv4Address::of(224, 0, 0, 1);
+    for (const StackConfig& stack : std::vector<StackConfig>{{.mac = MacAddress::broadcast()},
+                                                             {.address = group},
+                                                             {.prefix_length = 33},
+                                                             {.gateway = group},
+                                                             {.vlan = 4095},
+                                                             {.mtu = 1279, .ipv6 = {.enabled = true}}}) {
+        EXPECT_EQ(refusal_of({.stack = stack}), Error::out_of_range);
+    }
+    EXPECT_EQ(
+        refusal_of({.stack = {.prefix_length = 32, .mtu = 1280, .vlan = 4094, .ipv6 = {.enabled = true}}}),
+        Error::none);
+}
+
+TEST(Storage, PayloadsAreAlignedWhereverItLiesOrElseTheStoreRefuses) {
+    const Store::Config config{.pool_size = 2, .alignment = 32};
+    Bytes heap_bytes(FirstFitHeap::storage_size({1000, 32}) + 32);
+    Bytes store_bytes(Store::storage_size(config) + 32);
+    for (std::size_t shift = 0; shift < 32; ++shift) {
+        FirstFitHeap heap({&heap_bytes[shift], heap_bytes.size() - 32}, {1000, 32});
+        Store store(heap, {&store_bytes[shift], store_bytes.size() - 32}, config);
+        EXPECT_TRUE(store.status());
+        for (const Place place : {Place::pool, Place::heap}) {
+            EXPECT_EQ(detail::address_of(store.allocate(place, 9).value().front().data()) % 32, 0U);
+        }
+    }
+    FirstFitHeap looser(heap_bytes, {1000, 4});
+    EXPECT_EQ(Store(looser, store_bytes, config).status().error(), Error::bad_alignment);
+}
+
+TEST(Ports, AFullTableIsNamed) {
+    Recording link;
+    Host host(link, {.stack = {.udp_bindings = 1}});
+    TcpEcho tcp_echo;
+    UdpEcho udp_echo(host);
+    EXPECT_TRUE(host.tcp().listen(1, tcp_echo) && host.tcp().listen(2, tcp_echo) &&
+                host.udp().bind(1, udp_echo));
+    EXPECT_STREQ(name(host.tcp().listen(3, tcp_echo).error()), "tcp_listeners_full");
+    EXPECT_STREQ(name(host.udp().bind(2, udp_echo).error()), "udp_bindings_full");
 }
 
 TEST(Receiving, ADryPoolIsNoBufferAndNotMalformed) {

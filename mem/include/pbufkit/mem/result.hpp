@@ -43,6 +43,11 @@ enum class Error : std::uint8_t {
     // The configuration cannot work.
     storage_too_small,
     no_references,  ///< `StoreConfig::references` is 0, and a heap with no region needs one for each block.
+    bad_alignment,  ///< It is no power of two, or the heap's is less than the store's.
+    no_heap,        ///< The heap's capacity is 0, which is how a heap says that it could not be made.
+    // A table of the stack is full.
+    tcp_listeners_full,  ///< Raise `TcpConfig::listeners`.
+    udp_bindings_full,   ///< Raise `StackConfig::udp_bindings`.
 };
 
 /// The enumerator's name, such as "heap_full".

@@ -33,8 +33,9 @@ public:
     Store(HeapRef heap, std::span<std::byte> storage, const Config& config, Observer* observer = nullptr)
         : SegmentStore(heap, detail::Carver(storage), config, observer) {}
 
-    /// Fails as `storage_too_small` if the store was given less than `storage_size`.
-    [[nodiscard]] Status status() const { return has_storage() ? Error::none : Error::storage_too_small; }
+    /// Says why the store cannot work as configured: `bad_alignment`, `bad_size` for `pool_bufsize`,
+    /// `storage_too_small`, `no_heap` or `no_references`. The storage itself may have any address.
+    using SegmentStore::status;
 
     /// A chain of pool buffers, all or none, with the headroom in the first. lwIP's `PBUF_POOL`.
     PBUFKIT_FAST_PATH Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,

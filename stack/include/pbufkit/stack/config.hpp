@@ -160,6 +160,16 @@ constexpr bool uses_ipv6([[maybe_unused]] const StackConfig& config) {
 #endif
 }
 
+constexpr bool is_possible(const StackConfig& config) {
+    constexpr std::uint16_t highest_vlan = 4094;
+    const auto is_unicast_or_none = [](Ipv4Address given) { return given.value == 0 || given.is_unicast(); };
+#if PBUFKIT_IPV6
+    if (config.ipv6.enabled && !uses_ipv6(config)) return false;
+#endif
+    return !config.mac.is_group() && is_unicast_or_none(config.address) &&
+           is_unicast_or_none(config.gateway) && config.prefix_length <= 32 && config.vlan <= highest_vlan;
+}
+
 }  // namespace detail
 
 }  // namespace pbufkit

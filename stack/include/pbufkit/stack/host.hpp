@@ -8,7 +8,7 @@
 namespace pbufkit {
 
 /// Takes its memory from `operator new`, once. The link and the observer must outlive it, and it must outlive
-/// its packets.
+/// its packets. Check `status` once it is made.
 class Host : detail::HostMemory<std::vector<std::byte>>, public Stack {
 public:
     Host(Link& link, const HostConfig& config, Observer* observer = nullptr)
@@ -21,6 +21,12 @@ public:
 template <const HostConfig& config>
 class StaticHost : detail::HostMemory<detail::FixedBytes<detail::host_storage_size(config)>>, public Stack {
     using Memory = detail::HostMemory<detail::FixedBytes<detail::host_storage_size(config)>>;
+    static_assert(detail::why_impossible(config.store) != Error::bad_alignment,
+                  "The alignment must be a power of two.");
+    static_assert(detail::why_impossible(config.store) != Error::bad_size,
+                  "pool_bufsize must be 1 to 65,535 once aligned.");
+    static_assert(detail::is_possible(config.stack),
+                  "No station can have this address, prefix, VLAN or MTU.");
 
 public:
     /// The seed and the hardware address are arguments, as a board learns them only when it runs.

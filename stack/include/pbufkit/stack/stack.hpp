@@ -26,9 +26,12 @@ public:
     /// Frees everything, without sending or calling handlers.
     ~Stack();
 
-    /// Fails as `storage_too_small` if the stack or its store was given less than its `storage_size`.
+    /// Fails as `Store::status` does, as `storage_too_small` if the stack was given less than its
+    /// `storage_size`, and as `out_of_range` for an address, prefix, VLAN or MTU that no station can have.
     [[nodiscard]] Status status() const {
-        return context_.has_storage ? context_.store.status() : Error::storage_too_small;
+        if (const Status store = context_.store.status(); !store) return store;
+        if (!context_.has_storage) return Error::storage_too_small;
+        return detail::is_possible(context_.config) ? Error::none : Error::out_of_range;
     }
 
     /// Copies one Ethernet frame into the pool, and handles it. If the pool has no room for it, even after

@@ -31,7 +31,9 @@ public:
     static constexpr std::size_t max_payload = 65507;
 
     /// The handler must outlive the binding.
-    Status bind(LocalPort port, UdpHandler& handler) { return ports_.add(port, handler); }
+    Status bind(LocalPort port, UdpHandler& handler) {
+        return ports_.add(port, handler, Error::udp_bindings_full);
+    }
     void unbind(LocalPort port) { ports_.remove(port); }
 
     /// Headers go into the payload's headroom if it has `headroom::transport`, else into a new segment.

@@ -21,6 +21,12 @@ struct StoreConfig {
 
 namespace detail {
 
+constexpr Error why_impossible(const StoreConfig& config) {
+    if (!is_valid_geometry(0, config.alignment)) return Error::bad_alignment;
+    const std::size_t size = align_up(config.pool_bufsize, config.alignment);
+    return size == 0 || size > max_segment_size ? Error::bad_size : Error::none;
+}
+
 /// Makes, finds and releases single segments. `Packet` and `Store` are its public faces.
 class PBUFKIT_FEATURE_TAG SegmentStore {
 public:
@@ -106,7 +112,7 @@ public:
     [[nodiscard]] Charge charge(const Segment& segment) const;
     PBUFKIT_SIDE_PATH void hold_chain(const Segment* segment, Holder holder, const Flow& flow) const;
 
-    [[nodiscard]] bool has_storage() const { return has_storage_; }
+    [[nodiscard]] Status status() const;
     ObservedPool& buffers() { return buffers_; }
     ObservedPool& descriptors() { return descriptors_; }
     [[nodiscard]] const ObservedPool& buffers() const { return buffers_; }
@@ -167,7 +173,7 @@ private:
     ObservedPool descriptors_;
     ObservedPool references_;
     HeapRef heap_;
-    bool has_storage_;
+    std::size_t slots_wanted_;  // Of the three pools together.
 };
 
 }  // namespace detail

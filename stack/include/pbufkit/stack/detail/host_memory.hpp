@@ -6,7 +6,8 @@
 namespace pbufkit::detail {
 
 constexpr FirstFitHeap::Config heap_config(const HostConfig& config) {
-    return {.size = config.heap_size, .alignment = config.store.alignment};
+    // With an alignment of 0 the heap's storage size would wrap. The store refuses it.
+    return {.size = config.heap_size, .alignment = std::max<std::size_t>(config.store.alignment, 1)};
 }
 
 constexpr std::size_t host_storage_size(const HostConfig& config) {

@@ -14,7 +14,7 @@ public:
 
     PortTable(Carver& storage, std::size_t count) : entries_(storage.array<Entry>(count)) {}
 
-    Status add(LocalPort wanted, Handler& handler) {
+    Status add(LocalPort wanted, Handler& handler, Error when_full) {
         if (wanted == any) return Error::out_of_range;
         const std::uint16_t port = wanted.value_or(any);
         Entry* vacant = nullptr;
@@ -25,7 +25,7 @@ public:
                 return Error::port_in_use;
             }
         }
-        if (vacant == nullptr) return Error::pool_empty;
+        if (vacant == nullptr) return when_full;
         *vacant = {&handler, port};
         return {};
     }
