@@ -4,6 +4,7 @@ mem_sources = files(
   'src/first_fit_heap.cpp',
   'src/guard_list.cpp',
   'src/names.cpp',
+  'src/owner.cpp',
   'src/pool.cpp',
   'src/size_class_heap.cpp',
   'src/tlsf_heap.cpp',

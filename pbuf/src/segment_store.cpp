@@ -80,6 +80,7 @@ PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_unusual_heap_segment(std::s
     const Result<std::byte*> block = take_heap_block(prefix_ + capacity, caller);
     if (!block) return block.error();
 
+    count_heap_block();
     std::byte* home = *block;
     SegmentId id = make_id(Region::heap, offset_from(bases_[1], home));
     if (needs_record) [[unlikely]] {
@@ -95,6 +96,7 @@ PBUFKIT_HOT_PATH Result<Segment*> SegmentStore::make_unusual_heap_segment(std::s
 }
 
 Result<Segment*> SegmentStore::make_reference(const Reference& reference, Holder holder) {
+    owner_.check();
     if (const Status enough = references_.require(1); !enough) return enough.error();
     auto* record = new (references_.take(holder)) Reference(reference);
     record->segment.backing = make_id(Region::references, offset_from(bases_[3], record));
@@ -103,6 +105,7 @@ Result<Segment*> SegmentStore::make_reference(const Reference& reference, Holder
 
 PBUFKIT_FLAT Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length,
                                                Holder holder) {
+    owner_.check();
     const std::size_t begin = of.begin + skip;
     auto* slice = new (descriptors_.take(holder)) Segment{.next = no_segment,
                                                           .backing = of.backing,
@@ -124,7 +127,7 @@ void SegmentStore::free_backing(Segment& segment) {
     const bool is_record = region_of(segment.backing) == Region::references;
     if (segment.kind == Kind::heap) {
         if (is_watching(observer_)) observer_->on_release(block_of(segment));
-        free_or_report(heap_, heap_block(segment));
+        free_heap_block(heap_block(segment));
     }
     if (is_record) {
         const Reference record = *reinterpret_cast<Reference*>(address(segment.backing));
@@ -134,6 +137,7 @@ void SegmentStore::free_backing(Segment& segment) {
 }
 
 void SegmentStore::release(Segment& segment) {
+    owner_.check();
     const bool is_slice = segment.is_slice;
     Segment& backing = is_slice ? at(segment.backing) : segment;
     PBUFKIT_ASSERT(backing.references != 0, "every window on a block counts a reference");
@@ -148,6 +152,7 @@ PBUFKIT_HOT_PATH void SegmentStore::release_each(Segment* segment) {
 }
 
 void SegmentStore::shrink_to_fit(Segment& segment) {
+    owner_.check();
     if (segment.kind != Kind::heap || why_not_writable(segment) != Error::none) return;
     segment.capacity = u16(std::min<std::size_t>(aligned(segment.end), segment.capacity));
     std::byte* block = heap_block(segment);

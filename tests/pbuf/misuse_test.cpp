@@ -1,5 +1,6 @@
 // What a store does when it is set up or used wrongly.
-#include <future>
+#include <functional>
+#include <optional>
 #include <thread>
 
 #include "mem/heaps.hpp"
@@ -41,6 +42,49 @@ TEST(CheckedUnderAStore, BlamesTheCallersLine) {
     expect_blame_on_the_caller(plain.heap, plain.heap);
     HeapUnderTest<Locked<Checked<TlsfHeap>, NoLock>, TlsfHeap> locked;
     expect_blame_on_the_caller(locked.heap, *locked.heap.with([](auto& inner) { return &inner; }));
+}
+
+struct Doomed {
+    Memory memory;
+    Bytes storage = Bytes(Store::storage_size({.references = 1}));
+    std::optional<Store> store{std::in_place, memory.heap, storage, Store::Config{.references = 1}};
+
+    void destroy_before(const Packet& /*packet*/) { store.reset(); }
+};
+
+TEST(StoreAssertions, NoKindOfPacketMayOutliveIt) {
+    Doomed doomed;
+    Store& store = *doomed.store;
+    EXPECT_DEATH(doomed.destroy_before(*store.allocate_pool(9)), "outlives its packets");
+    EXPECT_DEATH(doomed.destroy_before(*store.allocate_heap(9)), "outlives its packets");
+    EXPECT_DEATH(doomed.destroy_before(*store.reference(doomed.storage)), "outlives its packets");
+
+    const Packet of_another_store = doomed.memory.packet(pattern(9), Place::heap);
+    EXPECT_TRUE(store.allocate_heap(9));
+    doomed.destroy_before(of_another_store);
+}
+
+template <class Action>
+void in_another_thread(Action action) {
+    std::thread(action).join();
+}
+
+TEST(StoreAssertions, ASecondThreadMayNeitherAllocateNorFree) {
+    Memory memory;
+    Packet packet = memory.store.allocate_pool(2000).value();
+    const std::vector<std::function<void()>> uses{
+        [&] { EXPECT_TRUE(memory.store.allocate_pool(9)); },
+        [&] { EXPECT_TRUE(memory.store.allocate_heap(9)); }, [&] { EXPECT_TRUE(packet.slice(0, 9)); },
+        [&] { EXPECT_TRUE(packet.truncate(9)); }, [&] { packet = {}; }};
+    for (const auto& use : uses) EXPECT_DEATH(in_another_thread(use), "one thread or interrupt only");
+}
+
+TEST(StoreAssertions, OwnershipPassesByHandOverAndWhenAThreadEnds) {
+    Memory memory;
+    Packet ring = memory.store.allocate_pool(9).value();
+    memory.store.hand_over();
+    in_another_thread([&] { ring = memory.store.allocate_heap(5).value(); });
+    EXPECT_TRUE(ring.coalesce() && ring.slice(0, 5));
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ inline constexpr std::size_t ip = 34;
 inline constexpr std::size_t transport = 54;
 }  // namespace headroom
 
-/// A store belongs to one context and must outlive its packets. Other contexts use a `ReturnList`.
+/// A store belongs to the first thread or interrupt that allocates from it, and must outlive its packets.
+/// Both are asserted. Other contexts use a `ReturnList`.
 class Store : private detail::SegmentStore {
 public:
     using Config = StoreConfig;
@@ -36,6 +37,9 @@ public:
     /// Says why the store cannot work as configured: `bad_alignment`, `bad_size` for `pool_bufsize`,
     /// `storage_too_small`, `no_heap` or `no_references`. The storage itself may have any address.
     using SegmentStore::status;
+
+    /// Makes the next context that allocates or frees the owner, as when `main` has filled a ring for a task.
+    using SegmentStore::hand_over;
 
     /// A chain of pool buffers, all or none, with the headroom in the first. lwIP's `PBUF_POOL`.
     PBUFKIT_FAST_PATH Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,

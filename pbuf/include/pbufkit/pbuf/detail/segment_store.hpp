@@ -4,6 +4,7 @@
 
 #include "pbufkit/detail/carver.hpp"
 #include "pbufkit/detail/observed_pool.hpp"
+#include "pbufkit/detail/owner.hpp"
 #include "pbufkit/mem/heap_ref.hpp"
 #include "pbufkit/pbuf/budget.hpp"
 #include "pbufkit/pbuf/detail/segment.hpp"
@@ -36,6 +37,12 @@ public:
     }
 
     SegmentStore(HeapRef heap, Carver storage, const StoreConfig& config, Observer* observer);
+    ~SegmentStore() {
+        PBUFKIT_ASSERT(heap_blocks_ + buffers_.pool().stats().used + references_.pool().stats().used == 0,
+                       "a store outlives its packets");
+    }
+
+    void hand_over() { owner_.resign(); }
 
     [[nodiscard]] Segment& at(SegmentId id) const { return *reinterpret_cast<Segment*>(address(id)); }
 
@@ -70,6 +77,7 @@ public:
 
     /// A chain of pool buffers, all or none.
     Result<Segment*> make_buffers(std::size_t begin, std::size_t length, Holder holder) {
+        owner_.check();
         const bool fits_one = (begin | length) <= max_segment_size && aligned(begin) + length <= buffer_size_;
         if (fits_one && buffers_.is_ready()) [[likely]] {
             return &make_buffer(buffers_.take(holder), aligned(begin), length);
@@ -81,6 +89,7 @@ public:
     Segment& take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
 
     Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder, Caller caller) {
+        owner_.check();
         if ((begin | length | (aligned(begin) + length)) > max_segment_size) return Error::bad_size;
         begin = aligned(begin);
         const std::size_t capacity = begin + aligned(length);
@@ -89,18 +98,20 @@ public:
         }
         const Result<std::byte*> block = heap_.allocate(prefix_ + capacity, caller);
         if (!block) return block.error();
+        count_heap_block();
         const SegmentId id = make_id(Region::heap, offset_from(bases_[1], *block));
         return &Segment::make_owner(*block, id, Kind::heap, begin, length, capacity);
     }
     Result<Segment*> make_reference(const Reference& reference, Holder holder);
 
     PBUFKIT_FAST_PATH void release_chain(Segment& first) {
+        owner_.check();
         if (first.next != no_segment) [[unlikely]] {
             release_each(&first);
         } else if (first.references == 1 && first.kind == Kind::pool) [[likely]] {
             buffers_.give(&first);
         } else if (first.references == 1 && first.precedes_bytes && !is_watching(observer_)) {
-            free_or_report(heap_, &first);
+            free_heap_block(&first);
         } else {
             release(first);
         }
@@ -162,6 +173,13 @@ private:
     [[gnu::noinline]] Result<Segment*> make_unusual_heap_segment(std::size_t begin, std::size_t length,
                                                                  Holder holder, Caller caller);
     Result<std::byte*> take_heap_block(std::size_t size, Caller caller);
+    void count_heap_block() {
+        if constexpr (has_assertions) ++heap_blocks_;
+    }
+    PBUFKIT_INLINE void free_heap_block(void* block) {
+        if constexpr (has_assertions) --heap_blocks_;
+        free_or_report(heap_, block);
+    }
     void free_backing(Segment& segment);
 
     std::array<std::byte*, 4> bases_{};
@@ -173,7 +191,9 @@ private:
     ObservedPool descriptors_;
     ObservedPool references_;
     HeapRef heap_;
-    std::size_t slots_wanted_;  // Of the three pools together.
+    std::size_t slots_wanted_;     // Of the three pools together.
+    std::size_t heap_blocks_ = 0;  // The heap may have other users, so its own counters cannot tell.
+    [[no_unique_address]] Owner owner_;
 };
 
 }  // namespace detail
