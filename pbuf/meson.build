@@ -1,4 +1,5 @@
 pbuf_sources = files(
+  'src/appender.cpp',
   'src/cursor.cpp',
   'src/packet_chain.cpp',
   'src/packet_copy.cpp',

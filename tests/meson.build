@@ -17,6 +17,7 @@ if kind in ['core', 'unit', 'fuzz']
     'mem/heap_kinds_test.cpp',
     'mem/pool_test.cpp',
     'mem/threads_test.cpp',
+    'pbuf/appender_test.cpp',
     'pbuf/checksum_test.cpp',
     'pbuf/misuse_test.cpp',
     'pbuf/packet_model_test.cpp',

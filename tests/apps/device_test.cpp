@@ -77,6 +77,23 @@ TEST(FaultyWire, TheSeedDecidesLossDuplicationAndOrder) {
     EXPECT_FALSE(std::is_sorted(sizes.begin(), sizes.end()));
 }
 
+TEST(BufferSequence, AMutableOneLetsAsioFillOnlyWhatIsWritable) {
+    static_assert(boost::asio::is_mutable_buffer_sequence<MutableBufferSequence>::value);
+    static_assert(!boost::asio::is_mutable_buffer_sequence<BufferSequence>::value);
+    Memory memory({.pool_bufsize = 64, .references = 1});
+    const Bytes content = pattern(150);
+    Packet packet = memory.store.allocate_pool(150, 20).value();
+    EXPECT_EQ(
+        boost::asio::buffer_copy(MutableBufferSequence::of(packet).value(), boost::asio::buffer(content)),
+        150U);
+    EXPECT_EQ(bytes_of(packet), content);
+
+    const Packet slice = packet.slice(149, 1).value();
+    EXPECT_EQ(MutableBufferSequence::of(packet).error(), Error::shared);
+    Packet constant = memory.store.reference(content).value();
+    EXPECT_EQ(MutableBufferSequence::of(constant).error(), Error::read_only);
+}
+
 TEST(BufferSequence, GivesAsioTheSegments) {
     static_assert(boost::asio::is_const_buffer_sequence<BufferSequence>::value);
     Memory memory({.pool_bufsize = 64});

@@ -143,6 +143,7 @@ public:
     }
 
 private:
+    friend class Appender;
     friend class Store;
     friend struct detail::PacketAccess;
 
