@@ -13,11 +13,12 @@ Bytes solicitation(const Bytes& source, std::uint8_t hops = 255) {
 }
 
 Bytes router_advertisement(std::uint8_t router, std::uint16_t subnet, std::uint32_t valid,
-                           std::uint32_t preferred) {
+                           std::uint32_t preferred, std::uint16_t lifetime = 1800) {
     const Bytes prefix = big_endian(0x0304'40C0, 4) + big_endian(valid, 4) + big_endian(preferred, 4) +
                          Bytes(4) + ip6_of(0, subnet);
     return icmp6_frame(
-        134, big_endian(0x2100'0708, 4) + Bytes(8) + big_endian(0x0101, 2) + mac_of(router) + prefix,
+        134,
+        big_endian(0x2100'0000U + lifetime, 4) + Bytes(8) + big_endian(0x0101, 2) + mac_of(router) + prefix,
         {link_local_of(router), group_of(1), 255, router});
 }
 
@@ -115,6 +116,103 @@ TEST_F(Ipv6Test, ARouterGivesAnAddressThatAgesAndARoute) {
     EXPECT_EQ(made.state, AddressState::deprecated);
     rig.wait(1s);
     EXPECT_EQ(made.state, AddressState::vacant);
+}
+
+/// Router 5 has redirected a far host to router 6.
+class Redirected : public Ipv6Test {
+protected:
+    void SetUp() override {
+        Ipv6Test::SetUp();
+        advertise(5, 100);
+        redirect(link_local_of(6), big_endian(0x0201, 2) + mac_of(6));
+        ASSERT_EQ(first_hop(), mac_of(6));
+    }
+
+    void advertise(std::uint8_t router, std::uint16_t lifetime) {
+        rig.input(router_advertisement(router, 1, 9000, 9000, lifetime));
+    }
+    void redirect(const Bytes& target, const Bytes& option, std::uint8_t from = 5) {
+        EXPECT_EQ(
+            rig.input(icmp6_frame(137, Bytes(4) + target + ip6_of(9, 7) + option, {link_local_of(from)})),
+            Verdict::handled);
+    }
+    Bytes first_hop() {
+        hear();
+        EXPECT_TRUE(rig.stack.udp().send(
+            {}, Endpoint::ipv6(Ipv6Address::of({0x2001, 0xDB8, 0, 7, 0, 0, 0, 9}), 9), 7));
+        EXPECT_EQ(hear(), "udp");
+        return part(heard.at(0), 0, 6);
+    }
+};
+
+TEST_F(Redirected, ItLastsWhileBothRoutersDo) {
+    rig.input(advertisement(link_local_of(6), 0xE0, 6));
+    advertise(8, 0);
+    rig.wait(99s);
+    EXPECT_EQ(first_hop(), mac_of(6));
+}
+
+TEST_F(Redirected, ItEndsWhenTheTargetStopsAnswering) {
+    rig.wait(9s);
+    EXPECT_EQ(first_hop(), mac_of(5));
+}
+
+TEST_F(Redirected, ItEndsWhenTheTargetNeverAnswers) {
+    redirect(link_local_of(7), {}, 6);
+    rig.wait(4s);
+    EXPECT_EQ(first_hop(), mac_of(5));
+}
+
+TEST_F(Redirected, ItEndsWhenTheTargetWithdraws) {
+    advertise(6, 0);
+    EXPECT_EQ(first_hop(), mac_of(5));
+}
+
+TEST_F(Redirected, ItEndsWhenTheTargetsLifetimeDoes) {
+    advertise(6, 2);
+    rig.wait(2s);
+    EXPECT_EQ(first_hop(), mac_of(5));
+}
+
+TEST_F(Redirected, ItEndsWhenTheTargetIsNoLongerARouter) {
+    rig.input(advertisement(link_local_of(6), 0x60, 6));
+    EXPECT_EQ(first_hop(), mac_of(5));
+}
+
+TEST_F(Redirected, ItEndsWithTheRouterThatSentIt) {
+    rig.input(advertisement(link_local_of(6), 0xE0, 6));
+    rig.wait(100s);
+    advertise(8, 100);
+    EXPECT_EQ(first_hop(), mac_of(8));
+}
+
+TEST_F(Redirected, OneToAHostOnTheLinkOutlastsThatHostsAnswer) {
+    redirect(ip6_of(9, 7), {}, 6);
+    rig.input(advertisement(ip6_of(9, 7), 0x60, 9));
+    EXPECT_EQ(first_hop(), mac_of(9));
+}
+
+TEST_F(Ipv6Test, EachRenumberingGivesAnAddressAndKeepsTheOneBefore) {
+    for (std::uint16_t subnet = 1; subnet < 12; ++subnet) {
+        rig.input(router_advertisement(5, subnet, 90000, 90000));
+        rig.wait(1s);
+        EXPECT_EQ(ping({.destination = ip6_of(device_identifier, subnet)}), Verdict::handled);
+        const auto before = static_cast<std::uint16_t>(subnet - 1);
+        EXPECT_EQ(ping({.destination = subnet == 1 ? ip6_of(2) : ip6_of(device_identifier, before)}),
+                  Verdict::handled);
+        rig.input(router_advertisement(5, subnet, 90000, 0));
+    }
+    EXPECT_EQ(ping(), Verdict::handled);
+}
+
+TEST_F(Ipv6Test, APrefixThatIsNoLongerOfferedMakesWayAndOneThatIsDoesNot) {
+    for (std::uint16_t subnet = 2; subnet < 12; ++subnet) {
+        rig.input(router_advertisement(5, 1, 90000, 90000));
+        rig.input(router_advertisement(5, subnet, 90000, 90000));
+        EXPECT_EQ(ping({.destination = ip6_of(device_identifier, subnet)}), Verdict::handled);
+        EXPECT_EQ(ping({.destination = ip6_of(device_identifier, 1)}), Verdict::handled);
+        rig.wait(1801s);
+    }
 }
 
 TEST_F(Ipv6Test, AQueryIsAnsweredInTimeAndInItsOwnVersion) {

@@ -11,6 +11,8 @@ namespace {
 constexpr Time check_interval = std::chrono::seconds{1};
 /// A forged advertisement cannot take an address away any sooner than this (RFC 4862, section 5.5.3).
 constexpr Time least_notice = std::chrono::hours{2};
+/// The limit of MaxRtrAdvInterval (RFC 4861, section 6.2.1).
+constexpr Time longest_advertising_interval = std::chrono::seconds{1800};
 
 /// Modified EUI-64 (RFC 4291, appendix A).
 Ipv6Address link_local_of(const MacAddress& mac) {
@@ -70,21 +72,47 @@ Ipv6Address AddressTable::source_for(const Ipv6Address& destination) const {
     return best;
 }
 
+std::optional<std::size_t> AddressTable::vacant_place() const {
+    for (std::size_t step = 0; step < capacity; ++step) {
+        const std::size_t index = (first_autoconfigured + step) % capacity;
+        if (entries_[index].state == State::vacant) return index;
+    }
+    return std::nullopt;
+}
+
+/// Of the addresses that a renumbering has left behind, the one that was offered longest ago. One that is
+/// preferred and still being offered is never among them, so a flood of prefixes cannot displace it.
+std::optional<std::size_t> AddressTable::outdated_place(Time now) const {
+    std::optional<std::size_t> oldest;
+    for (std::size_t index = 0; index < capacity; ++index) {
+        const Timers& timers = timers_[index];
+        if (timers.advertised == never) continue;
+        const bool is_outdated = timers.preferred_until <= now || entries_[index].state == State::duplicate ||
+                                 now - timers.advertised > longest_advertising_interval;
+        if (is_outdated && (!oldest || timers.advertised < timers_[*oldest].advertised)) oldest = index;
+    }
+    return oldest;
+}
+
 void AddressTable::autoconfigure(const Ipv6Address& prefix, Time preferred_until, Time valid_until,
                                  Time now) {
     Ipv6Address address = link_local_;
     std::copy_n(prefix.octets.begin(), 8, address.octets.begin());
-    const Ipv6Assignment* known = find(address);
-    std::size_t index =
-        known == nullptr ? first_autoconfigured : static_cast<std::size_t>(known - entries_.data());
-    // A full table keeps what it has, so that a flood of prefixes cannot displace the address that is in use.
-    while (known == nullptr && index < capacity && entries_[index].state != State::vacant) ++index;
-    if (index < first_autoconfigured || index == capacity || (known == nullptr && valid_until <= now)) return;
-    if (known == nullptr) assign(index, {address}, now);
+    std::size_t index = 0;
+    if (const Ipv6Assignment* known = find(address)) {
+        index = static_cast<std::size_t>(known - entries_.data());
+        if (timers_[index].advertised == never) return;
+        valid_until = latest(valid_until, earliest(timers_[index].valid_until, now + least_notice));
+    } else {
+        std::optional<std::size_t> place = vacant_place();
+        if (!place && preferred_until > now) place = outdated_place(now);
+        if (!place || valid_until <= now) return;
+        index = *place;
+        assign(index, {address}, now);
+    }
     Timers& timers = timers_[index];
-    timers.valid_until = known == nullptr
-                             ? valid_until
-                             : latest(valid_until, earliest(timers.valid_until, now + least_notice));
+    timers.advertised = now;
+    timers.valid_until = valid_until;
     timers.preferred_until = preferred_until;
     if (entries_[index].state == State::deprecated && preferred_until > now)
         entries_[index].state = State::preferred;

@@ -97,8 +97,10 @@ Verdict Ipv6::input_redirect(const Packet& message, const Ipv6Arrival& arrival) 
     if (!destination.is_unicast() || (!target.is_link_local() && target != destination))
         return Verdict::malformed;
     if (next_hop(destination) != arrival.ip.source) return Verdict::not_for_us;
-    routes_.note_redirect(destination, target, context_.now);
+    routes_.note_redirect(destination, target, arrival.ip.source, context_.now);
     if (redirect.mac) neighbours_.overhear(target, {*redirect.mac, arrival.sender.vlan});
+    // The redirect lasts as long as the target's entry, so it needs one now (RFC 4861, section 8.3).
+    if (!neighbours_.has(target)) static_cast<void>(neighbours_.resolve(target));
     return Verdict::handled;
 }
 

@@ -42,8 +42,12 @@ std::size_t Ipv6::mtu_towards(const Ipv6Address& destination) const {
 }
 
 Ipv6Address Ipv6::next_hop(const Ipv6Address& destination) {
-    if (const Ipv6Address better = routes_.redirected(destination, context_.now); better.is_unicast())
-        return better;
+    routes_.expire_routers(context_.now);
+    if (const Ipv6Address better = routes_.redirected(destination, context_.now); better.is_unicast()) {
+        if (neighbours_.has(better)) return better;
+        routes_.forget_redirects_to(
+            better);  // The cache has given it up, as it does one that stops answering.
+    }
     if (is_on_link(destination) || (is_replay() && neighbours_.has(destination))) return destination;
     if (context_.config.ipv6.gateway.is_unicast()) return context_.config.ipv6.gateway;
     // A router that answers comes first. The others take turns (RFC 4861, section 6.3.6).

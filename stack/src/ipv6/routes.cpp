@@ -23,8 +23,30 @@ Entry* place_in(std::span<Entry> entries, Time now, Predicate is_same) {
 }  // namespace
 
 void RouteTable::note_router(const Ipv6Address& router, Time until, Time now) {
+    expire_routers(now);
+    if (until <= now) forget_redirects_of_router(router);  // It need not be in the list.
     auto* entry = place_in<Router>(routers_, now, [&](const Router& each) { return each.address == router; });
-    if (entry != nullptr) *entry = {router, until};
+    if (entry != nullptr) *entry = until > now ? Router{router, until} : Router{};
+}
+
+void RouteTable::expire_routers(Time now) {
+    for (Router& router : routers_) {
+        if (router.until <= now && router.address.is_unicast())
+            forget_redirects_of_router(std::exchange(router, {}).address);
+    }
+}
+
+void RouteTable::forget_redirects_of_router(const Ipv6Address& router) {
+    for (Destination& entry : destinations_) {
+        const bool leads_through_it = entry.next_hop == router && entry.address != router;
+        if (leads_through_it || entry.redirected_by == router) entry.next_hop = {};
+    }
+}
+
+void RouteTable::forget_redirects_to(const Ipv6Address& next_hop) {
+    for (Destination& entry : destinations_) {
+        if (entry.next_hop == next_hop) entry.next_hop = {};
+    }
 }
 
 void RouteTable::note_prefix(const Ipv6Subnet& prefix, Time until, Time now) {
@@ -65,8 +87,11 @@ void RouteTable::note_path_mtu(const Ipv6Address& destination, std::uint16_t mtu
     if (mtu < path_mtu(destination, now)) renew(destination, now).mtu = mtu;
 }
 
-void RouteTable::note_redirect(const Ipv6Address& destination, const Ipv6Address& next_hop, Time now) {
-    renew(destination, now).next_hop = next_hop;
+void RouteTable::note_redirect(const Ipv6Address& destination, const Ipv6Address& next_hop,
+                               const Ipv6Address& router, Time now) {
+    Destination& entry = renew(destination, now);
+    entry.next_hop = next_hop;
+    entry.redirected_by = router;
 }
 
 std::uint16_t RouteTable::path_mtu(const Ipv6Address& destination, Time now) const {

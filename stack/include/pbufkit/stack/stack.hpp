@@ -65,7 +65,8 @@ public:
     Status set_address(Ipv4Address address, std::uint8_t prefix_length, Ipv4Address gateway = {});
 
 #if PBUFKIT_IPV6
-    /// The link-local address, the configured ones and then those from routers. Some may be vacant.
+    /// The link-local address, then the configured ones in their order. The other places are vacant, or have
+    /// addresses from routers.
     [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return ip_.ipv6().addresses(); }
 #endif
 

@@ -26,7 +26,8 @@ class AddressTable {
 public:
     using State = Ipv6Assignment::State;
 
-    /// The link-local address, three configured ones and two from routers.
+    /// The link-local address, three configured ones and two from routers, which also get the places
+    /// that the configuration leaves vacant.
     static constexpr std::size_t capacity = 6;
 
     AddressTable(const Ipv6Config& config, const MacAddress& mac, bool is_enabled);
@@ -64,10 +65,14 @@ private:
     struct Timers {
         Time preferred_until = never;
         Time valid_until = never;
+        Time advertised =
+            never;  // When a router last offered its prefix. `never` marks a configured address.
         Time next_check{};
         std::uint8_t checks_left = 0;
     };
 
+    [[nodiscard]] std::optional<std::size_t> vacant_place() const;
+    [[nodiscard]] std::optional<std::size_t> outdated_place(Time now) const;
     void assign(std::size_t index, const Ipv6Subnet& subnet, Time now);
 
     std::array<Ipv6Assignment, capacity> entries_{};

@@ -18,7 +18,12 @@ public:
     void note_prefix(const Ipv6Subnet& prefix, Time until, Time now);
     /// These two last for ten minutes, after which the usual route is tried again (RFC 8201).
     void note_path_mtu(const Ipv6Address& destination, std::uint16_t mtu, Time now);
-    void note_redirect(const Ipv6Address& destination, const Ipv6Address& next_hop, Time now);
+    void note_redirect(const Ipv6Address& destination, const Ipv6Address& next_hop, const Ipv6Address& router,
+                       Time now);
+    /// Ends the redirects that lead to this neighbour (RFC 4861, section 7.3.3).
+    void forget_redirects_to(const Ipv6Address& next_hop);
+    /// Removes the routers whose time has passed, with the redirects through and from them (section 6.3.5).
+    void expire_routers(Time now);
 
     /// Some may have expired.
     [[nodiscard]] std::span<const Router> routers() const { return routers_; }
@@ -38,11 +43,13 @@ private:
     struct Destination {
         Ipv6Address address;
         Ipv6Address next_hop{};
+        Ipv6Address redirected_by{};
         std::uint16_t mtu = UINT16_MAX;
         Time until = Time::min();
     };
 
     [[nodiscard]] const Destination* find(const Ipv6Address& address, Time now) const;
+    void forget_redirects_of_router(const Ipv6Address& router);
     Destination& renew(const Ipv6Address& address, Time now);
 
     std::array<Router, 2> routers_{};
