@@ -52,13 +52,17 @@ struct pbufkit_pool {
 
 namespace {
 
+/// With no `region`, the blocks follow the heap's own variables in `storage`.
 template <class H>
-pbufkit_heap* make_heap(const CallerStorage& storage, const typename H::Config& config) {
+pbufkit_heap* make_heap(CallerStorage storage, const typename H::Config& config,
+                        std::byte* region = nullptr) {
     Carver carver = storage.carver();
     void* handle = carver.room(sizeof(pbufkit_heap), alignof(pbufkit_heap));
     void* object = carver.room(sizeof(H), alignof(H));
     if (handle == nullptr || object == nullptr) return nullptr;
-    H* heap = new (object) H(carver.bytes(H::storage_size(config)), config);
+    const std::size_t size = H::storage_size(config);
+    if (region != nullptr) storage = {region, config.size};
+    H* heap = new (object) H(region != nullptr ? std::span(region, size) : carver.bytes(size), config);
     if (heap->stats().capacity == 0) return nullptr;
     return storage.after(new (handle) pbufkit_heap{*heap, &heap->stats(), storage});
 }
@@ -76,6 +80,15 @@ pbufkit_heap* pbufkit_first_fit_init(void* storage, size_t storage_size, size_t 
 
 pbufkit_heap* pbufkit_tlsf_init(void* storage, size_t storage_size, size_t size, size_t alignment) {
     return make_heap<pbufkit::TlsfHeap>({storage, storage_size}, {.size = size, .alignment = alignment});
+}
+
+pbufkit_heap* pbufkit_tlsf_init_at(void* storage, size_t storage_size, void* region, size_t size,
+                                   size_t alignment) {
+    if (!pbufkit::detail::is_valid_geometry(size, alignment) || region == nullptr) return nullptr;
+    std::byte* start =
+        pbufkit::detail::align_up(static_cast<std::byte*>(region), std::max<size_t>(alignment, 4));
+    return make_heap<pbufkit::TlsfHeap>({storage, storage_size}, {.size = size, .alignment = alignment},
+                                        start);
 }
 
 void* pbufkit_heap_malloc(pbufkit_heap* heap, size_t size) {

@@ -10,10 +10,10 @@ pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 PORT = pathlib.Path(__file__).parent / "lwip_port"
 
 
-def compile_port(installed, compiler, *flags, status=0):
+def compile_port(installed, compiler, *flags, source="threads.c", status=0):
     (headers,) = installed.rglob("include")
     (library,) = installed.rglob("libpbufkit-mem.a")
-    return run(tool(compiler), "-std=c11", "-Wall", "-Wextra", "-Werror", "-I", headers, *flags, PORT / "threads.c",
+    return run(tool(compiler), "-std=c11", "-Wall", "-Wextra", "-Werror", "-I", headers, *flags, PORT / source,
                library, "-pthread", "-oport", status=status)
 
 
@@ -28,6 +28,20 @@ def test_it_refuses_threads_without_a_lock(installed):
     flags = ["-I", PORT, "-DSYS_LIGHTWEIGHT_PROT=0", "-DMEM_ALIGNMENT=4"]
     assert "needs_SYS_LIGHTWEIGHT_PROT" in compile_port(installed, "gcc", *flags, status=1).stderr
     compile_port(installed, "gcc", *flags, "-DPBUFKIT_LWIP_ONE_THREAD=1")
+
+
+@pytest.mark.parametrize(("place", "own_bytes"), [
+    ("dma_ram", 1), ("&dma_ram[0]", 1), ("((size_t)dma_ram)", 1),
+    ("((void *)&dma_ram[0])", 4035),  # As long as the macro's own name.
+])
+def test_it_lies_at_the_heap_pointer_and_within_mem_size(installed, place, own_bytes):
+    compile_port(installed, "gcc", "-I", PORT, "-pedantic", f"-DPLACE={place}", source="placed.c")
+    assert run("./port").stdout == f"{own_bytes} bytes of its own\n"
+
+
+def test_it_refuses_the_c_librarys_malloc(installed):
+    flags = ["-I", PORT, "-DSYS_LIGHTWEIGHT_PROT=1", "-DMEM_ALIGNMENT=4", "-DMEM_LIBC_MALLOC=1"]
+    assert "needs_MEM_LIBC_MALLOC_0" in compile_port(installed, "gcc", *flags, status=1).stderr
 
 
 def test_it_refuses_an_lwip_that_would_ignore_it(installed):

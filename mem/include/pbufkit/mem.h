@@ -34,6 +34,10 @@ struct pbufkit_stats {
 struct pbufkit_heap* pbufkit_first_fit_init(void* storage, size_t storage_size, size_t size,
                                             size_t alignment);
 struct pbufkit_heap* pbufkit_tlsf_init(void* storage, size_t storage_size, size_t size, size_t alignment);
+/* The same with the blocks elsewhere: in `size` bytes from the first address at `region` that has the
+ * alignment, or 4 if that is more. `storage` needs PBUFKIT_HEAP_STORAGE(0, 4) bytes. */
+struct pbufkit_heap* pbufkit_tlsf_init_at(void* storage, size_t storage_size, void* region, size_t size,
+                                          size_t alignment);
 struct pbufkit_pool* pbufkit_pool_init(void* storage, size_t storage_size, size_t slot_size, size_t count,
                                        size_t alignment);
 

@@ -7,6 +7,9 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int assertions;
 
+#ifndef MEM_LIBC_MALLOC
+#define MEM_LIBC_MALLOC 0
+#endif
 #define NO_SYS 0
 #define MEM_SIZE 16000
 #define SYS_ARCH_DECL_PROTECT(level) pthread_mutex_t* level = &mutex
