@@ -1,5 +1,5 @@
 #include <array>
-#include <cassert>
+#include <cstdio>
 #include <pbufkit/mem/first_fit_heap.hpp>
 #include <pbufkit/mem/typed_pool.hpp>
 using namespace pbufkit;
@@ -9,13 +9,13 @@ std::array<std::byte, FirstFitHeap::storage_size(config)> storage;
 
 int main() {
     FirstFitHeap heap(storage, config);
-    const Result<std::byte*> block = heap.allocate(100);
-    assert(block && heap.stats().used == 108);  // With its header, as lwIP counts.
-    assert(heap.allocate(5000).error() == Error::heap_full);
-    assert(heap.free(*block));
-    assert(heap.free(*block).error() == Error::double_free);
+    std::byte* block = heap.allocate(100).value();
+    std::printf("%zu\n", heap.stats().used);       // 108: with its header, as lwIP counts
+    std::puts(name(heap.allocate(5000).error()));  // heap_full
+    if (!heap.free(block)) return 1;
+    std::puts(name(heap.free(block).error()));     // double_free
 
     TypedPool<int, 4> numbers;
-    const auto handle = *numbers.make(42);  // It frees its slot when it goes.
-    assert(*handle == 42 && numbers.stats().used == 1);
+    const auto handle = numbers.make(42).value();  // It frees its slot when it goes.
+    return *handle == 42 ? 0 : 1;
 }

@@ -1,5 +1,4 @@
 #include <array>
-#include <cassert>
 #include <cstdio>
 #include <pbufkit/mem/checked.hpp>
 #include <pbufkit/mem/tlsf_heap.hpp>
@@ -13,7 +12,7 @@ int main() {
     std::array<std::byte, 4100> storage{};
     Checked<TlsfHeap> heap(storage, TlsfHeap::Config{.size = 4096});
     heap.on_misuse({complain});
-    std::byte* block = *heap.allocate(10);
+    std::byte* block = heap.allocate(10).value();
     block[10] = std::byte{0};
-    assert(heap.free(block).error() == Error::guard_damaged);
+    return heap.free(block).error() == Error::guard_damaged ? 0 : 1;
 }

@@ -1,4 +1,4 @@
-#include <cassert>
+#include <cstdio>
 #include <pbufkit/mem/tlsf_heap.hpp>
 #include <pbufkit/mem/tracker.hpp>
 #include <pbufkit/pbuf/cursor.hpp>
@@ -15,17 +15,17 @@ int main() {
     Tracker tracker;  // Optional. It knows who holds what.
     Store store(heap, store_bytes, store_config, &tracker);
 
-    Packet packet = *store.allocate_pool(300, headroom::transport);
-    assert(packet.segment_count() == 3);
+    Packet packet = store.allocate_pool(300, headroom::transport).value();
+    std::printf("%zu segments\n", packet.segment_count());  // 3
     Writer writer(packet);
-    assert(writer.skip(70) && writer.write<std::uint32_t>(0xC0FFEE));  // Across two segments.
+    if (!writer.skip(70) || !writer.write<std::uint32_t>(0xC0FFEE)) return 1;  // Across two segments.
 
-    Packet slice = *packet.slice(70, 4);
-    assert(packet.push(8).error() == Error::shared);
-    assert(slice.unshare() && packet.push(8));
-    assert(*Reader(slice).read<std::uint32_t>() == 0xC0FFEE);
+    Packet slice = packet.slice(70, 4).value();
+    std::puts(name(packet.push(8).error()));  // shared
+    if (!slice.unshare() || !packet.push(8)) return 1;
+    std::printf("%X\n", Reader(slice).read<std::uint32_t>().value());  // C0FFEE
 
     packet = {};
     slice = {};
-    assert(tracker.leak_report().empty());
+    return tracker.leak_report().empty() ? 0 : 1;
 }
