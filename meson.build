@@ -1,7 +1,7 @@
 project(
   'pbufkit',
   'cpp',
-  version: '1.0.0',
+  version: '2.0.0',
   meson_version: '>=0.61',
   default_options: [
     'cpp_std=c++20',
