@@ -45,6 +45,7 @@ struct HeldBlock {
     Holder holder = Holder::unknown;
     std::string pointed_to_by{};
     Flow flow{};
+    bool is_proven = false;  ///< By the structures of lwIP or the RTOS. A mere pointer may be stale.
 };
 
 /// Lost blocks of one kind.
@@ -71,6 +72,10 @@ struct Inspection {
     // These come only from memory.
     std::optional<std::vector<HeldBlock>> blocks{};
     std::optional<std::size_t> leaked{};  ///< Absent too if it could not be told.
+    std::size_t unproven = 0;             ///< Blocks that are only pointed to.
+    std::size_t unclosed = 0;             ///< Connections that are over, if they are what has filled a pool.
+    std::string
+        assertion{};  ///< Where the processor is stuck after one failed, as in "in pbuf_free (pbuf.c)".
     std::vector<NamedBlock> heap_layout{};
     std::vector<std::string> dump_commands{};  ///< For GDB, if the image is not whole.
 

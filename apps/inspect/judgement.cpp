@@ -5,9 +5,9 @@
 namespace pbufkit::app::inspect {
 
 RunVerdict verdict_on(const Inspection& inspection) {
-    return decide(
-        !inspection.ran_out.empty(), inspection.doubts,
-        !inspection.leaks.empty() || !inspection.corruption.empty() || !inspection.near_limit.empty());
+    const bool shows_trouble = !inspection.leaks.empty() || !inspection.corruption.empty() ||
+                               !inspection.near_limit.empty() || !inspection.assertion.empty();
+    return decide(!inspection.ran_out.empty(), inspection.doubts, shows_trouble);
 }
 
 std::vector<std::string> suspects_in(const Inspection& inspection) {
@@ -15,7 +15,7 @@ std::vector<std::string> suspects_in(const Inspection& inspection) {
     const auto add = [&](const std::string& name) {
         if (names.size() < 3 && std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
     };
-    if (!inspection.leaks.empty()) add("leak");
+    if (!inspection.leaks.empty() || inspection.unclosed != 0) add("leak");
     for (const auto* list : {&inspection.ran_out, &inspection.near_limit}) {
         for (const Shortage& shortage : *list) {
             if (!shortage.is_from_leak && shortage.other_cause.empty() && is_option(shortage.option))

@@ -19,6 +19,7 @@ Json json_of(const inspect::HeldBlock& block) {
             {"size", block.size},
             {"pool", block.pool},
             {"holder", name(block.holder)},
+            {"proven", block.is_proven},
             {"pointed_to_by", text_or_null(block.pointed_to_by)},
             {"flow", block.flow == Flow{} ? Json() : Json(describe(block.flow))}};
 }
@@ -52,6 +53,8 @@ std::string to_json(const inspect::Inspection& inspection) {
     if (inspection.blocks) {
         Json& blocks = document["blocks"] = Json::array();
         for (const inspect::HeldBlock& block : *inspection.blocks) blocks.push_back(json_of(block));
+        document["unproven"] = inspection.unproven;
+        document["assertion"] = text_or_null(inspection.assertion);
     }
     document["leaked"] = or_null(inspection.leaked);
     document["leaks"] = document["doubts"] = Json::array();

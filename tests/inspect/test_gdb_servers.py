@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize("manner, resumes, status", [("halts_on_attach", True, 0), ("runs_until_told", True, 0),
                                                      ("halted", False, 0), ("hangs", True, 2)])
 def test_only_reads_and_resumes_what_was_running(pbufkit, network, manner, resumes, status):
-    device = Device(network)
+    device = Device(network, scenes="holders exhausted")
     device.dump()
     result = network(sys.executable, ROOT / "tests/support/gdb_server.py", manner,
                      pbufkit.path, "inspect", device.elf, "--gdb=127.0.0.1:4444", status=status)

@@ -1,4 +1,6 @@
 """The firmware in tests/inspect/device: building it, and running it under QEMU with a GDB server."""
+import functools
+import pathlib
 import subprocess
 import threading
 
@@ -9,21 +11,27 @@ RAM_SIZE = 4 << 20
 SERVER = "127.0.0.1:3333"
 
 
-def build(*flags, name="firmware.elf"):
+@functools.cache
+def compiled(*flags):
     folder = ROOT / "tests/inspect/device"
     run(tool("arm-none-eabi-gcc"), "-mcpu=cortex-m4", "-g", *flags, f"-I{folder}", "-I/usr/include/lwip",
-        *sorted(folder.glob("*.c")), "-nostartfiles", "-T", ROOT / "apps/firmware/mps2.ld", "-o", name)
+        *sorted(folder.glob("*.c")), "-nostartfiles", "-T", ROOT / "apps/firmware/mps2.ld", "-o", "compiled.elf")
+    return pathlib.Path("compiled.elf").read_bytes()
+
+
+def build(*flags, name="firmware.elf"):
+    pathlib.Path(name).write_bytes(compiled(*flags))
     return name
 
 
 class Device:
     """`planted` has the holder of each address, and `fault` the address that a fault was planted at."""
 
-    def __init__(self, network, *flags):
+    def __init__(self, network, *flags, scenes="holders"):
         self.network, self.elf = network, build(*flags)
         network("ip", "link", "set", "lo", "up")
         qemu = subprocess.Popen([*network.enter, tool("qemu-system-arm"), "-machine", "mps2-an386", "-display", "none",
-                                 "-nic", "none", "-semihosting-config", "enable=on,target=native",
+                                 "-nic", "none", "-semihosting-config", f"enable=on,target=native,arg={scenes}",
                                  "-kernel", self.elf, "-gdb", f"tcp:{SERVER}"],
                                 stderr=subprocess.PIPE, text=True)
         network.processes.append(qemu)

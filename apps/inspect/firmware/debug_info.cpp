@@ -54,6 +54,44 @@ std::string base_name(const char* path) {
     return std::string(text.substr(text.find_last_of("/\\") + 1));
 }
 
+/// Unlike `dwarf_decl_file`, this knows the file numbered 0, which Clang uses from DWARF 5 on.
+std::string file_of(Dwarf_Die& die) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word index = 0;
+    Dwarf_Die unit;
+    Dwarf_Half version = 0;
+    Dwarf_Files* files = nullptr;
+    const bool is_known =
+        dwarf_formudata(dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute), &index) == 0 &&
+        dwarf_cu_die(attribute.cu, &unit, &version, nullptr, nullptr, nullptr, nullptr, nullptr) != nullptr &&
+        (index != 0 || version >= 5) && dwarf_getsrcfiles(&unit, &files, nullptr) == 0;
+    return is_known ? base_name(dwarf_filesrc(files, index, nullptr, nullptr)) : "";
+}
+
+/// Adds the function that `scope` is, if it is one, and those within it whose code is at `address`.
+void add_functions_at(Dwarf_Die& scope, Address address, int depth, std::vector<SourceFunction>& functions) {
+    if (dwarf_tag(&scope) != DW_TAG_lexical_block)
+        dwarf_decl_line(&scope, &functions.emplace_back(SourceFunction{name_of(scope), file_of(scope)}).line);
+    for_each_child(scope, [&](Dwarf_Die& child) {
+        const int tag = dwarf_tag(&child);
+        if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) && depth < deepest &&
+            dwarf_haspc(&child, address) == 1)
+            add_functions_at(child, address, depth + 1, functions);
+    });
+}
+
+/// Registers are volatile, tables in flash are constant, and a function is no data.
+bool points_to_plain_data(Dwarf_Die die) {
+    for (int depth = 0; depth < deepest; ++depth) {
+        Dwarf_Attribute attribute;
+        if (dwarf_formref_die(dwarf_attr(&die, DW_AT_type, &attribute), &die) == nullptr) return true;
+        const int tag = dwarf_tag(&die);
+        if (tag != DW_TAG_typedef)
+            return tag != DW_TAG_const_type && tag != DW_TAG_volatile_type && tag != DW_TAG_subroutine_type;
+    }
+    return false;
+}
+
 std::span<Dwarf_Op> expression_in(Dwarf_Attribute* attribute) {
     Dwarf_Op* operations = nullptr;
     std::size_t count = 0;
@@ -133,6 +171,7 @@ public:
         for_each_child(scope, [&](Dwarf_Die& die) {
             const int tag = dwarf_tag(&die);
             if (tag == DW_TAG_variable) read_variable(die);
+            if (tag == DW_TAG_subprogram) read_function(die);
             if (tag == DW_TAG_structure_type && dwarf_bytesize(&die) > 0) read_record(die);
             const bool is_scope = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
                                   tag == DW_TAG_inlined_subroutine || tag == DW_TAG_namespace;
@@ -145,8 +184,17 @@ private:
         const Address address = address_of(die);
         if (address == 0) return;
         const Type* type = convert(type_of(die), 0);
-        info_.variables_.push_back(
-            {name_of(die), address, type->size, type, base_name(dwarf_decl_file(&die))});
+        info_.variables_.push_back({name_of(die), address, type->size, type, file_of(die)});
+    }
+
+    /// What the linker dropped is left at address 0.
+    void read_function(Dwarf_Die& die) {
+        Dwarf_Addr base = 0;
+        Dwarf_Addr begin = 0;
+        Dwarf_Addr end = 0;
+        for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &begin, &end)) > 0;) {
+            if (begin != 0) info_.functions_.emplace(static_cast<Address>(begin), dwarf_dieoffset(&die));
+        }
     }
 
     /// Each source file repeats the structures of its headers, and one copy is enough.
@@ -171,6 +219,7 @@ private:
         if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type) {
             std::optional<Dwarf_Die> target = type_of(die);
             type = {Type::Kind::pointer, word_size, target ? name_of(*target) : ""};
+            type.points_to_plain_data = points_to_plain_data(die);
         } else if (tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_class_type) {
             type = {Type::Kind::record, type.size, name_of(die)};
             for_each_child(die, [&](Dwarf_Die& member) {
@@ -224,14 +273,15 @@ std::vector<const Type*> DebugInfo::records(std::string_view tag) const {
     return found;
 }
 
-std::optional<SourceLine> DebugInfo::line_at(Address address) const {
-    std::optional<SourceLine> found;
-    for_each_unit(dwarf_.get(), [&](Dwarf_Die& unit) {
-        Dwarf_Line* line = dwarf_haspc(&unit, address) == 1 ? dwarf_getsrc_die(&unit, address) : nullptr;
-        if (line == nullptr) return;
-        found = {base_name(dwarf_linesrc(line, nullptr, nullptr))};
-        dwarf_lineno(line, &found->line);
-    });
+std::vector<SourceFunction> DebugInfo::functions_at(const Symbol& function, Address address) const {
+    std::vector<SourceFunction> found;
+    for (auto [each, end] = functions_.equal_range(function.address); each != end && found.empty(); ++each) {
+        // Functions with the same code can share an address. A mangled name still has the plain one in it.
+        Dwarf_Die die;
+        if (dwarf_offdie(dwarf_.get(), each->second, &die) != nullptr &&
+            function.name.find(name_of(die)) != std::string::npos)
+            add_functions_at(die, address, 0, found);
+    }
     return found;
 }
 

@@ -18,8 +18,10 @@ struct Variable {
     std::string file{};          ///< Without its folder.
 };
 
-struct SourceLine {
-    std::string file;  ///< Without its folder.
+/// A function, and where it is defined.
+struct SourceFunction {
+    std::string name;
+    std::string file;  ///< Without its folder. Empty if it is not known.
     int line = 0;
 };
 
@@ -31,7 +33,9 @@ public:
     [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
     /// The structures with this tag. Two source files may each have their own.
     [[nodiscard]] std::vector<const Type*> records(std::string_view tag) const;
-    [[nodiscard]] std::optional<SourceLine> line_at(Address address) const;
+    /// `function` itself, and then each function that was inlined into it at `address`. The table of lines is
+    /// of no use here: it lays all the code that the linker dropped over the code near address 0.
+    [[nodiscard]] std::vector<SourceFunction> functions_at(const Symbol& function, Address address) const;
     /// The macros of the source file that sees most of lwIP's options: each name, and its definition as
     /// "NAME(x) body". Empty unless it was compiled with -g3.
     [[nodiscard]] std::map<std::string, std::string, std::less<>> macros() const;
@@ -43,6 +47,7 @@ private:
     std::deque<Type> types_;
     std::multimap<std::string, const Type*, std::less<>> records_;
     std::vector<Variable> variables_;
+    std::multimap<Address, std::uint64_t> functions_;  // From where code starts to its entry's offset.
 };
 
 }  // namespace pbufkit::app::inspect

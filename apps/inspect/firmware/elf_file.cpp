@@ -34,6 +34,16 @@ void for_each_section(Elf* elf, Visitor visit) {
     }
 }
 
+template <class Visitor>
+void for_each_symbol(Elf* elf, Visitor visit) {
+    for_each_section(elf, [&](Elf_Scn* section, const GElf_Shdr& header) {
+        Elf_Data* table = header.sh_type == SHT_SYMTAB ? elf_getdata(section, nullptr) : nullptr;
+        GElf_Sym symbol;
+        for (int index = 0; table != nullptr && gelf_getsym(table, index, &symbol) != nullptr; ++index)
+            visit(symbol, elf_strptr(elf, header.sh_link, symbol.st_name));
+    });
+}
+
 /// The registers of the first thread, which is the one that was running.
 std::string_view status_in(Elf* elf, const GElf_Phdr& segment) {
     Elf_Data* notes =
@@ -80,15 +90,24 @@ unsigned ElfFile::machine() const { return elf32_getehdr(handle())->e_machine; }
 bool ElfFile::is_core() const { return elf32_getehdr(handle())->e_type == ET_CORE; }
 
 std::vector<ElfSection> ElfFile::sections() const {
+    std::map<std::size_t, std::uint64_t> ends;  // Of the last symbol in each section.
+    for_each_symbol(handle(), [&](const GElf_Sym& symbol, const char*) {
+        std::uint64_t& end = ends[symbol.st_shndx];
+        if (symbol.st_size != 0) end = std::max(end, symbol.st_value + symbol.st_size);
+    });
     std::vector<ElfSection> sections;
-    for_each_section(handle(), [&](Elf_Scn*, const GElf_Shdr& header) {
+    for_each_section(handle(), [&](Elf_Scn* section, const GElf_Shdr& header) {
         if ((header.sh_flags & SHF_ALLOC) == 0 || (header.sh_flags & SHF_TLS) != 0 || header.sh_size == 0)
             return;
         const bool has_bytes = header.sh_type != SHT_NOBITS;
         if (has_bytes && header.sh_offset + header.sh_size > bytes_->size()) fail_as_damaged();
+        const bool is_writable = (header.sh_flags & SHF_WRITE) != 0;
+        // Keil's linker compresses the initial values, and gives their size in place of the variables'.
+        const std::uint64_t end =
+            std::max(header.sh_addr + header.sh_size, is_writable ? ends[elf_ndxscn(section)] : 0);
         sections.push_back(
-            {{header.sh_addr, std::min(header.sh_addr + header.sh_size, address_space)},
-             (header.sh_flags & SHF_WRITE) != 0,
+            {{header.sh_addr, std::min(end, address_space)},
+             is_writable,
              (header.sh_flags & SHF_EXECINSTR) != 0,
              has_bytes ? std::string_view(*bytes_).substr(header.sh_offset, header.sh_size) : ""});
     });
@@ -98,21 +117,15 @@ std::vector<ElfSection> ElfFile::sections() const {
 std::vector<Symbol> ElfFile::symbols() const {
     std::vector<Symbol> symbols;
     const Address code_mask = machine() == EM_ARM ? ~1U : ~0U;  // The lowest bit says that the code is Thumb.
-    for_each_section(handle(), [&](Elf_Scn* section, const GElf_Shdr& header) {
-        Elf_Data* table = header.sh_type == SHT_SYMTAB ? elf_getdata(section, nullptr) : nullptr;
-        GElf_Sym symbol;
-        for (int index = 0; table != nullptr && gelf_getsym(table, index, &symbol) != nullptr; ++index) {
-            const char* name = elf_strptr(handle(), header.sh_link, symbol.st_name);
-            const int type = GELF_ST_TYPE(symbol.st_info);
-            // GCC gives static variables no type, unless each has its own section.
-            const bool is_wanted = type == STT_FUNC || type == STT_OBJECT || type == STT_NOTYPE;
-            if (!is_wanted || name == nullptr || *name == '\0' || *name == '$' ||
-                symbol.st_shndx == SHN_UNDEF)
-                continue;
-            symbols.push_back({std::string(name, std::strcspn(name + 1, ".") + 1),
-                               static_cast<Address>(symbol.st_value) & (type == STT_FUNC ? code_mask : ~0U),
-                               static_cast<std::uint32_t>(symbol.st_size), type == STT_FUNC});
-        }
+    for_each_symbol(handle(), [&](const GElf_Sym& symbol, const char* name) {
+        const int type = GELF_ST_TYPE(symbol.st_info);
+        // GCC gives static variables no type, unless each has its own section.
+        const bool is_wanted = type == STT_FUNC || type == STT_OBJECT || type == STT_NOTYPE;
+        if (!is_wanted || name == nullptr || *name == '\0' || *name == '$' || symbol.st_shndx == SHN_UNDEF)
+            return;
+        symbols.push_back({std::string(name, std::strcspn(name + 1, ".") + 1),
+                           static_cast<Address>(symbol.st_value) & (type == STT_FUNC ? code_mask : ~0U),
+                           static_cast<std::uint32_t>(symbol.st_size), type == STT_FUNC});
     });
     return symbols;
 }

@@ -16,6 +16,9 @@ Firmware::Firmware(ElfFile file)
         if (!section.is_writable)
             constants_.add(static_cast<Address>(section.range.begin), std::string(section.bytes));
     }
+    for (const Symbol& symbol : symbols_) {
+        if (symbol.is_function) functions_.emplace(symbol.address, symbol);
+    }
     collect_variables();
 }
 
@@ -74,17 +77,36 @@ std::optional<Address> Firmware::symbol(std::string_view name) const {
 }
 
 const Symbol* Firmware::function(Address pointer) const {
-    const auto found = std::find_if(symbols_.begin(), symbols_.end(), [&](const Symbol& each) {
-        return each.is_function && (each.address == pointer || each.address == (pointer & ~1U));
-    });
-    return found == symbols_.end() || pointer == 0 ? nullptr : &*found;
+    const Symbol* around = function_around(pointer);
+    const bool is_start =
+        around != nullptr && (around->address == pointer || around->address == (pointer & ~1U));
+    return is_start && pointer != 0 ? around : nullptr;
+}
+
+const Symbol* Firmware::function_around(Address address) const {
+    const auto next = functions_.upper_bound(address);
+    if (next == functions_.begin()) return nullptr;
+    const Symbol& function = std::prev(next)->second;
+    // A function in assembly may have no size, but it has an instruction.
+    return address - function.address < std::max(function.size, 2U) ? &function : nullptr;
+}
+
+std::vector<SourceFunction> Firmware::functions_at(Address address) const {
+    const Symbol* symbol = function_around(address);
+    if (symbol == nullptr) return {};
+    std::vector<SourceFunction> functions = debug_info_.functions_at(*symbol, address);
+    if (functions.empty()) functions.push_back({symbol->name, ""});
+    return functions;
 }
 
 std::string Firmware::describe_function(Address pointer) const {
     const Symbol* symbol = function(pointer);
-    if (symbol == nullptr) return {};
-    const std::optional<SourceLine> place = debug_info_.line_at(symbol->address);
-    return place ? fmt::format("{} ({}:{})", symbol->name, place->file, place->line) : symbol->name;
+    return symbol == nullptr ? "" : describe(functions_at(symbol->address).front());
+}
+
+std::string describe(const SourceFunction& function) {
+    if (function.file.empty() || function.line == 0) return function.name;
+    return fmt::format("{} ({}:{})", function.name, function.file, function.line);
 }
 
 Firmware read_firmware(const std::string& path) {

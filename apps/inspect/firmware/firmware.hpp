@@ -30,6 +30,10 @@ public:
     [[nodiscard]] std::optional<Address> symbol(std::string_view name) const;
     /// The function that a function pointer points to.
     [[nodiscard]] const Symbol* function(Address pointer) const;
+    /// The function whose code is at `address`.
+    [[nodiscard]] const Symbol* function_around(Address address) const;
+    /// That function, and then each that was inlined into it there. Empty outside all functions.
+    [[nodiscard]] std::vector<SourceFunction> functions_at(Address address) const;
     /// As in "on_datagram (sensor.c:41)". Empty if it points to no function.
     [[nodiscard]] std::string describe_function(Address pointer) const;
 
@@ -40,9 +44,13 @@ private:
     DebugInfo debug_info_;
     std::vector<ElfSection> sections_;
     std::vector<Symbol> symbols_;
+    std::map<Address, Symbol> functions_;
     Memory constants_;
     std::vector<Variable> variables_;
 };
+
+/// As in "on_datagram (sensor.c:41)", with the line at which the function starts, or else its name alone.
+std::string describe(const SourceFunction& function);
 
 /// Throws a `Failure` if the file cannot be read, or is no such firmware.
 Firmware read_firmware(const std::string& path);

@@ -19,6 +19,7 @@ struct Range {
     std::uint64_t begin = 0;
     std::uint64_t end = 0;
 
+    bool operator==(const Range&) const = default;
     [[nodiscard]] bool contains(std::uint64_t address) const { return address >= begin && address < end; }
     [[nodiscard]] bool is_empty() const { return begin >= end; }
 };

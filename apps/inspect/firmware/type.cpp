@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace pbufkit::app::inspect {
 namespace {
 
@@ -45,6 +47,16 @@ std::optional<Member> Type::find(std::string_view member) const {
 std::optional<std::string> path_to_pointer(const Type& type, std::uint32_t offset) {
     std::size_t visited = 0;
     return path_within(type, offset, visited);
+}
+
+const Type* pointer_at(const Type& type, std::uint32_t offset) {
+    if (type.kind == Type::Kind::pointer) return offset == 0 ? &type : nullptr;
+    if (type.kind == Type::Kind::array)
+        return type.element->size == 0 ? nullptr : pointer_at(*type.element, offset % type.element->size);
+    const auto covers = [&](const Member& each) { return offset - each.offset < each.type->size; };
+    if (std::count_if(type.members.begin(), type.members.end(), covers) != 1) return nullptr;
+    const Member& member = *std::find_if(type.members.begin(), type.members.end(), covers);
+    return pointer_at(*member.type, offset - member.offset);
 }
 
 }  // namespace pbufkit::app::inspect

@@ -3,12 +3,13 @@
 #include <elf.h>
 #include <fmt/format.h>
 
+#include "inspect/image/c_library.hpp"
+
 namespace pbufkit::app::inspect {
 namespace {
 
 /// A top of the stack that lies further above all variables is in a RAM of its own.
 constexpr std::uint64_t largest_stack_area = std::uint64_t{16} << 20U;
-constexpr std::uint64_t usual_stack_size = 8192;
 /// GDB's `gcore` stops at the last frame that it can unwind, and so leaves out those of the start-up code.
 constexpr std::uint64_t start_up_frames = 128;
 
@@ -36,6 +37,7 @@ public:
     void expect(bool holds) { ++(holds ? agreeing_ : differing_); }
     /// One difference, or a few among many, is corruption.
     [[nodiscard]] bool is_broken() const { return differing_ > 1 && differing_ * 2 > agreeing_; }
+    [[nodiscard]] bool is_flawless() const { return agreeing_ != 0 && differing_ == 0; }
     [[nodiscard]] bool has_evidence() const { return agreeing_ != 0; }
 
 private:
@@ -49,8 +51,6 @@ Agreement compare_allocators(const Device& device, const Layout& layout) {
         if (pool.count == 0) continue;
         if (const Address head = device.number(pool.free_list).value_or(0); head != 0)
             agreement.expect(pool.index_of(head).has_value());
-        const std::uint32_t counted = device.at("stats_mem", pool.statistics)["avail"].number();
-        if (counted != 0) agreement.expect(counted == pool.count);
     }
     if (const Range heap = heap_range(device); heap.begin != 0) {
         const Variable* array = device.firmware.variable("ram_heap");
@@ -58,6 +58,15 @@ Agreement compare_allocators(const Device& device, const Layout& layout) {
             agreement.expect(array == nullptr ? !heap.is_empty() && heap.end - heap.begin <= max_image_size
                                               : pointer - array->address < array->size);
         }
+    }
+    return agreement;
+}
+
+Agreement compare_counters(const Device& device, const Layout& layout) {
+    Agreement agreement;
+    for (const PoolLayout& pool : layout.pools) {
+        const std::uint32_t counted = device.at("stats_mem", pool.statistics)["avail"].number();
+        if (pool.count != 0 && counted != 0) agreement.expect(counted == pool.count);
     }
     return agreement;
 }
@@ -106,22 +115,6 @@ Range main_stack_area(const Firmware& firmware) {
         top};
 }
 
-Range c_heap(const Device& device) {
-    Range heap;
-    for (const Variable& variable : device.firmware.variables()) {
-        const Address value =
-            variable.size == word_size ? device.memory.number(variable.address).value_or(0) : 0;
-        if (value == 0 || value == UINT32_MAX) continue;
-        if (variable.name == "__malloc_sbrk_start" || variable.name == "__malloc_sbrk_base")
-            heap.begin = value;
-        // Each vendor writes its own `_sbrk`, and these are their names for the break.
-        if (variable.name.ends_with("heap_end") || variable.name == "heap" || variable.name.ends_with("brk"))
-            heap.end = value;
-    }
-    if (heap.begin == 0) return {};
-    return {heap.begin, heap.is_empty() || heap.end - heap.begin > max_image_size ? 0 : heap.end};
-}
-
 std::vector<Range> needed_ranges(const Firmware& firmware, const Image& image) {
     const Device device{firmware, image.memory};
     std::vector<Range> ranges;
@@ -141,6 +134,8 @@ std::vector<Range> needed_ranges(const Firmware& firmware, const Image& image) {
     } else if (device.variable("pxCurrentTCB").number() == 0 && !stack.is_empty()) {
         ranges.push_back({std::max(stack.begin, stack.end - word_size), stack.end});
     }
+    if (image.stack_pointer && !image.memory.has(*image.stack_pointer - 1, 1))
+        ranges.push_back({*image.stack_pointer, std::uint64_t{*image.stack_pointer} + 1});
     return merged(ranges);
 }
 
@@ -148,14 +143,17 @@ void check_same_build(const Device& device, const Layout& layout, const std::str
     const std::string& name = device.firmware.file().name();
     const Agreement allocators = compare_allocators(device, layout);
     const Agreement functions = compare_functions(device);
-    if (allocators.is_broken() || functions.is_broken() || has_other_code(device)) {
+    const Agreement counters = compare_counters(device, layout);
+    // Wrong counters beside allocators that are right were overwritten.
+    const bool has_other_counters = counters.is_broken() && !allocators.is_flawless();
+    if (allocators.is_broken() || has_other_counters || functions.is_broken() || has_other_code(device)) {
         throw Failure(
             fmt::format("the memory from {} belongs to another build than {}, or to another address", source,
                         name),
             "Name the ELF file that was flashed, and the address at which the dump starts");
     }
     const auto is_seen = [&](const PoolLayout& pool) { return device.memory.has(pool.free_list, word_size); };
-    if (!allocators.has_evidence() && !functions.has_evidence() &&
+    if (!allocators.has_evidence() && !counters.has_evidence() && !functions.has_evidence() &&
         std::any_of(layout.pools.begin(), layout.pools.end(), is_seen)) {
         throw Failure(fmt::format("the memory from {} does not show the lwIP of {} running", source, name),
                       "Halt the device after lwip_init(), and check the ELF file and the dump's address");

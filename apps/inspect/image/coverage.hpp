@@ -5,12 +5,11 @@
 
 namespace pbufkit::app::inspect {
 
+inline constexpr std::uint64_t usual_stack_size = 8192;
+
 /// From the end of the variables below it, to the top of the stack that `main` starts on. The C library's
 /// heap grows into it from below. Empty if the firmware does not say where it is.
 Range main_stack_area(const Firmware& firmware);
-
-/// What the C library's `malloc` has taken so far. Where only its start is known, `end` is 0.
-Range c_heap(const Device& device);
 
 /// All memory that can hold a block or a pointer to one. A heap's place is known only once the variables are.
 std::vector<Range> needed_ranges(const Firmware& firmware, const Image& image);

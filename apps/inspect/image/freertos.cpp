@@ -1,71 +1,36 @@
-// FreeRTOS keeps stale pointers in freed memory, below each task's stack pointer and in the slots of its
-// queues. Tasks and queues are found by their shape, since every port wraps their handles in its own way.
+// FreeRTOS keeps stale pointers in freed memory, below each task's stack pointer, and in the used slots of
+// its queues and stream buffers. These are found by their shape, since every port wraps handles in its own
+// way.
 #include <fmt/format.h>
 
 #include "inspect/image/flows.hpp"
 #include "inspect/image/survey.hpp"
+#include "inspect/image/tasks.hpp"
 
 namespace pbufkit::app::inspect {
 namespace {
 
-/// The heaps set the top bit of an allocated block's size.
-constexpr std::uint32_t size_mask = 0x7FFF'FFFF;
-
-std::uint32_t offset_in(const Object& object, const Object& member) {
-    return member.address() - object.address();
-}
-
-/// Those of heap_2, heap_4 and heap_5, which are in the order of their addresses or of their sizes.
 void skip_free_blocks(Survey& survey) {
-    Object block = survey.device.variable("xStart")["pxNextFreeBlock"].target();
-    for (; block.is_readable() && survey.zone_at(block.address()) == nullptr;
-         block = block["pxNextFreeBlock"].target()) {
-        const std::uint32_t size = block["xBlockSize"].number();
-        if (size == 0 || !survey.image.memory.has(block.address(), size)) break;
-        survey.add_zone({block.address(), std::uint64_t{block.address()} + size}, std::nullopt);
+    for (const Range block : free_blocks_of_freertos(survey.device)) {
+        if (survey.image.memory.missing(block).empty()) survey.add_zone(block, std::nullopt);
     }
-}
-
-std::uint64_t end_of_stack(const Survey& survey, const Object& task) {
-    const Address start = task["pxStack"].number();
-    if (task["pxEndOfStack"]) return std::uint64_t{task["pxEndOfStack"].number()} + word_size;
-    const Variable* array = survey.firmware.variable_at(start);
-    if (array != nullptr && array->address == start) return std::uint64_t{start} + array->size;
-    const Address header = start - 2 * word_size;  // Of a block of the heap: a link and a size.
-    const std::uint32_t size = survey.device.number(header + word_size).value_or(0);
-    if (size > size_mask) return std::uint64_t{header} + (size & size_mask);
-    // The control block is allocated just after the stack.
-    return task.address() > start && task.address() - start <= UINT16_MAX ? task.address()
-                                                                          : task["pxTopOfStack"].number();
 }
 
 void add_task(const Object& task, Survey& survey) {
-    const Range stack{task["pxStack"].number(), end_of_stack(survey, task)};
+    const Range stack = stack_of(task, survey.device);
     std::uint64_t top = task["pxTopOfStack"].number();
-    if (task.address() == survey.device.variable("pxCurrentTCB").number()) {
+    const bool is_running = task.address() == survey.device.variable("pxCurrentTCB").number();
+    const std::string name = name_of_task(task, survey.device);
+    if (is_running) {
         // What it saved is out of date. If its stack pointer is not at hand, all of its stack may be live.
         const Address pointer = survey.image.stack_pointer.value_or(0);
         top = stack.contains(pointer) ? pointer : stack.begin;
+        survey.activity.is_idle = stack.contains(pointer) && name.starts_with("IDLE");
     }
     if (top < stack.begin || top > stack.end || !survey.image.memory.missing(stack).empty()) return;
-    const Object name = task["pcTaskName"];
-    const std::string_view letters = name ? survey.image.memory.bytes(name.address(), name.type().size) : "";
     survey.add_zone({stack.begin, top}, std::nullopt);
-    survey.add_zone({top, stack.end},
-                    Claim{Holder::call_stack,
-                          fmt::format("the stack of task {}", letters.substr(0, letters.find('\0')))});
-}
-
-/// A task's two list items both name it as their owner.
-void find_tasks(Survey& survey) {
-    const Object model = survey.device.at("tskTaskControlBlock", word_size);
-    if (!model["xEventListItem"]["pvOwner"]) return;
-    const std::uint32_t owner_at = offset_in(model, model["xEventListItem"]["pvOwner"]);
-    survey.image.memory.for_each_word([&](Address at, Address owner) {
-        if (owner + owner_at != at || survey.zone_at(at) != nullptr) return;
-        const Object task = survey.device.at(&model.type(), owner);
-        if (task["xStateListItem"]["pvOwner"].number() == owner) add_task(task, survey);
-    });
+    survey.add_zone({top, stack.end}, Claim{Holder::call_stack, "the stack of task " + name});
+    if (is_running || is_ready(task, survey.device)) survey.runnable_stacks.push_back({top, stack.end});
 }
 
 bool is_queue(const Object& queue) {
@@ -126,8 +91,8 @@ void add_queue(const Object& queue, const Claim& claim, Survey& survey) {
 void find_queues(Survey& survey) {
     const Object model = survey.device.at("QueueDefinition", word_size);
     if (!model["pcTail"] || !model["pcHead"]) return;
-    const std::uint32_t head_at = offset_in(model, model["pcHead"]);
-    const std::uint32_t tail_at = offset_in(model, model["pcTail"]);
+    const std::uint32_t head_at = model["pcHead"].address() - model.address();
+    const std::uint32_t tail_at = model["pcTail"].address() - model.address();
     const Owners owners = owners_of_queues(survey);
     const Memory& memory = survey.image.memory;
     survey.image.memory.for_each_word([&](Address at, Address head) {
@@ -146,20 +111,50 @@ void find_queues(Survey& survey) {
     });
 }
 
+/// A message buffer is a stream buffer too. Its bytes wait from `xTail` to `xHead`, and may wrap around.
+void add_stream_buffer(const Object& buffer, Survey& survey) {
+    const Address start = buffer["pucBuffer"].number();
+    const std::uint32_t length = buffer["xLength"].number();
+    const std::uint32_t head = buffer["xHead"].number();
+    const std::uint32_t tail = buffer["xTail"].number();
+    const std::string_view ring = survey.image.memory.bytes(start, length);
+    if (ring.size() != length || head >= length || tail >= length ||
+        buffer["xTriggerLevelBytes"].number() - 1 >= length || survey.zone_at(start) != nullptr)
+        return;
+    const std::string waiting = tail <= head ? std::string(ring.substr(tail, head - tail))
+                                             : std::string(ring.substr(tail)).append(ring.substr(0, head));
+    const Claim claim{Holder::mailbox, fmt::format("the stream buffer at {:#010x}", buffer.address())};
+    for (std::size_t at = 0; at + word_size <= waiting.size(); ++at) {
+        const Address value = Memory::little_endian(std::string_view(waiting).substr(at, word_size));
+        if (survey.find(value) != nullptr) survey.messages.emplace_back(value, claim);
+    }
+    survey.add_zone({start, std::uint64_t{start} + length}, std::nullopt);
+}
+
+/// One from the heap has its bytes just behind it.
+void find_stream_buffers(Survey& survey) {
+    const Type* type = survey.firmware.record("StreamBufferDef_t", "pucBuffer");
+    if (type == nullptr) return;
+    const std::uint32_t bytes_at = type->find("pucBuffer").value_or(Member{}).offset;
+    survey.image.memory.for_each_word([&](Address at, Address bytes) {
+        if (bytes == at - bytes_at + type->size && survey.zone_at(at) == nullptr)
+            add_stream_buffer(survey.device.at(type, at - bytes_at), survey);
+    });
+    for (const Variable& variable : survey.firmware.variables()) {
+        if (variable.type != nullptr && variable.type->is_record("xSTATIC_STREAM_BUFFER"))
+            add_stream_buffer(survey.device.at(type, variable.address), survey);
+    }
+}
+
 }  // namespace
 
 void find_freertos_objects(Survey& survey) {
     skip_free_blocks(survey);
-    find_tasks(survey);
-    find_queues(survey);
-    const bool has_threads =
-        survey.firmware.record("tcpip_msg") != nullptr && survey.firmware.symbol("tcpip_thread");
-    if (has_threads && survey.firmware.record("QueueDefinition") == nullptr) {
-        survey.inspection.doubts.push_back(
-            {"only FreeRTOS's mailboxes can be read, and other kinds keep pointers to what has left them, "
-             "which can hide a leak",
-             "Look at the blocks that your RTOS's memory points to"});
+    for (const Object& task : tasks_of(survey.device)) {
+        if (survey.zone_at(task.address()) == nullptr) add_task(task, survey);
     }
+    find_queues(survey);
+    find_stream_buffers(survey);
 }
 
 }  // namespace pbufkit::app::inspect

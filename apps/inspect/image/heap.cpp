@@ -1,7 +1,7 @@
 // lwIP's heap is a list of headers, each with the offsets of the next one and the one before.
 #include <fmt/format.h>
 
-#include "inspect/image/survey.hpp"
+#include "inspect/image/damage.hpp"
 
 namespace pbufkit::app::inspect {
 namespace {
@@ -17,9 +17,10 @@ public:
           start_(static_cast<Address>(heap.begin)),
           size_(static_cast<std::uint32_t>(heap.end - heap.begin)),
           header_(header),
-          // MEM_OVERFLOW_CHECK adds this member, and a guard before each block.
-          overhead_(survey.layout.aligned(header.size) +
-                    (header.find("user_size") ? survey.layout.aligned(guard_size) : 0)) {}
+          // MEM_OVERFLOW_CHECK adds this member, and guards around each block.
+          guard_size_(header.find("user_size") ? survey.layout.aligned(guard_size) : 0),
+          overhead_(survey.layout.aligned(header.size) + guard_size_),
+          guards_(survey.image.memory, guard_size_) {}
 
     /// Gives the bytes in use, as lwIP counts them.
     std::uint32_t run() {
@@ -31,6 +32,7 @@ public:
             add_block(offset, next, is_sound);
             previous = std::exchange(offset, next);
         }
+        guards_.report(survey_.inconsistencies);
         return used_;
     }
 
@@ -76,6 +78,7 @@ private:
         }
         if (!block.is_used) check_freed_pbuf(block, survey_);
         if (block.is_used) used_ += span;
+        if (block.is_used && is_sound) guards_.check(block, std::min(block.size, field(offset, "user_size")));
         survey_.add(block);
         survey_.inspection.heap_layout.push_back({{offset, span, block.is_used}, {}});
     }
@@ -84,7 +87,9 @@ private:
     Address start_;
     std::uint32_t size_;
     const Type& header_;
+    std::uint32_t guard_size_;
     std::uint32_t overhead_;
+    GuardCheck guards_;
     std::uint32_t used_ = 0;
 };
 
@@ -118,13 +123,16 @@ void list_heap_blocks(Survey& survey) {
     read_statistics(statistics, usage);
     if (statistics.is_readable()) usage.used = statistics["used"].number();
     if (!heap.is_empty()) usage.capacity = heap.end - heap.begin;
+    const bool is_trusted =
+        !statistics.is_readable() || usage.capacity.value_or(0) == statistics["avail"].number();
+    if (usage.capacity && !is_trusted) distrust_counters(usage, survey);
     if (usage.capacity && header != nullptr && header->size != 0 &&
         survey.image.memory.missing(heap).empty()) {
         usage.used = HeapWalk(survey, heap, *header).run();
         survey.add_zone(heap, std::nullopt);
     }
     if (usage.used || usage.capacity) survey.inspection.usage.insert(survey.inspection.usage.begin(), usage);
-    if (const std::uint32_t count = statistics["illegal"].number(); count != 0) {
+    if (const std::uint32_t count = statistics["illegal"].number(); count != 0 && is_trusted) {
         survey.inspection.corruption.push_back(fmt::format(
             "mem_free refused {}, as it does when a block is freed twice.", plural(count, "pointer")));
     }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "inspect/image/coverage.hpp"
+#include "inspect/image/dump_format.hpp"
+#include "inspect/image/other_heaps.hpp"
 #include "inspect/image/survey.hpp"
 
 namespace pbufkit::app::inspect {
@@ -11,14 +13,16 @@ namespace {
 /// Ranges that lie this close are in one RAM, and one dump serves for both.
 constexpr std::uint64_t gap_within_ram = 4096;
 constexpr std::uint64_t code_compared = 4096;
-/// One call of lwIP's has no more than a packet and its reply in hand.
-constexpr std::size_t most_blocks_in_hand = 2;
+/// The variables say where the heaps are, and a heap's blocks say how far it reaches.
+constexpr int most_passes = 8;
 
 std::vector<Range> ranges_to_dump(const Firmware& firmware, const Image& image) {
     std::vector<Range> ranges = needed_ranges(firmware, image);
     const Range stack = main_stack_area(firmware);
     const std::uint64_t live = image.stack_pointer.value_or(stack.begin);
     if (stack.contains(live)) ranges.push_back({live, stack.end});
+    for (const Range heap : ranges_around(pointers_out_of_sections({firmware, image.memory})))
+        ranges.push_back(heap);
     ranges = merged(ranges, gap_within_ram);
     for (Range& range : ranges)
         range = {range.begin / word_size * word_size, (range.end + word_size - 1) / word_size * word_size};
@@ -39,6 +43,13 @@ void add_dump_commands(Survey& survey) {
                                    shell_quote(survey.firmware.file().name()), flags));
 }
 
+std::string describe_gap(Range gap, const Survey& survey) {
+    if (gap.begin == survey.image.stack_pointer) return fmt::format("the stack at {:#010x}", gap.begin);
+    const Variable* variable = survey.firmware.variable_at(static_cast<Address>(gap.begin));
+    return fmt::format("{:#010x} to {:#010x}{}", gap.begin, gap.end,
+                       variable == nullptr ? "" : ", where " + variable->name + " is");
+}
+
 void check_coverage(Survey& survey) {
     std::vector<Range> gaps;
     for (const Range range : needed_ranges(survey.firmware, survey.image)) {
@@ -46,62 +57,38 @@ void check_coverage(Survey& survey) {
     }
     if (gaps.empty()) return;
     survey.is_whole = false;
-    const Range first = merged(gaps, gap_within_ram).front();
-    const Variable* variable = survey.firmware.variable_at(static_cast<Address>(first.begin));
     survey.inspection.doubts.push_back(
-        {fmt::format("the image lacks {:#010x} to {:#010x}{}, so no block can be called leaked", first.begin,
-                     first.end, variable == nullptr ? "" : ", where " + variable->name + " is"),
+        {fmt::format("the image lacks {}, so no block can be called leaked",
+                     describe_gap(merged(gaps, gap_within_ram).front(), survey)),
          "Dump all of the RAM, with the GDB commands in this report"});
-    add_dump_commands(survey);
 }
 
-/// Empty if nothing shows that lwIP was at work.
-std::string call_in_progress(const Survey& survey) {
-    if (const std::optional<Address> counter = survey.image.program_counter) {
-        const std::optional<SourceLine> place = survey.firmware.debug_info().line_at(*counter);
-        for (const char* file :
-             {"mem.c", "memp.c",   "pbuf.c",     "tcp.c",         "tcp_in.c",   "tcp_out.c", "udp.c",
-              "raw.c", "ip4.c",    "ip4_frag.c", "ip6.c",         "ip6_frag.c", "icmp.c",    "icmp6.c",
-              "nd6.c", "etharp.c", "ethernet.c", "inet_chksum.c", "netbuf.c",   "api_msg.c"}) {
-            if (place && place->file == file) return fmt::format("at {}:{}", place->file, place->line);
+void check_other_heaps(Survey& survey) {
+    const Memory& memory = survey.image.memory;
+    for (const OutsidePointer& pointer : pointers_out_of_sections(survey.device)) {
+        // A pointer to the end of a heap points just past its memory.
+        if (!survey.is_whole || memory.has(pointer.address, 1) || memory.has(pointer.address - 1, 1))
+            continue;
+        const Doubt doubt{
+            fmt::format("the image lacks {:#010x}, which {} points to, so no block can be called leaked",
+                        pointer.address, pointer.from),
+            "Dump that RAM too, with the GDB commands in this report"};
+        if (!survey.unseen_heap) survey.unseen_heap = doubt;
+        if (!pointer.is_of_rtos) continue;
+        survey.is_whole = false;
+        survey.inspection.doubts.push_back(doubt);
+    }
+}
+
+/// They are corruption, unless a call was in progress that may have been about to mend them.
+void settle_inconsistencies(Survey& survey) {
+    Inspection& inspection = survey.inspection;
+    for (const std::string& finding : survey.inconsistencies) {
+        if (survey.activity.may_be_busy()) {
+            inspection.warnings.push_back("This may only be a call in progress: " + finding);
+        } else {
+            inspection.corruption.push_back(finding);
         }
-    }
-    return survey.device.variable("ip_data")["current_netif"].number() != 0 ? "while it handled a packet"
-                                                                            : "";
-}
-
-/// Whether the blocks that are left without a claim have leaked.
-bool can_tell_leaks(Survey& survey, const std::string& call) {
-    Inspection& inspection = survey.inspection;
-    if (!survey.lists_every_block) {
-        inspection.doubts.push_back(
-            {"lwIP takes memory from malloc, whose blocks cannot be listed, so a leak there would not show",
-             "Compare the blocks of two dumps, or build with MEM_LIBC_MALLOC 0 for the hunt"});
-    }
-    if (call.empty()) return survey.is_whole;
-    inspection.doubts.push_back(
-        {"the device was halted inside lwIP, " + call + ", where blocks are between holders",
-         "Let it run, and halt it again when it is idle"});
-    const auto is_lost = [](const auto& entry) { return entry.second.is_used && !entry.second.claim; };
-    const auto lost = static_cast<std::size_t>(
-        std::count_if(survey.allocations.begin(), survey.allocations.end(), is_lost));
-    return survey.is_whole && lost > most_blocks_in_hand;
-}
-
-void settle_unclaimed(Survey& survey, bool can_tell) {
-    for (auto& [address, block] : survey.allocations) {
-        if (!block.is_used || block.claim || (can_tell && !block.is_doubtful)) continue;
-        block.claim = Claim{};
-        survey.spread_claim(block);
-    }
-    explain_leaks(survey);
-    Inspection& inspection = survey.inspection;
-    std::size_t leaked = 0;
-    for (const Leak& leak : inspection.leaks) leaked += leak.blocks;
-    if (leaked != 0 || (can_tell && survey.lists_every_block)) inspection.leaked = leaked;
-    if (leaked != 0 && leaked <= most_blocks_in_hand && survey.image.registers.empty()) {
-        inspection.warnings.emplace_back(
-            "A dump has no registers. If the device was busy, one of them may point to what seems leaked.");
     }
 }
 
@@ -111,43 +98,35 @@ void list_blocks(Survey& survey) {
     for (const auto& [address, block] : survey.allocations) {
         const Claim claim = block.claim.value_or(Claim{});
         if (block.is_used)
-            blocks.push_back(
-                {address, block.size, block.pool, claim.holder, claim.pointed_to_by, claim.flow});
+            blocks.push_back({address, block.size, block.pool, claim.holder, claim.pointed_to_by, claim.flow,
+                              claim.is_proven});
         if (block.pool == heap_name && piece != survey.inspection.heap_layout.end())
             (piece++)->id = name(claim.holder);
     }
 }
 
-void add_doubts(Survey& survey) {
-    Inspection& inspection = survey.inspection;
-    const auto count = [&](Holder holder) {
-        return static_cast<std::size_t>(std::count_if(
-            survey.allocations.begin(), survey.allocations.end(),
-            [&](const auto& entry) { return entry.second.claim && entry.second.claim->holder == holder; }));
-    };
-    if (count(Holder::call_stack) != 0 && !survey.image.stack_pointer) {
-        inspection.doubts.push_back({fmt::format("only a stack points to {}, and without the stack pointer "
-                                                 "that may be a call that has returned",
-                                                 plural(count(Holder::call_stack), "block")),
-                                     "Give --sp with the value that GDB's print/x $sp shows"});
-        if (inspection.dump_commands.empty()) add_dump_commands(survey);
-    }
-    if (count(Holder::unknown) != 0) {
-        inspection.doubts.push_back(
-            {"the holder of " + plural(count(Holder::unknown), "block") + " is not known",
-             "Halt the device again, and see whether they stay"});
-    }
-    if (std::none_of(inspection.usage.begin(), inspection.usage.end(),
-                     [](const Usage& each) { return each.failures; })) {
-        inspection.doubts.push_back(
-            {"the firmware keeps no statistics, so a shortage that has passed would not show",
-             "Build with LWIP_STATS, MEM_STATS and MEMP_STATS 1"});
-    }
+void check_statistics(Survey& survey) {
+    const std::vector<Usage>& usage = survey.inspection.usage;
+    if (survey.has_bad_counters || !survey.is_whole ||
+        std::any_of(usage.begin(), usage.end(), [](const Usage& each) { return each.failures; }))
+        return;
+    survey.inspection.doubts.push_back(
+        {"the firmware keeps no statistics, so a shortage that has passed would not show",
+         "Build with LWIP_STATS, MEM_STATS and MEMP_STATS 1"});
+}
+
+/// Whether another dump, or its stack pointer, would settle what this one leaves open.
+bool needs_another_dump(const Survey& survey) {
+    const Inspection& inspection = survey.inspection;
+    const bool is_open = inspection.unproven != 0 || !inspection.leaked;
+    return !survey.is_whole || survey.has_bad_counters ||
+           (is_open && (survey.unseen_heap || !survey.image.stack_pointer));
 }
 
 }  // namespace
 
 Inspection inspect_image(const Firmware& firmware, const Image& image, const std::string& source) {
+    check_plain_dumps(image.memory);
     Survey survey(firmware, image, source);
     if (survey.layout.pools.empty()) {
         throw Failure(firmware.file().name() + " has none of the pools of lwIP 2",
@@ -155,34 +134,37 @@ Inspection inspect_image(const Firmware& firmware, const Image& image, const std
     }
     check_same_build(survey.device, survey.layout, source);
     check_coverage(survey);
+    check_other_heaps(survey);
     list_pool_elements(survey);
     list_heap_blocks(survey);
+    skip_free_chunks(survey);
     find_freertos_objects(survey);
     find_main_stack(survey);
+    find_activity(survey);
     follow_queues(survey);
     follow_pointers(survey);
-    const std::string call = call_in_progress(survey);
-    settle_unclaimed(survey, can_tell_leaks(survey, call));
-    for (const std::string& finding : survey.inconsistencies) {
-        if (call.empty()) survey.inspection.corruption.push_back(finding);
-        if (!call.empty())
-            survey.inspection.warnings.push_back("This may only be the call in progress: " + finding);
-    }
+    check_pbufs(survey);
+    settle_unproven(survey);
+    settle_inconsistencies(survey);
     list_blocks(survey);
-    add_doubts(survey);
-    conclude(survey.inspection);
+    check_statistics(survey);
+    explain_shortages(survey);
+    if (needs_another_dump(survey)) add_dump_commands(survey);
     return std::move(survey.inspection);
 }
 
 Image read_image(const Firmware& firmware, GdbClient& target) {
     Image image;
     set_registers(target.read_registers(), firmware.file().machine(), RegisterOrder::gdb, image);
-    // The first pass reads the variables that say where the heaps are.
-    for (int pass = 0; pass < 2; ++pass) {
-        for (const Range range : ranges_to_dump(firmware, image)) {
+    std::vector<Range> asked;
+    for (int pass = 0; pass < most_passes; ++pass) {
+        const std::vector<Range> ranges = ranges_to_dump(firmware, image);
+        if (ranges == asked) break;
+        for (const Range range : ranges) {
             for (const Range gap : image.memory.missing(range)) target.read(gap, image.memory);
         }
         check_same_build({firmware, image.memory}, layout_of({firmware, image.memory}), "the target");
+        asked = ranges;
     }
     for (const ElfSection& section : firmware.sections()) {
         if (section.is_code)

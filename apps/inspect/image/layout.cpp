@@ -68,6 +68,7 @@ void cut_up(PoolLayout& pool, const Layout& layout, std::uint32_t link_size) {
         pool.stride = (bytes + 1 - layout.aligned(1)) / pool.count;
         // The link and one guard come before the element, and a guard as large after it.
         pool.header_size = (pool.stride - layout.aligned(pool.element_size) + layout.aligned(link_size)) / 2;
+        pool.guard_size = pool.header_size - std::min(pool.header_size, layout.aligned(link_size));
     }
     const bool fits = pool.element_size != 0 &&
                       std::uint64_t{pool.header_size} + pool.element_size <= pool.stride &&

@@ -13,6 +13,7 @@ struct PoolLayout {
     std::uint32_t stride = 0;
     std::uint32_t element_size = 0;
     std::uint32_t header_size = 0;  ///< From a slot to its element. MEMP_OVERFLOW_CHECK makes it more than 0.
+    std::uint32_t guard_size = 0;   ///< Of the guards on both sides of an element.
     Address free_list = 0;          ///< Of the variable that heads it.
     Address statistics = 0;
 

@@ -1,8 +1,9 @@
-// A leaked frame still has its headers, and they lead to the code that got it.
+// A leaked frame still has its headers, and they lead to the code that got it last.
 #include <fmt/format.h>
 
 #include <set>
 
+#include "inspect/image/flows.hpp"
 #include "inspect/image/survey.hpp"
 #include "pbufkit/netif/frame.hpp"
 
@@ -18,10 +19,23 @@ struct FoundFrame {
     bool is_arp;
 };
 
+/// A buffer that was allocated anew still has the headers of the frame that was in it before.
+bool is_frame_of(const FoundFrame& frame, const Object& pbuf) {
+    if (frame.payload_at == 0) return true;
+    // From lwIP 2.1 on, a frame that the stack has taken notes its interface.
+    if (pbuf["if_idx"] && pbuf["if_idx"].number() == 0) return false;
+    const netif::Headers& headers = frame.headers;
+    if (frame.payload_at < headers.transport_at || frame.is_arp) return true;  // Padding is not cut off yet.
+    const std::size_t end = headers.transport_at + headers.transport_length;
+    return frame.payload_at + pbuf["len"].number() <= end &&
+           frame.payload_at + pbuf["tot_len"].number() >= end;
+}
+
 /// The nearest Ethernet header that lies at or before the payload, in the pbuf's own block or just before
 /// the bytes that it refers to.
 std::optional<FoundFrame> frame_in(const Survey& survey, const Allocation& block) {
-    const Address payload = survey.device.at(block.type, block.address)["payload"].number();
+    const Object pbuf = survey.device.at(block.type, block.address);
+    const Address payload = pbuf["payload"].number();
     const std::uint32_t inside = payload - block.address - block.type->size;
     const std::size_t room = inside < block.size ? inside : netif::max_headers_size;
     constexpr std::size_t padding = 2;  // ETH_PAD_SIZE puts the header after the payload's start.
@@ -31,47 +45,70 @@ std::optional<FoundFrame> frame_in(const Survey& survey, const Allocation& block
         const netif::Frame frame{std::as_bytes(std::span(bytes)), UINT16_MAX};
         if (bytes.size() < netif::max_headers_size) continue;
         const netif::Headers headers(frame);
-        const bool is_arp = headers.arp(frame).has_value();
-        if (headers.is_ip() || is_arp) return FoundFrame{headers, back - std::min(back, padding), is_arp};
+        const FoundFrame found{headers, back - std::min(back, padding), headers.arp(frame).has_value()};
+        if (headers.is_ip() || found.is_arp)
+            return is_frame_of(found, pbuf) ? std::optional(found) : std::nullopt;
     }
     return std::nullopt;
 }
 
-/// The function in `callback` of the first control block of a list for which `key` is `value`.
-std::string callback_of(const Survey& survey, const Object& head, std::string_view key, std::uint32_t value,
+/// A reply that is made in the buffer of its request has the device's own address as its source too.
+bool was_sent(const FoundFrame& frame, const Device& device) {
+    const std::vector<Object> interfaces = interfaces_of(device);
+    const auto is_source = [&](const Object& netif) {
+        const auto& source = frame.headers.ethernet->source.octets;
+        const std::string_view own = device.memory.bytes(netif["hwaddr"].address(), source.size());
+        return std::ranges::equal(std::as_bytes(std::span(own)), std::as_bytes(std::span(source)));
+    };
+    return frame.headers.ethernet && std::any_of(interfaces.begin(), interfaces.end(), is_source);
+}
+
+/// lwIP moves the payload past the headers before it calls a callback, and keeps bare acknowledgements.
+bool was_delivered(const FoundFrame& frame) {
+    const netif::Headers& headers = frame.headers;
+    if (headers.tcp && headers.tcp_payload() == 0) return false;
+    return !frame.is_arp && (frame.payload_at > headers.transport_at || (!headers.tcp && !headers.udp));
+}
+
+/// The function in `callback` of the control block of a list that takes `flow`. One for its peer comes first.
+std::string callback_of(const Survey& survey, const Object& head, const Flow& flow,
                         std::string_view callback) {
+    Address function = 0;
     Object pcb = head.target();
     for (int count = 0; pcb && count < most_control_blocks; ++count, pcb = pcb["next"].target()) {
-        if (pcb[key].number() == value) return survey.firmware.describe_function(pcb[callback].number());
+        const bool takes_flow = pcb["protocol"] ? pcb["protocol"].number() == flow.protocol
+                                                : pcb["local_port"].number() == flow.local_port;
+        if (takes_flow && (function == 0 || pcb["remote_port"].number() == flow.remote_port))
+            function = pcb[callback].number();
     }
-    return {};
+    return survey.firmware.describe_function(function);
 }
 
 void name_callback(const Survey& survey, const Flow& flow, Leak& leak) {
-    const Device& device = survey.device;
-    if (flow.protocol == wire::protocol::udp) {
-        leak.callback =
-            callback_of(survey, device.variable("udp_pcbs"), "local_port", flow.local_port, "recv");
-    } else if (flow.protocol == wire::protocol::tcp) {
-        leak.callback =
-            callback_of(survey, device.variable("tcp_active_pcbs"), "local_port", flow.local_port, "recv");
-    } else {
-        leak.callback = callback_of(survey, device.variable("raw_pcbs"), "protocol", flow.protocol, "recv");
-    }
-    if (leak.callback.starts_with("recv_udp ") || leak.callback.starts_with("recv_tcp ")) {
+    const bool is_tcp = flow.protocol == wire::protocol::tcp;
+    const char* others = flow.protocol == wire::protocol::udp ? "udp_pcbs" : "raw_pcbs";
+    leak.callback =
+        callback_of(survey, survey.device.variable(is_tcp ? "tcp_active_pcbs" : others), flow, "recv");
+    const std::string name = leak.callback.substr(0, leak.callback.find(' '));
+    if (name == "recv_udp" || name == "recv_tcp") {
         leak.hint =
-            "A netconn or socket got them. Its thread must free what netconn_recv gives it, with "
+            "It was last given to a netconn or a socket. A thread must free what netconn_recv gives it, with "
             "netbuf_delete.";
-    } else if (!leak.callback.empty()) {
-        leak.hint =
-            fmt::format("lwIP gave them to {}, which must call pbuf_free on every path.", leak.callback);
-    } else if (flow.protocol == wire::protocol::tcp) {
-        const std::string accept = callback_of(survey, device.variable("tcp_listen_pcbs")["listen_pcbs"],
-                                               "local_port", flow.local_port, "accept");
+    } else if (!name.empty()) {
+        leak.hint = fmt::format(
+            "It was last given to {}. A pbuf_free is missing there, in code that it passes packets to, or "
+            "after a "
+            "pbuf_ref.",
+            leak.callback);
+    } else if (is_tcp) {
+        const std::string accept =
+            callback_of(survey, survey.device.variable("tcp_listen_pcbs")["listen_pcbs"], flow, "accept");
         leak.hint =
             accept.empty()
-                ? "Their connection is gone."
-                : fmt::format("Their connection is gone. Look at the receive callback that {} sets.", accept);
+                ? "Its connection is gone."
+                : fmt::format(
+                      "Its connection is gone. It was last given to the receive callback that {} sets.",
+                      accept);
     }
 }
 
@@ -121,19 +158,17 @@ private:
         const std::optional<FoundFrame> frame =
             packet != nullptr && packet->is_pbuf() ? frame_in(survey_, *packet) : std::nullopt;
         Flow flow;
-        Leak kind = frame ? kind_of(*frame, packet->pool, flow) : kind_of(head);
+        Leak kind = frame ? kind_of(*frame, was_sent(*frame, survey_.device), flow) : kind_of(head);
         head.claim = {Holder::leaked, kind.what, flow};
         if (!kinds_.contains(kind.what) && kind.hint.empty() && frame) name_callback(survey_, flow, kind);
         kinds_.emplace(kind.what, kind);
         survey_.spread_claim(head);
     }
 
-    static Leak kind_of(const FoundFrame& frame, std::string_view pool, Flow& flow) {
-        const bool is_whole = frame.payload_at == 0;
-        const bool is_sent = is_whole && pool == heap_name;
+    static Leak kind_of(const FoundFrame& frame, bool is_sent, Flow& flow) {
         flow = frame.headers.flow(is_sent);
         // TCP's input turns the ports into host order where they lie.
-        if (frame.headers.tcp && frame.payload_at > frame.headers.transport_at) {
+        if (frame.headers.tcp && !is_sent && frame.payload_at > frame.headers.transport_at) {
             flow.local_port = __builtin_bswap16(flow.local_port);
             flow.remote_port = __builtin_bswap16(flow.remote_port);
         }
@@ -144,12 +179,14 @@ private:
                     .hint =
                         "The sender must free a pbuf after udp_send, and the driver must free each reference "
                         "that it takes."};
-        if (!is_whole) return {.pool = {}, .what = traffic};
+        if (frame.payload_at == 0)
+            return {.pool = {},
+                    .what = traffic + ", with its Ethernet header",
+                    .hint = "The stack never took it. A driver must free a frame when netif->input fails."};
+        if (was_delivered(frame)) return {.pool = {}, .what = traffic};
         return {.pool = {},
-                .what = traffic + ", with its Ethernet header",
-                .hint =
-                    "Either it was sent and not freed, or the stack never took it: a driver must free a "
-                    "frame when netif->input fails."};
+                .what = traffic + ", which no callback kept",
+                .hint = "Look for a pbuf_ref without its pbuf_free, in the driver or in a hook."};
     }
 
     static Leak kind_of(const Allocation& block) {

@@ -1,5 +1,7 @@
 // Below the stack pointer lie the pointers of calls that have returned, and they would hide leaks.
+#include "inspect/image/c_library.hpp"
 #include "inspect/image/coverage.hpp"
+#include "inspect/image/other_heaps.hpp"
 #include "inspect/image/survey.hpp"
 
 namespace pbufkit::app::inspect {
@@ -29,6 +31,12 @@ void find_main_stack(Survey& survey) {
     const Range heap = c_heap(survey.device);
     survey.add_zone(heap, Claim{Holder::application, "a block from malloc"});
     const std::uint64_t live = area.contains(pointer) ? pointer : area.end;
+    if (area.contains(pointer)) survey.runnable_stacks.push_back({pointer, area.end});
+    // The room between the variables and the stack is a common place for a heap.
+    for (const Range other : ranges_around(pointers_out_of_sections(survey.device))) {
+        survey.add_zone({std::max(other.begin, area.begin), std::min(other.end, live)},
+                        Claim{Holder::application, "a block of a heap above the variables"});
+    }
     if (area.contains(pointer) || is_in_task) {
         if (heap.end == 0 && area.contains(heap.begin)) {
             survey.add_zone({heap.begin, live},

@@ -1,8 +1,10 @@
 // Searches all memory for pointers to the blocks that are on none of lwIP's lists, as a conservative garbage
 // collector does. A pointer into the middle of a block counts, since DMA descriptors have only those.
+// Any such pointer may be stale, so it proves nothing unless it waits in a queue of the RTOS.
 #include <fmt/format.h>
 
 #include "inspect/image/coverage.hpp"
+#include "inspect/image/flows.hpp"
 #include "inspect/image/survey.hpp"
 
 namespace pbufkit::app::inspect {
@@ -11,7 +13,7 @@ namespace {
 /// From the best evidence to the worst.
 constexpr std::array precedence{Holder::mailbox, Holder::application, Holder::call_stack, Holder::unknown};
 
-/// lwIP leaves these pointing at the last packet that it handled.
+/// lwIP leaves these pointing at the last packet that it handled. While it handles one, they are live.
 void skip_leftovers(Survey& survey) {
     const Variable* segment = survey.firmware.variable("inseg");
     for (const Variable& variable : survey.firmware.variables()) {
@@ -21,9 +23,11 @@ void skip_leftovers(Survey& survey) {
             (segment == nullptr || variable.file.empty() || segment->file.empty() ||
              variable.file == segment->file);
         const bool is_descriptor = variable.type != nullptr && variable.type->is_record("memp_desc");
-        if (is_tcp_input || is_descriptor || name == "ip_data" || name == "lfree") {
-            survey.add_zone({variable.address, std::uint64_t{variable.address} + variable.size},
-                            std::nullopt);
+        const Range range{variable.address, std::uint64_t{variable.address} + variable.size};
+        if (is_tcp_input && survey.activity.is_in_input) {
+            survey.add_zone(range, Claim{Holder::call_stack, name});
+        } else if (is_tcp_input || is_descriptor || name == "ip_data" || name == "lfree") {
+            survey.add_zone(range, std::nullopt);
         }
     }
 }
@@ -42,10 +46,14 @@ public:
             if (const Allocation* block = unclaimed(value))
                 offer(*block, value, Claim{Holder::call_stack, "a register"});
         }
-        const std::vector<const Allocation*> queued = claimed_blocks();
+        for (const auto& [value, claim] : survey_.messages) {
+            if (const Allocation* block = unclaimed(value)) offer(*block, value, claim);
+        }
+        settle_proven();
+        const std::vector<const Allocation*> proven = claimed_blocks();
         for (const Holder holder : precedence) {
             settle(holder);
-            if (holder == Holder::application) follow_control_blocks(queued);
+            if (holder == Holder::application) follow_arguments(proven);
         }
     }
 
@@ -82,9 +90,29 @@ private:
         if (!claim) return;
         const auto place =
             std::find(precedence.begin(), precedence.end(), claim->holder) - precedence.begin();
-        const Offer offer{2 * static_cast<std::size_t>(place) + (pointer == block.address ? 0 : 1), *claim};
+        Offer offer{2 * static_cast<std::size_t>(place) + (pointer == block.address ? 0 : 1), *claim};
+        offer.claim.is_proven =
+            pointer == block.address && (claim->holder == Holder::mailbox || is_open_netconn(block));
         const auto [best, is_first] = offers_.emplace(block.address, offer);
         if (offer.rank < best->second.rank) best->second = offer;
+    }
+
+    /// Its control block vouches for it. That alone would not do: the application may have lost the netconn.
+    [[nodiscard]] bool is_open_netconn(const Allocation& block) const {
+        const Object netconn = survey_.device.at(block.type, block.address);
+        const Allocation* pcb = block.pool == "NETCONN" ? survey_.find(netconn["pcb"].number()) : nullptr;
+        if (pcb == nullptr || !pcb->is_used || awaits_close(netconn)) return false;
+        const Object owner = survey_.device.at(pcb->type, pcb->address);
+        return owner["callback_arg"].number() == block.address || owner["recv_arg"].number() == block.address;
+    }
+
+    void settle_proven() {
+        for (const auto& [address, offer] : offers_) {
+            if (offer.claim.is_proven) survey_.allocations.at(address).claim = offer.claim;
+        }
+        for (const Allocation* block : claimed_blocks()) {
+            if (block->claim && block->claim->is_proven) survey_.spread_claim(*block);
+        }
     }
 
     /// All direct pointers come before any that go through another block.
@@ -107,16 +135,13 @@ private:
         return blocks;
     }
 
-    /// A queued pbuf holds what it refers to. What a control block points to, as through `tcp_arg`, is the
-    /// application's.
-    void follow_control_blocks(const std::vector<const Allocation*>& queued) {
-        for (const Allocation* block : queued) {
+    /// What a control block points to and does not own, as through `tcp_arg`, is the application's.
+    void follow_arguments(const std::vector<const Allocation*>& blocks) {
+        for (const Allocation* block : blocks) {
             Allocation start = *block;
-            if (start.claim && start.type != nullptr && start.type->tag == "tcp_pcb") {
-                start.claim = {Holder::application,
-                               fmt::format("callback_arg of the tcp_pcb at {:#010x}", start.address),
-                               start.claim->flow};
-            }
+            const std::string kind = start.type == nullptr ? "block" : start.type->tag;
+            start.claim = {Holder::application, fmt::format("the {} at {:#010x}", kind, start.address),
+                           start.claim.value_or(Claim{}).flow};
             survey_.spread_claim(start);
         }
     }

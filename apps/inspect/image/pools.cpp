@@ -1,7 +1,7 @@
 // An element is in use if its pool's free list does not lead to it.
 #include <fmt/format.h>
 
-#include "inspect/image/survey.hpp"
+#include "inspect/image/damage.hpp"
 #include "inspect/pool_names.hpp"
 
 namespace pbufkit::app::inspect {
@@ -62,10 +62,10 @@ const Type* type_of_element(const Survey& survey, const Allocation& element) {
 }
 
 /// Gives how many are in use.
-std::uint32_t add_elements(const PoolLayout& pool, Survey& survey) {
-    const FreeList list = read_free_list(survey.device, pool);
+std::uint32_t add_elements(const PoolLayout& pool, const FreeList& list, Survey& survey) {
     const bool is_broken = !list.fault.empty();
     if (is_broken) survey.inspection.corruption.push_back(list.fault);
+    GuardCheck guards(survey.image.memory, pool.guard_size);
     std::uint32_t used = 0;
     for (std::uint32_t index = 0; index < pool.count; ++index) {
         Allocation element{pool.slot(index) + pool.header_size, pool.element_size, pool.name,
@@ -78,9 +78,38 @@ std::uint32_t add_elements(const PoolLayout& pool, Survey& survey) {
         element.is_doubtful = is_broken || is_unreferenced;
         if (!element.is_used && (element.is_pbuf() || element.type == nullptr))
             check_freed_pbuf(element, survey);
+        guards.check(element, element.size);
         used += survey.add(element).is_used ? 1U : 0U;
     }
+    guards.report(survey.inspection.corruption);
     return used;
+}
+
+/// A halt can fall between taking an element and counting it. A second free makes `used` wrap below 0.
+bool agrees_with_pool(const Object& statistics, std::uint32_t count, std::optional<std::uint32_t> used) {
+    const std::uint32_t peak = statistics["max"].number();
+    if (statistics["avail"].number() != count) return false;
+    return !used || (peak <= count && *used <= statistics["used"].number() + 1 &&
+                     (statistics["err"].number() == 0 || peak == count));
+}
+
+/// A pool of a part of the firmware that has not started has no free list yet.
+bool was_never_set_up(const PoolLayout& pool, const Device& device) {
+    const std::string_view bytes = device.memory.bytes(pool.first, std::size_t{pool.count} * pool.stride);
+    return device.number(pool.free_list) == 0U &&
+           device.at("stats_mem", pool.statistics)["avail"].number() == 0 &&
+           bytes.find_first_not_of('\0') == std::string_view::npos;
+}
+
+void list_elements(const PoolLayout& pool, Usage& usage, Survey& survey) {
+    const Object statistics = survey.device.at("stats_mem", pool.statistics);
+    const FreeList list = read_free_list(survey.device, pool);
+    const std::uint32_t used = add_elements(pool, list, survey);
+    const std::optional<std::uint32_t> counted = list.fault.empty() ? std::optional(used) : std::nullopt;
+    if (statistics.is_readable() && !agrees_with_pool(statistics, pool.count, counted))
+        distrust_counters(usage, survey);
+    if (counted || !usage.used) usage.used = used;
+    survey.add_zone(pool.array, std::nullopt);
 }
 
 void list_pool(PoolLayout pool, Survey& survey) {
@@ -93,10 +122,7 @@ void list_pool(PoolLayout pool, Survey& survey) {
     if (pool.count == 0 && pool.element_size == 0 && is_in_image) pool = guess_elements(survey, pool);
     if (pool.count != 0) usage.capacity = pool.count;
     if (pool.count != 0 && is_in_image) {
-        const std::size_t faults = survey.inspection.corruption.size();
-        const std::uint32_t used = add_elements(pool, survey);
-        if (faults == survey.inspection.corruption.size() || !usage.used) usage.used = used;
-        survey.add_zone(pool.array, std::nullopt);
+        if (!was_never_set_up(pool, survey.device)) list_elements(pool, usage, survey);
     } else if (is_in_image && pool.element_size == 0) {
         survey.inspection.doubts.push_back({"the optimiser left no descriptor of the pool " + pool.name,
                                             "Build with MEMP_STATS 1, or without LTO"});

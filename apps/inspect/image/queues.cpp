@@ -3,8 +3,8 @@
 
 #include <set>
 
+#include "inspect/image/damage.hpp"
 #include "inspect/image/flows.hpp"
-#include "inspect/image/survey.hpp"
 #include "pbufkit/stack/wire/ipv4.hpp"
 
 namespace pbufkit::app::inspect {
@@ -12,7 +12,6 @@ namespace {
 
 // Of `enum tcp_state`.
 constexpr std::uint32_t established = 4;
-constexpr std::uint32_t close_wait = 7;
 constexpr std::uint32_t time_wait = 10;
 
 class QueueWalk {
@@ -22,11 +21,12 @@ public:
     void run() {
         connections("tcp_active_pcbs");
         connections("tcp_tw_pcbs");
+        control_blocks();
         neighbours("arp_table", Holder::arp_queue);
         neighbours("neighbor_cache", Holder::neighbour_queue);
         fragments("ip_reassdata");
         fragments("ip6_reassdata");
-        loopback();
+        interfaces();
         sockets();
     }
 
@@ -38,20 +38,20 @@ private:
             block = &survey_.add({object.address(), object.type().size, std::string(heap_name)});
         }
         if (block == nullptr) {
-            if (!object.is_readable() && survey_.is_whole) {
-                survey_.inconsistencies.push_back(fmt::format("{} leads to {:#010x}, where there is no RAM.",
-                                                              claim.pointed_to_by, object.address()));
-            }
-            return object.is_readable();  // A driver may keep its pbufs in an array.
+            // A driver may keep its pbufs in an array.
+            if (!object.is_readable()) report_wild_link(claim.pointed_to_by, object.address(), survey_);
+            return object.is_readable();
         }
         if (!block->is_used) {
+            survey_.has_broken_links = true;
             survey_.inconsistencies.push_back(fmt::format(
                 "{} leads to {:#010x} in {}, which is free. It was freed while lwIP still had it queued.",
                 claim.pointed_to_by, block->address, block->pool));
             return false;
         }
-        if (!block->claim) block->claim = claim;
+        if (!block->claim) block->claim = {claim.holder, claim.pointed_to_by, claim.flow, true};
         if (block->address == object.address() && block->type == nullptr) block->type = &object.type();
+        block->is_walked = true;
         return true;
     }
 
@@ -62,6 +62,7 @@ private:
         std::set<Address> own;
         for (; item && claim(item, holder); item = next(item)) {
             if (!own.insert(item.address()).second) {
+                survey_.has_broken_links = true;
                 survey_.inspection.corruption.push_back(
                     fmt::format("{} has a cycle at {:#010x}.", holder.pointed_to_by, item.address()));
                 break;
@@ -83,14 +84,14 @@ private:
     }
 
     void connections(const std::string& variable) {
-        std::size_t unclosed = 0;
         for (const Object& pcb :
              list(device_.variable(variable, "tcp_pcb"), {Holder::tcp_connection, variable})) {
             const Flow flow = flow_of_pcb(pcb, wire::protocol::tcp);
             const std::uint32_t state = pcb["state"].number();
             const Holder open = state < established ? Holder::tcp_half_open : Holder::tcp_connection;
             if (Allocation* block = survey_.find(pcb.address()))
-                block->claim = {state == time_wait ? Holder::tcp_time_wait : open, variable, flow};
+                block->claim = {state == time_wait ? Holder::tcp_time_wait : open, variable, flow,
+                                !awaits_close(pcb)};
             for (const auto& [member, holder] : {std::pair{"unsent", Holder::tcp_unsent},
                                                  {"unacked", Holder::tcp_unacked},
                                                  {"ooseq", Holder::tcp_out_of_order},
@@ -98,14 +99,13 @@ private:
                 packets(pcb[member],
                         {holder, fmt::format("{} of the tcp_pcb at {:#010x}", member, pcb.address()), flow});
             }
-            unclosed += state == close_wait ? 1 : 0;
         }
-        if (unclosed != 0) {
-            survey_.inspection.warnings.push_back(
-                fmt::format("The peer has closed {} that the application has not. lwIP keeps those until it "
-                            "calls tcp_close.",
-                            plural(unclosed, "connection")));
-        }
+    }
+
+    void control_blocks() {
+        for (const char* variable : {"udp_pcbs", "raw_pcbs", "tcp_bound_pcbs", "next_timeout"})
+            list(device_.variable(variable), {Holder::application, variable});
+        list(device_.variable("tcp_listen_pcbs")["listen_pcbs"], {Holder::application, "tcp_listen_pcbs"});
     }
 
     void neighbours(std::string_view table, Holder holder) {
@@ -128,14 +128,21 @@ private:
         }
     }
 
-    void loopback() {
-        const Object all = device_.variable("netif_list", "netif");
-        Object netif = (all ? all : device_.variable("netif_default", "netif")).target();
-        for (int count = 0; netif.is_readable() && count <= UINT8_MAX;
-             ++count, netif = netif["next"].target()) {
-            list(netif["loop_first"], {Holder::loopback_queue,
-                                       fmt::format("loop_first of the netif at {:#010x}", netif.address())});
+    void interfaces() {
+        for (const Object& netif : interfaces_of(device_)) {
+            const std::string name = fmt::format("the netif at {:#010x}", netif.address());
+            list(netif["loop_first"], {Holder::loopback_queue, "loop_first of " + name});
+            for (const Object& slot : netif["client_data"].elements())
+                client_data(slot.number(), {Holder::application, "client_data of " + name});
         }
+    }
+
+    /// The state of DHCP and its kin, or a list of multicast groups.
+    void client_data(Address pointer, const Claim& holder) {
+        Allocation* block = survey_.find(pointer);
+        if (block == nullptr || !block->is_used || block->claim || block->address != pointer) return;
+        block->claim = {holder.holder, holder.pointed_to_by, {}, true};
+        if (block->pool.ends_with("_GROUP")) list(device_.at(block->type, pointer)["next"], holder);
     }
 
     /// What a `recv` left of a segment.

@@ -39,7 +39,11 @@ void Survey::add_zone(Range range, const std::optional<Claim>& claim) {
 std::vector<Address> Survey::pointers_in(const Allocation& allocation) const {
     if (allocation.is_pbuf()) {
         const Object pbuf = device.at(allocation.type, allocation.address);
-        return {pbuf["next"].number(), pbuf["payload"].number()};
+        std::vector<Address> pointers = owned_by(allocation);
+        // A queued fragment's payload starts with a link to the next fragment.
+        const Address link = device.number(pbuf["payload"].number()).value_or(0);
+        if (allocations.contains(link)) pointers.push_back(link);
+        return pointers;
     }
     std::vector<Address> pointers;
     const std::string_view bytes = image.memory.bytes(allocation.address, allocation.size);
@@ -51,12 +55,26 @@ std::vector<Address> Survey::pointers_in(const Allocation& allocation) const {
     return pointers;
 }
 
+std::vector<Address> Survey::owned_by(const Allocation& allocation) const {
+    const Object object = device.at(allocation.type, allocation.address);
+    if (!object) return {};
+    const std::string& tag = object.type().tag;
+    // An empty payload can lie just past its block, at the start of the next one.
+    if (tag == "pbuf")
+        return {object["next"].number(), object["len"].number() == 0 ? 0 : object["payload"].number()};
+    if (tag == "pbuf_custom_ref") return {object["next"].number(), object["original"].number()};
+    if (tag == "netbuf" || tag == "tcpip_msg") return {object["p"].number()};
+    if (tag == "netconn") return {object["pcb"].number()};
+    return {};
+}
+
 void Survey::spread_claim(const Allocation& start) {
+    const bool is_proven = start.claim && start.claim->is_proven;
     std::vector<const Allocation*> open{&start};
     while (!open.empty()) {
         const Allocation& holder = *open.back();
         open.pop_back();
-        for (const Address pointer : pointers_in(holder)) {
+        for (const Address pointer : is_proven ? owned_by(holder) : pointers_in(holder)) {
             Allocation* held = find(pointer);
             if (held == nullptr || !held->is_used || held->claim) continue;
             held->claim = start.claim;
@@ -80,29 +98,23 @@ bool starts_with_custom_pbuf(const Device& device, Address address) {
            device.firmware.function(pbuf["custom_free_function"].number()) != nullptr;
 }
 
-void check_freed_pbuf(const Allocation& block, Survey& survey) {
-    const Object pbuf = survey.device.at("pbuf", block.address);
-    const Object count = pbuf["ref"];
-    if (!count || count.type().size > 2) return;
-    const std::uint32_t below_zero = (1U << 8 * count.type().size) - count.number();
-    // Memory that was never used can hold anything, so the rest must look like a pbuf too.
-    const bool was_reference = block.pool == "PBUF" && pbuf["flags"].number() == 0 &&
-                               pbuf["len"].number() <= pbuf["tot_len"].number();
-    if (below_zero <= 4 && (was_reference || starts_with_pbuf(survey.device, block.address, block.size) ||
-                            starts_with_custom_pbuf(survey.device, block.address))) {
-        survey.inspection.corruption.push_back(
-            fmt::format("The pbuf at {:#010x} in {} was freed twice: it is free, and its reference count has "
-                        "wrapped to {}.",
-                        block.address, block.pool, count.number()));
-    }
-}
-
 void read_statistics(const Object& statistics, Usage& usage) {
     if (!statistics.is_readable()) return;
     usage.failures = statistics["err"].number();
     // lwIP 2.0.3 leaves the heap's peak at 0.
     if (const std::uint32_t peak = statistics["max"].number(); peak != 0 || usage.pool != heap_name)
         usage.peak = peak;
+}
+
+void distrust_counters(Usage& usage, Survey& survey) {
+    usage.used = usage.peak = usage.failures = std::nullopt;
+    if (std::exchange(survey.has_bad_counters, true)) return;
+    survey.inspection.doubts.push_back(
+        {fmt::format(
+             "the counters of {} contradict its memory, so a stray write or a faulty dump may have changed "
+             "more than them",
+             usage.pool),
+         "Dump all of the RAM again. If they stay wrong, set a watchpoint on them in GDB"});
 }
 
 }  // namespace pbufkit::app::inspect

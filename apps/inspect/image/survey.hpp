@@ -10,6 +10,8 @@ struct Claim {
     Holder holder = Holder::unknown;
     std::string pointed_to_by{};
     Flow flow{};
+    /// Whether a structure of lwIP's or the RTOS's says so. Any other pointer may be left from earlier.
+    bool is_proven = false;
 };
 
 /// A pool's element or a heap's block, free or not.
@@ -20,6 +22,7 @@ struct Allocation {
     bool is_used = true;
     const Type* type = nullptr;  ///< Of what it starts with, if that is known.
     bool is_doubtful = false;    ///< It may be free after all, so it cannot be called leaked.
+    bool is_walked = false;      ///< It is on one of lwIP's lists, whose walk has checked its link.
     std::optional<Claim> claim{};
 
     [[nodiscard]] bool is_pbuf() const { return type != nullptr && type->tag == "pbuf"; }
@@ -29,6 +32,17 @@ struct Allocation {
 struct Zone {
     std::uint64_t end = 0;
     std::optional<Claim> claim;  ///< Without one its words are stale, and count for nothing.
+};
+
+/// What the processor, and each task that it may have left in mid-call, was doing.
+struct Activity {
+    /// Where lwIP or a queue was at work, as in "in tcp_output (tcp_out.c)". Empty if nothing shows that.
+    std::string call{};
+    bool is_in_input = false;  ///< lwIP has a packet in hand, though its thread may be blocked.
+    bool is_known = true;      ///< False without a stack pointer or an RTOS.
+    bool is_idle = false;      ///< The idle task runs, so no register holds a block.
+
+    [[nodiscard]] bool may_be_busy() const { return !call.empty() || is_in_input || !is_known; }
 };
 
 struct Survey {
@@ -44,7 +58,10 @@ struct Survey {
     void add_zone(Range range, const std::optional<Claim>& claim);
     /// Where the pointers that a block keeps point to.
     [[nodiscard]] std::vector<Address> pointers_in(const Allocation& allocation) const;
-    /// Gives its claim to each unclaimed block that can be reached from `start`.
+    /// Those of them that make it the owner of what they point to, by lwIP's own rules.
+    [[nodiscard]] std::vector<Address> owned_by(const Allocation& allocation) const;
+    /// Gives its claim to each unclaimed block that can be reached from `start`. Proof goes only by
+    /// ownership.
     void spread_claim(const Allocation& start);
 
     const Firmware& firmware;
@@ -54,30 +71,45 @@ struct Survey {
     Inspection inspection;
     std::map<Address, Allocation> allocations;
     std::map<std::uint64_t, Zone> zones;
+    /// The pointers that wait in stream buffers, where they need not lie in aligned words.
+    std::vector<std::pair<Address, Claim>> messages;
+    /// The live part of each stack whose code may be in the middle of something.
+    std::vector<Range> runnable_stacks;
+    Activity activity;
     /// Like corruption, but lwIP passes through these states in the middle of a call.
     std::vector<std::string> inconsistencies;
-    bool lists_every_block = true;  ///< False when they come from the C library's heap.
-    bool is_whole = true;           ///< Whether all memory that could point to a block was read.
+    std::optional<Doubt> unseen_heap;  ///< Memory that the image lacks, and that may or may not matter.
+    bool lists_every_block = true;     ///< False when they come from the C library's heap.
+    bool is_whole = true;              ///< Whether all memory that the firmware is known to use was read.
+    bool has_broken_links = false;     ///< Blocks behind a break look lost, but have not leaked.
+    bool has_bad_counters = false;
 };
 
 /// Whether a pbuf with its payload behind it could start this block. It may have been freed.
 bool starts_with_pbuf(const Device& device, Address address, std::uint32_t size);
 /// Whether a driver's `pbuf_custom` is there.
 bool starts_with_custom_pbuf(const Device& device, Address address);
-/// Reports a free block whose pbuf was freed once more.
-void check_freed_pbuf(const Allocation& block, Survey& survey);
 /// Takes the peak and the failures from a `struct stats_mem`, if the build has that.
 void read_statistics(const Object& statistics, Usage& usage);
+/// Forgets the counters of a pool that contradicts them.
+void distrust_counters(Usage& usage, Survey& survey);
 
 // The steps, in their order.
 
 void list_pool_elements(Survey& survey);
 void list_heap_blocks(Survey& survey);
+void skip_free_chunks(Survey& survey);
 void find_freertos_objects(Survey& survey);
 void find_main_stack(Survey& survey);
+void find_activity(Survey& survey);
 void follow_queues(Survey& survey);
 void follow_pointers(Survey& survey);
+void check_pbufs(Survey& survey);
+/// Decides whether the blocks that are left without a claim have leaked, and counts those without proof.
+void settle_unproven(Survey& survey);
 /// Sorts the blocks that are left without a claim into kinds, and claims them as leaked.
 void explain_leaks(Survey& survey);
+/// Says which limits ran out, and for which of them a larger size is no cure.
+void explain_shortages(Survey& survey);
 
 }  // namespace pbufkit::app::inspect

@@ -26,7 +26,7 @@ struct mem {
     u8_t used;
 };
 
-enum { header_size = 8 };
+enum { header_size = 8, guard_size = 16 };
 
 struct stats_ lwip_stats;
 LWIP_DECLARE_MEMORY_ALIGNED(ram_heap, MEM_SIZE + 2 * header_size);
@@ -35,13 +35,23 @@ struct mem* ram_end;
 static struct mem* last_block;
 
 void give_back(const struct memp_desc* pool, void* element) {
-    ((struct memp*)element)->next = *pool->tab;
-    *pool->tab = element;
+    struct memp* slot = (struct memp*)((u8_t*)element - MEMP_SIZE);
+    slot->next = *pool->tab;
+    *pool->tab = slot;
+    --pool->stats->used;
 }
 
 static void start_pool(const struct memp_desc* pool) {
-    for (int index = 0; index < pool->num; ++index)
-        give_back(pool, (u8_t*)LWIP_MEM_ALIGN(pool->base) + index * pool->size);
+    const int stride = MEMP_SIZE + MEMP_ALIGN_SIZE(pool->size);
+    for (int index = 0; index < pool->num; ++index) {
+        u8_t* element = (u8_t*)LWIP_MEM_ALIGN(pool->base) + index * stride + MEMP_SIZE;
+        if (MEMP_OVERFLOW_CHECK) {
+            memset(element - guard_size, 0xCD, guard_size);
+            memset(element + pool->size, 0xCD, guard_size);
+        }
+        give_back(pool, element);
+    }
+    pool->stats->used = 0;
     pool->stats->avail = pool->num;
 }
 
@@ -51,7 +61,7 @@ void start_allocators(void) {
     ram = LWIP_MEM_ALIGN(ram_heap);
     ram_end = (struct mem*)(ram + MEM_SIZE);
     last_block = (struct mem*)ram;
-    last_block->next = MEM_SIZE;
+    last_block->next = lwip_stats.mem.avail = MEM_SIZE;
 }
 
 void* take(const struct memp_desc* pool) {
@@ -61,8 +71,8 @@ void* take(const struct memp_desc* pool) {
         return NULL;
     }
     *pool->tab = element->next;
-    pool->stats->max = ++pool->stats->used;
-    return memset(element, 0, pool->size);
+    if (++pool->stats->used > pool->stats->max) ++pool->stats->max;
+    return memset((u8_t*)element + MEMP_SIZE, 0, pool->size);
 }
 
 void* take_from_heap(u16_t size) {

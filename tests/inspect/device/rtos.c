@@ -1,4 +1,6 @@
 /* The members of FreeRTOS's structures that `inspect` reads, in an order of their own. */
+#include <string.h>
+
 #include "device.h"
 
 struct QueueDefinition {
@@ -15,6 +17,16 @@ struct tskTaskControlBlock {
     char pcTaskName[8];
     struct ListItem xStateListItem, xEventListItem;
 };
+
+struct StreamBufferDef_t {
+    u8_t* pucBuffer;
+    unsigned xLength, xHead, xTail, xTriggerLevelBytes;
+};
+
+struct A_BLOCK_LINK {
+    struct A_BLOCK_LINK* pxNextFreeBlock;
+    unsigned xBlockSize;
+} xStart;
 
 struct pbuf* slots[4];
 struct QueueDefinition queue;
@@ -33,4 +45,35 @@ void plant_rtos(void) {
     task_stack[20] = expect("call_stack", pool_pbuf());
     task_stack[10] = expect("leaked", pool_pbuf());
     task = (struct tskTaskControlBlock){task_stack, task_stack + 16, "reader", {&task}, {&task}};
+}
+
+SCENE(blocked_task) {
+    task_stack[20] = pool_pbuf();
+    task = (struct tskTaskControlBlock){task_stack, task_stack + 16, "reader", {&task}, {&task}};
+}
+
+/* Each message has its length before it. The first was read, and the second waits at an odd address. */
+SCENE(message_buffer) {
+    static struct {
+        struct StreamBufferDef_t state;
+        u8_t bytes[32];
+    } buffer;
+    void* const messages[] = {expect("leaked", pool_pbuf()), expect("mailbox", pool_pbuf())};
+    memcpy(buffer.bytes + 4, &messages[0], sizeof(void*));
+    memcpy(buffer.bytes + 13, &messages[1], sizeof(void*));
+    buffer.state = (struct StreamBufferDef_t){buffer.bytes, sizeof buffer.bytes, 17, 9, 1};
+}
+
+/* As heap_5 can have it: a queue, and the free block after it, lie in a RAM that no section is in. */
+SCENE(second_ram) {
+    struct {
+        struct QueueDefinition queue;
+        struct pbuf* slots[2];
+        struct A_BLOCK_LINK rest;
+    }* heap = (void*)0x21000000;
+    heap->slots[0] = expect("mailbox", pool_pbuf());
+    heap->queue =
+        (struct QueueDefinition){2, sizeof(void*), 1, heap->slots, heap->slots + 1, heap->slots + 2};
+    heap->rest.xBlockSize = 64;
+    xStart.pxNextFreeBlock = &heap->rest;
 }
