@@ -16,6 +16,9 @@ void Playback::apply(const Event& event) {
     auto& live = live_[static_cast<std::size_t>(event.resource)];
     time_ = event.time;
     if (event.kind == Event::Kind::arrival) frame_ = event.frame;
+    if (event.kind < Event::Kind::allocate || event.kind == Event::Kind::failure) return;
+    std::optional<RunningShares>& shares = shares_[static_cast<std::size_t>(event.resource)];
+    if (shares && live.contains(event.index)) shares->remove(live[event.index]);
     if (event.kind == Event::Kind::release) live.erase(event.index);
     if (event.kind == Event::Kind::allocate) {
         live[event.index] = {
@@ -26,6 +29,7 @@ void Playback::apply(const Event& event) {
         block.amount = event.amount;
         block.holder = event.holder;
         block.flow = event.flow;
+        if (shares) shares->add(block);
     }
 }
 
@@ -33,6 +37,15 @@ std::vector<TrackedBlock> Playback::blocks(Resource resource) const {
     std::vector<TrackedBlock> blocks;
     for (const auto& [index, block] : live_[static_cast<std::size_t>(resource)]) blocks.push_back(block);
     return blocks;
+}
+
+std::vector<HolderShare> Playback::shares(Resource resource) {
+    std::optional<RunningShares>& shares = shares_[static_cast<std::size_t>(resource)];
+    if (!shares) {
+        shares.emplace();
+        for (const TrackedBlock& block : blocks(resource)) shares->add(block);
+    }
+    return shares->at(time_);
 }
 
 }  // namespace pbufkit::app

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
+#include "analysis/running_shares.hpp"
 #include "pbufkit/mem/tracker.hpp"
 #include "pbufkit/stack/time.hpp"
 
@@ -54,7 +56,12 @@ public:
 
     [[nodiscard]] Time time() const { return time_; }
     [[nodiscard]] std::uint64_t frame() const { return frame_; }
+    [[nodiscard]] std::size_t count(Resource resource) const {
+        return live_[static_cast<std::size_t>(resource)].size();
+    }
     [[nodiscard]] std::vector<TrackedBlock> blocks(Resource resource) const;
+    /// Only the first call for a resource visits its blocks.
+    std::vector<HolderShare> shares(Resource resource);
 
 private:
     void apply(const Event& event);
@@ -64,6 +71,7 @@ private:
     Time time_;
     std::uint64_t frame_;
     std::array<std::map<std::uint32_t, TrackedBlock>, detail::resource_count> live_;
+    std::array<std::optional<RunningShares>, detail::resource_count> shares_;
 };
 
 }  // namespace pbufkit::app

@@ -6,6 +6,7 @@ layer_sources = files(
   'jam_detector.cpp',
   'overview.cpp',
   'recorder.cpp',
+  'running_shares.cpp',
   'snapshot.cpp',
   'timeline.cpp',
   'verdict.cpp',

@@ -12,9 +12,9 @@ constexpr std::size_t most_intervals = 1024;  // About one for each pixel.
 constexpr std::size_t most_blocks_listed = 200;
 constexpr std::size_t most_blocks_kept = 40'000;  // About a megabyte of the page.
 
-void add_grouped(const std::vector<TrackedBlock>& blocks, Resource resource, Still& still) {
+void add_grouped(const std::vector<HolderShare>& shares, Resource resource, Still& still) {
     still.grouped.push_back(resource);
-    for (const HolderShare& share : group_by_holder(blocks, still.time)) {
+    for (const HolderShare& share : shares) {
         TrackedBlock rest{{resource}, share.amount,       share.holder,
                           {},         share.oldest_frame, still.time - share.oldest};
         for (const FlowShare& each : share.flows) {
@@ -26,13 +26,14 @@ void add_grouped(const std::vector<TrackedBlock>& blocks, Resource resource, Sti
     }
 }
 
-Still still_of(const Playback& playback) {
+Still still_of(Playback& playback) {
     Still still{playback.time(), playback.frame()};
     for (std::size_t i = 0; i < detail::resource_count; ++i) {
-        const std::vector<TrackedBlock> blocks = playback.blocks(static_cast<Resource>(i));
-        if (blocks.size() > most_blocks_listed) {
-            add_grouped(blocks, static_cast<Resource>(i), still);
+        const auto resource = static_cast<Resource>(i);
+        if (playback.count(resource) > most_blocks_listed) {
+            add_grouped(playback.shares(resource), resource, still);
         } else {
+            const std::vector<TrackedBlock> blocks = playback.blocks(resource);
             still.blocks.insert(still.blocks.end(), blocks.begin(), blocks.end());
         }
     }

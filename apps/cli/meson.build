@@ -10,4 +10,5 @@ layer_sources = files(
   'replay.cpp',
   'setup.cpp',
   'size.cpp',
+  'size_counters.cpp',
 )

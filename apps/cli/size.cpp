@@ -1,10 +1,7 @@
 #include "cli/publish.hpp"
-#include "inspect/configured.hpp"
-#include "inspect/console/console.hpp"
-#include "inspect/pool_names.hpp"
+#include "cli/size_counters.hpp"
 #include "report/data.hpp"
 #include "report/terminal.hpp"
-#include "support/text.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -23,27 +20,11 @@ lwip::Given given_in(const SizeOptions& options) {
         parse("--connections", options.connections, Unit::count, 0, 1'000'000)};
 }
 
-void add_statistics(const std::string& path, const lwip::Options& options, Setup& setup, lwip::Given& given) {
-    const inspect::Inspection console =
-        inspect::inspect_console(path, read_file(path, inspect::max_console_size));
-    if (console.usage.empty() && console.ran_out.empty()) {
-        throw Failure(path + " has none of lwIP's memory statistics",
-                      "Give what stats_display() printed after the capture");
-    }
-    for (const inspect::Usage& usage : console.usage) {
-        given.statistics[inspect::option_for(usage.pool)] = {usage.peak.value_or(0),
-                                                             usage.failures.value_or(0)};
-    }
-    for (const inspect::Shortage& shortage : console.ran_out) {
-        std::uint64_t& failures = given.statistics[shortage.option].failures;
-        failures = std::max<std::uint64_t>(failures, 1);
-    }
-    given.shows_leak = !console.leaks.empty();
-    for (const inspect::Leak& leak : console.leaks) {
-        setup.warnings.push_back(leak.pool + " seems to leak, which no size cures: " + leak.what + ".");
-    }
-    for (const std::string& warning : differences(console, options)) setup.warnings.push_back(warning);
+void add_counters(const std::string& path, lwip::Options& options, Setup& setup, lwip::Given& given) {
+    given.counters = read_counters(path, options, setup.warnings);
     setup.input_files.push_back(path);
+    const lwip::Counter* buffers = given.counters.find(lwip::rx_pool);
+    if (buffers != nullptr && buffers->capacity != 0) given.firmware.rx_buffers = buffers->capacity;
 }
 
 }  // namespace
@@ -52,9 +33,9 @@ int run(const SizeOptions& options) {
     Setup setup = make_setup(options.device);
     if (!setup.lwip) throw Failure("size needs the device's options", "Add --lwipopts FILE or --elf FILE");
     lwip::Given given = given_in(options);
-    const lwip::Target target(*setup.lwip, given.firmware);
     setup.warnings.clear();  // So far they are about the echo server's limits, which the model does not have.
-    if (!options.statistics.empty()) add_statistics(options.statistics, *setup.lwip, setup, given);
+    if (!options.statistics.empty()) add_counters(options.statistics, *setup.lwip, setup, given);
+    const lwip::Target target(*setup.lwip, given.firmware);
     const CaptureInput input = open_capture(options.traffic, Wanted::Lwip{target.window, target.mss}, setup);
     check_outputs(options.output, {}, setup.input_files);
 

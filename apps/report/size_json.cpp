@@ -6,7 +6,9 @@ namespace {
 
 Json sizing_json(const lwip::Sizing& sizing, const MemoryReport& memory) {
     const bool has_peak = sizing.resource && memory.of(*sizing.resource).peak.used != 0;
-    return {{"configured", or_null(sizing.configured)},
+    return {{"configured", sizing.configured},
+            {"certain", sizing.is_read},
+            {"measured", or_null(sizing.measured)},
             {"floor", sizing.floor},
             {"estimate", sizing.estimate},
             {"ceiling", sizing.ceiling},
@@ -15,12 +17,6 @@ Json sizing_json(const lwip::Sizing& sizing, const MemoryReport& memory) {
             {"why", sizing.why},
             {"too_small", sizing.is_too_small},
             {"at_peak", has_peak ? json_of(memory.of(*sizing.resource).peak) : Json()}};
-}
-
-Json choice_json(const lwip::Choice& choice) {
-    Json json{{"name", choice.name}, {"saves", choice.saves}, {"price", choice.price}};
-    for (const auto& [option, value] : choice.lines) json["options"][std::string(option)] = value;
-    return json;
 }
 
 }  // namespace
@@ -40,10 +36,10 @@ std::string to_json(const lwip::Advice& advice) {
         document["signs"].push_back(
             {{"kind", name(sign)}, {"count", seen.count}, {"first_frame", seen.first_frame}});
     }
-    for (const lwip::Choice& choice : advice.choices) document["choices"].push_back(choice_json(choice));
     document["static_ram"] = {{"configured", or_null(advice.ram_configured)},
-                              {"recommended", or_null(advice.ram_recommended)}};
-    document["first_failure"] = json_of(report.memory.first_failure);
+                              {"recommended", or_null(advice.ram_recommended)},
+                              {"probable_saving", or_null(advice.probable_saving)}};
+    document["first_failure"] = advice.likeliest.empty() ? Json() : json_of(report.memory.first_failure);
     document["problems"] = json_of(advice.problems);
     document["assumptions"] = advice.assumptions;
     document["frames"] = json_of(report.frames);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "lwip/advice/caveats.hpp"
 #include "report/charts.hpp"
 #include "report/pages.hpp"
 #include "report/sections.hpp"
@@ -22,12 +23,21 @@ std::string ram_change(const Advice& advice) {
                        plural(std::max(before, after) - std::min(before, after), "byte"), after, before);
 }
 
+std::string shortage_of(const Sizing& sizing) {
+    if (!sizing.can_change()) return fmt::format("allocations failed under {}", sizing.option);
+    const bool is_only_known_to_fail = sizing.need == sizing.configured + 1;
+    return fmt::format("{} is {} and needs {}", sizing.option, sizing.configured,
+                       is_only_known_to_fail ? "more" : std::to_string(sizing.need));
+}
+
+bool has_lines(const Advice& advice) {
+    return std::any_of(advice.sizings.begin(), advice.sizings.end(), std::mem_fn(&Sizing::changes));
+}
+
 std::string headline_of(const Advice& advice, const std::string& device) {
     std::vector<std::string> short_of;
     for (const Sizing& sizing : advice.sizings) {
-        if (!sizing.is_too_small) continue;
-        short_of.push_back(
-            fmt::format("{} is {} and needs {}", sizing.option, sizing.configured.value_or(0), sizing.need));
+        if (sizing.is_too_small) short_of.push_back(shortage_of(sizing));
     }
     if (!short_of.empty()) {
         return fmt::format("The configuration of {} is too small: {}.{}", device, fmt::join(short_of, "; "),
@@ -39,12 +49,7 @@ std::string headline_of(const Advice& advice, const std::string& device) {
                            first.name == lwip::leak ? "a leak" : first.name, first.why,
                            early_end(advice.report.error));
     }
-    if (const Sizing& heap = advice.sizings.front(); !heap.limits_something) {
-        return fmt::format(
-            "MEM_SIZE limits nothing on {}. Keep {} bytes free for lwIP in the allocator that it uses.",
-            device, heap.recommended);
-    }
-    return fmt::format("The configuration is large enough for what {} did in this capture.", device);
+    return fmt::format("The configuration is large enough for what {} did in this run.", device);
 }
 
 /// Whether the pool is too small only if frames wait as long as was assumed.
@@ -63,29 +68,34 @@ void add_verdict(const Advice& advice, Page& page) {
         page.headline = headline_of(advice, device);
     }
     if (!advice.has_device) return;
-    if (!advice.verdict.is_enough()) {
-        const bool has_other_doubt = !advice.doubts.empty() && !advice.verdict.is_unknown();
+    if (!advice.verdict.is_enough()) page.explanation.emplace_back("No size is lowered.");
+    if (advice.probable_saving.value_or(0) != 0) {
         page.explanation.push_back(
-            "No size is lowered." +
-            (has_other_doubt ? " Note that " + advice.doubts.front().reason + "." : ""));
+            fmt::format("If your application allocates little of its own, the statistics will probably save "
+                        "about {} of static RAM.",
+                        plural(advice.probable_saving.value_or(0), "byte")));
+    }
+    if (const Sizing& heap = advice.sizings.front(); !heap.limits_something) {
+        page.explanation.push_back(fmt::format(
+            "MEM_SIZE limits nothing. lwIP needs at least {} bytes of the allocator that it uses.",
+            heap.need));
     }
     if (std::count(advice.likeliest.begin(), advice.likeliest.end(), lwip::leak) != 0) {
         page.explanation.emplace_back(
             "No larger pool cures a leak. 'pbufkit inspect' finds it in the device's memory.");
     }
-    if (rests_on_timing(advice)) {
+    if (!advice.likeliest.empty() && rests_on_timing(advice)) {
         page.explanation.push_back(
             fmt::format("The pool fills with frames that wait for the processor, if each takes {}. Give your "
                         "device's --service-time.",
                         format(settings.service_time, Unit::time)));
     }
-    if (advice.ram_configured != 0) page.explanation.push_back(ram_change(advice));
+    if (has_lines(advice) && advice.ram_configured != 0) page.explanation.push_back(ram_change(advice));
 }
 
 void add_signs(const Advice& advice, Page& page) {
-    if (advice.signs.empty()) return;
-    Section section{.title = "What went wrong on the wire",
-                    .table = {{"sign", "first frame", "suspects"}, "lrl"}};
+    if (advice.signs.empty() && advice.suspects.empty()) return;
+    Section section{.title = "What went wrong", .table = {{"sign", "first frame", "suspects"}, "lrl"}};
     for (const auto& [sign, seen] : advice.signs) {
         std::vector<std::string_view> names;
         for (const lwip::Suspect& suspect : advice.suspects) {
@@ -98,20 +108,25 @@ void add_signs(const Advice& advice, Page& page) {
     for (const lwip::Suspect& suspect : advice.suspects)
         section.lines.push_back(fmt::format("{}: {}.", suspect.name, suspect.why));
     if (advice.suspects.empty())
-        section.lines.emplace_back("No limit was near when this happened, so it is put down to the link.");
+        section.lines.emplace_back(
+            "No limit explains this, so it is put down to the link or the application.");
+    if (advice.signs.empty()) section.table = {};
     page.sections.push_back(section);
 }
 
 /// The small pools that stay as they are would only hide the rest.
-bool is_worth_showing(const Sizing& sizing) { return sizing.resource || sizing.changes(); }
+bool is_worth_showing(const Sizing& sizing) {
+    return sizing.resource || sizing.changes() || sizing.is_too_small;
+}
 
 Section sizes_section(const Advice& advice) {
-    Section section{.title = "Sizes",
-                    .lines = {"Floor, estimate and ceiling speak of lwIP's own max statistic. The need adds "
-                              "the heap's holes and leaves out TIME_WAIT."},
-                    .table = {{"option", "configured", "floor", "estimate", "ceiling", "need", "recommended",
-                               "peak at frame"},
-                              "lrrrrrrr"}};
+    Section section{
+        .title = "Sizes",
+        .lines = {"Floor, estimate and ceiling are the model's view of lwIP's own max statistic. The need is "
+                  "the measured one, or else the estimate with the heap's holes. It leaves out TIME_WAIT."},
+        .table = {{"option", "configured", "floor", "estimate", "ceiling", "measured", "need", "recommended",
+                   "at frame"},
+                  "lrrrrrrrr"}};
     for (const Sizing& sizing : advice.sizings) {
         if (!is_worth_showing(sizing)) continue;
         const std::uint64_t frame =
@@ -119,12 +134,14 @@ Section sizes_section(const Advice& advice) {
         const auto figure = [&](std::size_t value) {
             return sizing.resource || value != 0 ? std::to_string(value) : "";
         };
-        section.table.add(
-            {std::string(sizing.option),
-             sizing.limits_something ? std::to_string(sizing.configured.value_or(0)) : "no limit",
-             figure(sizing.floor), figure(sizing.estimate), figure(sizing.ceiling), figure(sizing.need),
-             std::to_string(sizing.recommended), frame == 0 ? "" : std::to_string(frame)},
-            std::count(advice.likeliest.begin(), advice.likeliest.end(), sizing.option) != 0);
+        section.table.add({std::string(sizing.option),
+                           sizing.can_change() ? std::to_string(sizing.configured)
+                                               : (sizing.is_read ? "no limit" : "not read"),
+                           figure(sizing.floor), figure(sizing.estimate), figure(sizing.ceiling),
+                           sizing.measured ? std::to_string(*sizing.measured) : "", figure(sizing.need),
+                           sizing.can_change() ? std::to_string(sizing.recommended) : "",
+                           frame == 0 ? "" : std::to_string(frame)},
+                          std::count(advice.likeliest.begin(), advice.likeliest.end(), sizing.option) != 0);
     }
     return section;
 }
@@ -142,11 +159,7 @@ void add_line(std::string_view option, std::size_t value, Section& section) {
 Section paste_section(const Advice& advice) {
     Section section{.title = "For lwipopts.h, in place of the lines there", .is_for_pasting = true};
     for (const Sizing& sizing : advice.sizings) {
-        if (sizing.limits_something && is_worth_showing(sizing))
-            add_line(sizing.option, sizing.recommended, section);
-    }
-    for (const lwip::Problem& problem : advice.problems) {
-        section.lines.push_back("Still to mend: " + problem.message);
+        if (sizing.changes()) add_line(sizing.option, sizing.recommended, section);
     }
     return section;
 }
@@ -154,21 +167,21 @@ Section paste_section(const Advice& advice) {
 Section arithmetic_section(const Advice& advice) {
     Section section{.title = "How each number came about"};
     for (const Sizing& sizing : advice.sizings) {
-        if (is_worth_showing(sizing))
+        if (sizing.changes() || (sizing.resource && advice.verdict.is_enough()))
             section.lines.push_back(fmt::format("{}: {}", sizing.option, sizing.why));
     }
     return section;
 }
 
-/// Its values are not written as lines to paste, so that nobody takes them by mistake.
-Section choice_section(const lwip::Choice& choice) {
-    Section section{
-        .title = "A choice: smaller windows",
-        .lines = {fmt::format("These values save {} more. {}", plural(choice.saves, "byte"), choice.price)},
-        .table = {{"option", "value"}, "lr"}};
-    for (const auto& [option, value] : choice.lines)
-        section.table.rows.push_back({std::string(option), std::to_string(value)});
-    return section;
+/// What the verdict does not say already.
+void add_remarks(const Advice& advice, Page& page) {
+    Section section{.title = "Still to look at"};
+    for (const lwip::Problem& problem : advice.problems) section.lines.push_back(problem.message);
+    for (const Doubt& doubt : advice.doubts) {
+        if (doubt.reason == advice.verdict.doubt.reason || doubt.reason == lwip::nothing_measured) continue;
+        section.lines.push_back(fmt::format("Note that {}. {}.", doubt.reason, doubt.remedy));
+    }
+    if (!section.lines.empty()) page.sections.push_back(section);
 }
 
 Section device_section(const Settings& settings) {
@@ -190,11 +203,12 @@ Page size_page(const Advice& advice, const Rerun& rerun) {
     add_verdict(advice, page);
     if (advice.has_device) {
         add_signs(advice, page);
-        page.sections.insert(page.sections.end(),
-                             {sizes_section(advice), paste_section(advice), arithmetic_section(advice)});
-        for (const lwip::Choice& choice : advice.choices) page.sections.push_back(choice_section(choice));
+        page.sections.push_back(sizes_section(advice));
+        if (has_lines(advice))
+            page.sections.insert(page.sections.end(), {paste_section(advice), arithmetic_section(advice)});
+        add_remarks(advice, page);
         add_history_chart(report.memory, page);
-        if (const auto& failure = report.memory.first_failure) {
+        if (const auto& failure = report.memory.first_failure; failure && !advice.likeliest.empty()) {
             page.sections.push_back(snapshot_section("First past the limit", failure->snapshot));
         }
         for (const auto& [resource, option] : lwip::sized_options) {
@@ -205,9 +219,10 @@ Page size_page(const Advice& advice, const Rerun& rerun) {
         page.sections.push_back(
             {.title = "What was assumed, and what a capture cannot show", .lines = advice.assumptions});
         const auto header = rerun.settings.find("lwipopts");
-        page.next_command = "pbufkit options" +
-                            (header == rerun.settings.end() ? "" : " " + shell_quote(header->second)) +
-                            rerun.preprocessor_flags + "   # once the lines are in";
+        if (has_lines(advice))
+            page.next_command = "pbufkit options" +
+                                (header == rerun.settings.end() ? "" : " " + shell_quote(header->second)) +
+                                rerun.preprocessor_flags + "   # once the lines are in";
     }
     page.sections.push_back(frames_section(report.frames));
     page.sections.push_back(device_section(report.settings));

@@ -102,7 +102,7 @@ def test_size_takes_the_statistics_as_proof(pbufkit):
     size = ["size", SAMPLES / "lwip-device/capture.pcap", "--lwipopts", SAMPLES / "lwip-device/lwipopts.h"]
     pathlib.Path("stats.txt").write_text(display(HEAP=(64000, 0, 48000, 0), UDP_PCB=(4, 4, 4, 1)))
     report = pbufkit.report(*size, "--stats=stats.txt")
-    assert pbufkit.report(
-        *size)["options"]["MEM_SIZE"]["recommended"] < 60000 <= report["options"]["MEM_SIZE"]["recommended"]
+    heap = report["options"]["MEM_SIZE"]
+    assert (heap["measured"], heap["recommended"]) == (48000, 64000)
     assert (report["verdict"], report["suspects"][0]) == ("short", "MEMP_NUM_UDP_PCB")
     assert "none of lwIP's" in pbufkit.refusal(*size, "--stats", size[-1])

@@ -275,3 +275,6 @@ def test_options_come_from_the_macros_or_else_from_the_layout(pbufkit):
     assert values("firmware.elf", "--lwipopts=lwipopts.h").items() >= {"TCP_MSS": 600, "PBUF_POOL_SIZE": 24}.items()
     report = pbufkit.report("size", SAMPLES / "lwip-device/capture.pcap", "--elf", "firmware.elf")
     assert report["options"]["PBUF_POOL_SIZE"]["configured"] == 24 and report["verdict"] != "enough"
+    unread = {name for name, each in report["options"].items() if not each["certain"]}
+    text = pbufkit("size", SAMPLES / "lwip-device/capture.pcap", "--elf", "firmware.elf").stdout
+    assert unread and not any(f"#define {name} " in text for name in unread | {"TCP_MSS", "TCP_WND", "TCP_SND_BUF"})

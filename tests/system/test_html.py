@@ -13,7 +13,8 @@ from support.programs import SAMPLES, read_report, tshark
 pytestmark = [pytest.mark.release_only, pytest.mark.slow]
 
 BURST = SAMPLES / "burst.pcap"
-DEVICE = [SAMPLES / "lwip-device/capture.pcap", "--lwipopts", SAMPLES / "lwip-device/lwipopts.h"]
+DEVICE = [SAMPLES / "lwip-device/capture.pcap", "--lwipopts", SAMPLES / "lwip-device/lwipopts.h",
+          "--stats", SAMPLES / "lwip-device/stats.txt"]
 MIXED = ["replay", "--scenario=mixed", "--policy=greedy", "--seed=7", "--heap-size=8000", "--loss=2%"]
 GRID = ["exhaust", BURST, "--sweep=pool-size=10..100:10", "--sweep=pool-bufsize=128,512,1536"]
 SCRIPT = ["heap", SAMPLES / "fragmentation.txt", "--heap-size=1600"]

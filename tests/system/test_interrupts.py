@@ -65,8 +65,11 @@ def test_a_sweep_of_two_long_points_shows_progress_and_chooses_neither(pbufkit):
     assert (report["verdict"], report["smallest_lossless"], report["points"][0]["pool_peak"]) == ("unknown", None, 1)
 
 
-def test_size_lowers_nothing(pbufkit):
-    interrupt(pbufkit, "size", *ENDLESS, "--lwipopts", SAMPLES / "lwip-device/lwipopts.h", "--ip=192.0.2.2")
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_size_lowers_nothing(pbufkit, how):
+    device = SAMPLES / "lwip-device"
+    interrupt(pbufkit, "size", *ENDLESS, "--lwipopts", device / "lwipopts.h", "--stats", device / "stats.txt",
+              "--ip=192.0.2.2", how=how)
     report = read_report("report.json")
     assert report["verdict"] == "unknown"
     assert all(size["recommended"] >= size["configured"] for size in report["options"].values())

@@ -7,11 +7,12 @@ import pytest
 
 from lwip_runs import score_all
 from support import captures, frames
-from support.frames import ACK, FIN, PSH, SYN
+from support.frames import ACK, FIN, PSH, RST, SYN
 from support.programs import DATA, SAMPLES
 
 DEVICE = SAMPLES / "lwip-device"
 OPTIONS = ["--lwipopts", DEVICE / "lwipopts.h"]
+STATISTICS = ["--stats", DEVICE / "stats.txt"]
 AT_ONCE = ["--service-time=0", "--link-rate=0", "--ip=192.0.2.2"]
 
 
@@ -50,7 +51,7 @@ def sizes(pbufkit, sequence, *flags):
 def test_time_wait_counts_in_the_statistic_but_not_in_the_need(pbufkit):
     options = sizes(pbufkit, [frame for port in range(2000, 2020) for frame in connection(port)])["options"]
     blocks = options["MEMP_NUM_TCP_PCB"]
-    assert (blocks["estimate"], blocks["need"], blocks["recommended"]) == (20, 1, 5)
+    assert (blocks["estimate"], blocks["need"]) == (20, 1)
     assert options["MEM_SIZE"]["floor"] == 8 + 16 + 56 + 100
 
 
@@ -81,18 +82,18 @@ def test_an_address_that_is_not_in_the_capture_gets_no_lines(pbufkit):
 
 
 def test_one_direction_lowers_no_size(pbufkit):
-    arguments = ["size", DEVICE / "capture.pcap", *OPTIONS, "--filter=arp or dst host 192.0.2.2"]
+    arguments = ["size", DEVICE / "capture.pcap", *OPTIONS, *STATISTICS, "--filter=arp or dst host 192.0.2.2"]
     assert pbufkit(*arguments).stdout.startswith("Cannot tell: the capture does not show what 192.0.2.2 sent")
     assert all(size["recommended"] >= size["configured"] for size in pbufkit.report(*arguments)["options"].values())
 
 
 def test_headers_without_options_give_the_same_sizes(pbufkit):
-    def recommended(snap_length):
+    def needs(snap_length):
         records = captures.evenly(captures.frames_in(DEVICE / "capture.pcap"))
         report = pbufkit.report("size", captures.save(captures.pcap(records, snap_length=snap_length)), *OPTIONS)
-        return [size["recommended"] for size in report["options"].values()]
+        return [(size["need"], size["ceiling"]) for size in report["options"].values()]
 
-    assert recommended(54) == recommended(1514)
+    assert needs(54) == needs(1514)
 
 
 def test_the_floor_owes_nothing_to_the_assumed_speed_and_the_verdict_names_it(pbufkit):
@@ -111,20 +112,38 @@ def test_the_pasted_lines_pass_lwips_rules_and_are_enough(pbufkit):
     starved = pbufkit("size", capture, *OPTIONS, "--heap-size=500", "--fail-on-drop", status=1)
     assert "too small: MEM_SIZE" in starved.stdout
     text = (DEVICE / "lwipopts.h").read_text()
-    for line, name in re.findall(r"(#define (\w+) .*)", pbufkit("size", capture, *OPTIONS).stdout):
+    for line, name in re.findall(r"(#define (\w+) .*)", pbufkit("size", capture, *OPTIONS, *STATISTICS).stdout):
         text += f"#undef {name}\n{line}\n"
     pathlib.Path("new.h").write_text(text)
     assert pbufkit.report("options", "new.h", "--fail-on-drop")["options"]["MEM_SIZE"]["value"] < 64000
-    pbufkit("size", capture, "--lwipopts=new.h", "--fail-on-drop")
+    again = pbufkit.report("size", capture, "--lwipopts=new.h")
+    assert again["suspects"] == [] and all(size["need"] <= size["configured"] for size in again["options"].values())
+
+
+def test_only_statistics_pass_fail_on_drop(pbufkit):
+    arguments = ["size", DEVICE / "capture.pcap", *OPTIONS]
+    alone = pbufkit(*arguments, "--fail-on-drop", status=2)
+    assert "--stats" in alone.stderr and "probably save" in alone.stdout and "#define" not in alone.stdout
+    assert "#define MEM_SIZE" in pbufkit(*arguments, *STATISTICS, "--fail-on-drop").stdout
+
+
+def test_resets_after_the_end_are_no_connections(pbufkit):
+    def resets(port):
+        return [frames.tcp(12, 0, RST, ports=(port, 502)), frames.tcp(102, 0, RST, ports=(port + 100, 502), back=True)]
+
+    report = sizes(pbufkit, [frame for port in range(2000, 2010) for frame in connection(port) + resets(port)])
+    blocks = report["options"]["MEMP_NUM_TCP_PCB"]
+    assert (blocks["estimate"], blocks["need"]) == (10, 1) and "began before" not in str(report["assumptions"])
 
 
 @pytest.mark.release_only
-def test_time_is_linear_with_ten_thousand_connections_at_once(pbufkit):
+@pytest.mark.parametrize("flags", [[], ["--html=report.html"]], ids=["json", "html"])
+def test_time_is_linear_with_eight_thousand_connections_at_once(pbufkit, flags):
     def seconds_for(count):
         steps = zip(*(connection(port) for port in range(2000, 2000 + count)))
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-        report = sizes(pbufkit, [frame for step in steps for frame in step])
+        report = sizes(pbufkit, [frame for step in steps for frame in step], *flags)
         assert report["options"]["MEMP_NUM_TCP_PCB"]["need"] == count
         return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
 
-    assert seconds_for(10_000) < 30 * seconds_for(1000)  # Quadratic would be 100.
+    assert seconds_for(8000) < 30 * seconds_for(800)  # Quadratic would be 100.

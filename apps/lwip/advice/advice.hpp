@@ -1,34 +1,29 @@
+// A capture can show that a limit is too small, but not what the application allocates nor what a starved
+// device failed to do. So only the device's own counters can lower a limit, or call it large enough.
 #pragma once
 
 #include "lwip/advice/sizing.hpp"
 
 namespace pbufkit::app::lwip {
 
-/// Lines that save RAM at a price, which only the user can weigh.
-struct Choice {
-    std::string_view name;
-    std::string price;  ///< Sentences.
-    std::vector<std::pair<std::string_view, std::size_t>> lines;
-    std::size_t saves = 0;  ///< Bytes, beside the recommended lines.
-};
-
 struct Advice {
     Report report;
     RunVerdict verdict;
     std::vector<Sizing> sizings;
     std::vector<std::pair<Sign, Sighting>> signs;
-    std::vector<Suspect> suspects;            ///< Those that the signs point at.
-    std::vector<std::string_view> likeliest;  ///< Up to three names, of those and of what is too small.
-    std::vector<Choice> choices;
+    std::vector<Suspect> suspects;            ///< Those that the signs and the counters point at.
+    std::vector<std::string_view> likeliest;  ///< Up to three names, of those and of what needs more.
     std::optional<std::size_t> ram_configured;
     std::optional<std::size_t> ram_recommended;
-    std::vector<Problem>
-        problems;  ///< The errors and warnings that remain once the recommendations are taken.
+    /// Where only the counters are missing: what they would save, if they agree with the model.
+    std::optional<std::size_t> probable_saving;
+    std::vector<Problem> problems;  ///< What remains wrong once the recommendations are taken.
     std::vector<std::string> assumptions;
     bool has_device = true;     ///< Without one, nothing is recommended but what is configured.
-    std::vector<Doubt> doubts;  ///< With any, nothing is recommended below what is configured.
+    std::vector<Doubt> doubts;  ///< With any, nothing is lowered.
 };
 
+/// The result refers to `given`.
 Advice advise(const Followed& followed, const Options& options, const Given& given);
 
 }  // namespace pbufkit::app::lwip

@@ -9,6 +9,13 @@ namespace pbufkit::app::lwip {
 Arithmetic::Arithmetic(std::size_t value, std::string_view what)
     : value_(value), text_(fmt::format("{} {}", value, what)) {}
 
+Arithmetic Arithmetic::after(std::size_t value, std::string_view text) {
+    Arithmetic number(value, {});
+    number.text_ = text.substr(0, text.size() - 1);
+    number.is_sum_ = false;
+    return number;
+}
+
 Arithmetic& Arithmetic::add(std::size_t amount, std::string_view what) {
     if (amount == 0) return *this;
     text_ += fmt::format("{} + {} {}", is_sum_ ? "" : ". Then", amount, what);
@@ -27,10 +34,6 @@ Arithmetic& Arithmetic::move_to(std::size_t value, std::string_view verb, std::s
 
 Arithmetic& Arithmetic::at_least(std::size_t least, std::string_view why) {
     return move_to(std::max(value_, least), "Raised", why);
-}
-
-Arithmetic& Arithmetic::at_most(std::size_t most, std::string_view why) {
-    return move_to(std::min(value_, most), "Lowered", why);
 }
 
 Arithmetic& Arithmetic::round_up(std::size_t step) {

@@ -9,11 +9,12 @@ class Arithmetic {
 public:
     /// Each `what` follows its number, as in "4 in the driver's ring".
     Arithmetic(std::size_t value, std::string_view what);
+    /// Goes on from the `text()` of another.
+    static Arithmetic after(std::size_t value, std::string_view text);
 
     Arithmetic& add(std::size_t amount, std::string_view what);
     /// These say nothing where they change nothing. Each `why` follows a comma.
     Arithmetic& at_least(std::size_t least, std::string_view why);
-    Arithmetic& at_most(std::size_t most, std::string_view why);
     Arithmetic& round_up(std::size_t step);
 
     [[nodiscard]] std::size_t value() const { return value_; }

@@ -1,26 +1,22 @@
 // Everything that advice rests on, and the figures that several parts of it need.
 #pragma once
 
+#include "lwip/advice/counters.hpp"
 #include "lwip/model/follow.hpp"
 
 namespace pbufkit::app::lwip {
 
-/// One line of the device's own statistics.
-struct Measured {
-    std::size_t peak = 0;
-    std::uint64_t failures = 0;
-};
-
 /// What the user has said beside the options.
 struct Given {
     Firmware firmware;
-    std::size_t connections = 0;  ///< To allow for at once; 0 means as many as the capture had.
-    std::map<std::string, Measured, std::less<>> statistics{};  ///< By option.
-    std::vector<std::string> candidates{};                      ///< If several stations could be the device.
-    bool shows_leak = false;                                    ///< Of the statistics.
+    std::size_t connections = 0;            ///< To allow for at once; 0 means as many as the capture had.
+    Counters counters{};                    ///< Empty if none were given.
+    std::vector<std::string> candidates{};  ///< If several stations could be the device.
 };
 
 inline constexpr std::string_view rx_pool = "RX_POOL";
+/// On the heap: a 1514-byte frame with its pbuf and block header, rounded up.
+inline constexpr std::size_t full_packet = 1664;
 
 struct Case {
     Case(const Followed& capture, const Options& configuration, const Given& said);
@@ -29,11 +25,20 @@ struct Case {
     [[nodiscard]] std::string_view receive_pool() const {
         return target.rx_buffers != 0 ? rx_pool : "PBUF_POOL_SIZE";
     }
-    [[nodiscard]] std::size_t configured(std::string_view option) const {
-        return option == rx_pool ? target.rx_buffers : options.count(option);
-    }
+    /// Null for a pool of the driver's or the application's own.
+    [[nodiscard]] const Option* find(std::string_view option) const;
+    [[nodiscard]] std::size_t configured(std::string_view option) const;
+    /// Whether that is the firmware's value, and not a default that stands in for it.
+    [[nodiscard]] bool is_read(std::string_view option) const;
+    /// Whether a flag has put another value in place of the one that the device ran with.
+    [[nodiscard]] bool is_supposed(std::string_view option) const;
     /// Whether the build has it, and can run out of it.
     [[nodiscard]] bool is_limit(std::string_view option) const;
+
+    /// Why the counters cannot be those of this run, if they cannot.
+    [[nodiscard]] std::optional<Doubt> doubt_about_counters() const;
+    /// The most that was in use, if the counters prove that the limit never ran out.
+    [[nodiscard]] std::optional<std::size_t> proven_peak(std::string_view option) const;
 
     /// The connections that the capture had at once, and those that the user expects on top.
     [[nodiscard]] std::size_t seen_connections() const { return followed.estimate.need[Resource::tcp_pcb]; }
@@ -42,6 +47,8 @@ struct Case {
     }
     /// With those that the device did not take.
     [[nodiscard]] std::size_t wanted_connections() const;
+    /// What the further connections take of a resource.
+    [[nodiscard]] std::size_t further_need(const Peaks& peaks, Resource resource) const;
     /// A resource's need under one bound, with the further connections.
     [[nodiscard]] std::size_t need(const Peaks& peaks, Resource resource) const;
     [[nodiscard]] std::size_t worst(Resource resource) const {
@@ -65,6 +72,8 @@ struct Case {
     [[nodiscard]] std::size_t send_buffer_bytes() const { return send_segments() * segment_bytes(); }
     /// What the applications that the options build keep on the heap for good.
     [[nodiscard]] std::size_t surely_kept() const;
+    /// The largest block that one of the applications makes.
+    [[nodiscard]] std::size_t largest_message() const;
     /// Whether the data may all be that of lwIP's httpd, which does not copy its files.
     [[nodiscard]] bool may_not_copy() const;
 
@@ -72,6 +81,7 @@ struct Case {
     const Observed& observed;
     const Options& options;
     const Given& given;
+    const Counters& counters;
     Target target;
     std::vector<Application> applications;
 };

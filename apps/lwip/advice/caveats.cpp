@@ -33,12 +33,13 @@ void add_capture_doubts(const Case& facts, std::vector<Doubt>& doubts) {
 }
 
 void add_option_doubts(const Case& facts, std::vector<Doubt>& doubts) {
-    for (const char* option : {"MEM_SIZE", "PBUF_POOL_SIZE", "TCP_MSS", "TCP_WND", "TCP_SND_BUF",
-                               "MEMP_NUM_TCP_SEG", "MEMP_NUM_TCP_PCB"}) {
-        if (!facts.options[option].may_be_in_missing_header) continue;
-        doubts.push_back(
-            {fmt::format("{} may be set in a header that is missing or could not be read", option),
-             "Give every header of the options, with --lwipopts and -I or with --compile-commands"});
+    for (const char* option :
+         {"MEM_SIZE", "PBUF_POOL_SIZE", "TCP_MSS", "TCP_WND", "TCP_SND_BUF", "MEMP_NUM_TCP_SEG",
+          "MEMP_NUM_TCP_PCB", "TCP_SND_QUEUELEN", "PBUF_POOL_BUFSIZE"}) {
+        if (facts.is_read(option)) continue;
+        doubts.push_back({fmt::format("the value of {} could not be read for certain", option),
+                          "Give every header and macro of the options, with --lwipopts, -I and -D or with "
+                          "--compile-commands"});
         break;
     }
     if (facts.followed.overran_options) {
@@ -47,14 +48,33 @@ void add_option_doubts(const Case& facts, std::vector<Doubt>& doubts) {
              "Check that --ip is the device, that it runs these options, and that the capture has every "
              "ACK"});
     }
-    const bool is_httpd =
-        std::any_of(facts.applications.begin(), facts.applications.end(),
-                    [](const Application& each) { return each.name == "httpd" && each.is_certain; });
-    if (facts.may_not_copy() && !is_httpd && facts.is_limit("MEM_SIZE") &&
-        facts.need(facts.followed.estimate, Resource::heap) > facts.configured("MEM_SIZE")) {
-        doubts.push_back(
-            {"MEM_SIZE is too small if the web server copies its data, which lwIP's own does not",
-             "Give --writes copy or --writes no-copy"});
+}
+
+constexpr std::string_view how_to_count =
+    "Build with LWIP_STATS, MEM_STATS, MEMP_STATS and LWIP_STATS_DISPLAY set to 1, call stats_display() "
+    "after the same run, and give what it prints with --stats FILE";
+
+void add_counter_doubts(const Case& facts, const std::vector<Sizing>& sizings, std::vector<Doubt>& doubts) {
+    if (const std::optional<Doubt> doubt = facts.doubt_about_counters()) doubts.push_back(*doubt);
+    const bool has_counters = !facts.counters.by_option.empty();
+    for (const Sizing& sizing : sizings) {
+        if (!sizing.needs_more() || sizing.is_too_small) continue;
+        doubts.push_back({fmt::format("{} is {} and may need {}, though no shortage showed", sizing.option,
+                                      sizing.configured, sizing.need),
+                          has_counters ? "Raise it, and run again" : std::string(how_to_count)});
+    }
+    if (!has_counters) {
+        doubts.push_back({std::string(nothing_measured), std::string(how_to_count)});
+        return;
+    }
+    for (const Sizing& sizing : sizings) {
+        const bool is_used_pool =
+            sizing.option.starts_with("MEMP_NUM_") && sizing.limits_something && sizing.need != 0;
+        if (!sizing.measured &&
+            (is_used_pool || sizing.option == "MEM_SIZE" || sizing.option == "PBUF_POOL_SIZE")) {
+            doubts.push_back({fmt::format("the statistics have no peak for {}", sizing.option),
+                              std::string(how_to_count)});
+        }
     }
 }
 
@@ -62,16 +82,17 @@ std::string about_writes(Writes writes) {
     if (writes == Writes::copy) return "TCP writes copy their data.";
     if (writes == Writes::no_copy)
         return "TCP writes do not copy their data. If some do, the heap needs more.";
-    return "TCP writes may copy their data or not, which looks the same on the wire. If none does, --writes "
-           "no-copy saves heap.";
+    return "TCP writes may copy their data or not, which looks the same on the wire. Give --writes if you "
+           "know.";
 }
 
 }  // namespace
 
-std::vector<Doubt> doubts_about(const Case& facts) {
+std::vector<Doubt> doubts_about(const Case& facts, const std::vector<Sizing>& sizings) {
     std::vector<Doubt> doubts;
     add_capture_doubts(facts, doubts);
     add_option_doubts(facts, doubts);
+    add_counter_doubts(facts, sizings, doubts);
     return doubts;
 }
 
@@ -79,11 +100,12 @@ std::vector<std::string> assumptions_of(const Case& facts) {
     std::vector<std::string> lines{
         about_writes(facts.target.writes),
         "Traffic that did not happen is not allowed for: more clients, a slower peer, or more loss."};
-    if (facts.given.statistics.empty()) {
+    if (facts.counters.by_option.empty())
         lines.emplace_back(
-            "Your application's own use of the heap and the pools does not show in a capture. Add it, or "
-            "give --stats.");
-    }
+            "Your application's own use of the heap and the pools does not show in a capture.");
+    if (!facts.counters.by_option.empty() && facts.target.rx_buffers != 0 && !facts.counters.peak(rx_pool))
+        lines.emplace_back(
+            "The statistics do not cover the driver's pool, so only the capture speaks for it.");
     if (facts.ring() == 0 && facts.target.rx_buffers == 0) {
         lines.emplace_back(
             "The driver copies each frame into PBUF_POOL. If it keeps buffers in a DMA ring, give --rx-ring; "

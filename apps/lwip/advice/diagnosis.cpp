@@ -20,6 +20,9 @@ public:
 
     /// The signs that point at one limit come before those that many can give.
     std::vector<Suspect> run() {
+        read_counters();
+        // Where the capture lacks the answers, signs prove nothing.
+        if (!followed_.shows_sending) return std::move(suspects_);
         examine(Sign::reset_after_handshake, &Diagnosis::explain_resets);
         examine(Sign::window_stays_shut, &Diagnosis::explain_shut_window);
         examine(Sign::unanswered_datagram, &Diagnosis::explain_lost_datagrams);
@@ -32,6 +35,7 @@ public:
         examine(Sign::reassembly_timeout, &Diagnosis::explain_lost_fragments);
         examine(Sign::unanswered_ping, &Diagnosis::explain_lost_probes);
         examine(Sign::unanswered_arp, &Diagnosis::explain_lost_probes);
+        examine(Sign::outage, &Diagnosis::check_pool);  // An empty pool makes a device as deaf.
         return std::move(suspects_);
     }
 
@@ -42,12 +46,34 @@ private:
     }
 
     void suspect(std::string_view name, const std::string& why) {
-        const bool is_new = std::none_of(suspects_.begin(), suspects_.end(),
-                                         [&](const Suspect& each) { return each.name == name; });
-        const bool is_known =
-            name == leak || name == rx_pool || !facts_.options[name].may_be_in_missing_header;
-        if (is_new && is_known && (name == leak || facts_.is_limit(name)))
-            suspects_.push_back({name, sign_, why});
+        const bool is_open =
+            name == leak || (facts_.is_read(name) && facts_.is_limit(name) && !facts_.proven_peak(name));
+        if (is_open && !is_among(suspects_, name)) suspects_.push_back({name, sign_, why});
+    }
+
+    /// For the limits that have no counter of their own.
+    void read_counters() {
+        const Counters& counters = facts_.counters;
+        if (counters.shows_leak) suspect(leak, "the statistics show use that rises and does not come back");
+        for (const auto& [option, why] : counters.hints) suspects_.push_back({option, {}, why});
+        // tcp_write() counts a full queue only as TCP's memerr. Each other cause also counts where it failed.
+        std::uint64_t explained = 0;
+        for (const char* option : {"MEM_SIZE", "MEMP_NUM_TCP_SEG", "MEMP_NUM_PBUF", "MEMP_NUM_TCP_PCB"})
+            explained += counters.failures(option);
+        if (const std::uint64_t failures = counters.tcp_failures.value_or(0); failures > explained) {
+            suspects_.push_back({"TCP_SND_QUEUELEN",
+                                 {},
+                                 fmt::format("TCP counts {} that no pool explains",
+                                             plural(failures - explained, "memory error"))});
+        }
+        const std::size_t datagrams =
+            counters.peak("MEMP_NUM_UDP_PCB") == 0U ? 0 : counters.peak("MEMP_NUM_NETBUF").value_or(0);
+        const std::size_t frames = counters.peak("MEMP_NUM_TCPIP_MSG_INPKT").value_or(0);
+        suspect_above("DEFAULT_UDP_RECVMBOX_SIZE", datagrams, "netbufs were in use at once");
+        suspect_above("TCPIP_MBOX_SIZE", frames, "frames were on their way to the tcpip thread at once");
+        if (const std::size_t waiting = std::max(datagrams, frames); waiting != 0)
+            suspect_above(rx_pool, facts_.ring() + waiting + 1,
+                          "make the ring, what waited and the next frame");
     }
 
     /// `what` follows the number.
@@ -113,11 +139,9 @@ private:
         check_input_queue(followed_.worst_input.longest);
     }
 
+    /// A reader that waits for a whole record looks the same as one that has stopped, on whatever port.
     void explain_shut_window() {
-        if (observed_.shut_window_carries_tls || facts_.options.is_on("LWIP_ALTCP_TLS")) {
-            suspect_above("TCP_WND", full_tls_record,
-                          "bytes of one TLS record must come before any can be read");
-        }
+        suspect_above("TCP_WND", full_tls_record, "bytes must come before a reader of TLS records takes any");
         if (facts_.target.has_netconns || observed_.largest_flight != 0) explain_waiting_sender();
         suspect(leak, "the application stopped reading, or does not call tcp_recved()");
     }
@@ -137,12 +161,24 @@ private:
         suspect_above("MEMP_NUM_TCP_SEG", followed_.ceiling.need[Resource::tcp_seg], "may have been wanted");
         suspect_above("MEMP_NUM_PBUF", followed_.ceiling.need[Resource::references],
                       "may have been wanted by writes that do not copy");
+        check_send_queue();
+    }
+
+    /// The queue counts pbufs. A segment that is not copied has at least two.
+    void check_send_queue() {
+        const std::size_t segments = followed_.floor.one_connection[Resource::tcp_seg];
+        suspect_above("TCP_SND_QUEUELEN", (segments + 1) * (facts_.target.writes == Writes::copy ? 1 : 2),
+                      "pbufs may have been wanted in one send queue");
     }
 
     /// A sender with little in flight may simply have a quick peer. So either the wire shows the heap as good
     /// as full, or the heap cannot hold what a bulk sender writes.
     void explain_small_flights() {
-        if (!copies()) return;
+        if (copies()) check_heap_of_bulk_sender();
+        check_send_queue();
+    }
+
+    void check_heap_of_bulk_sender() {
         check_heap(followed_.floor, facts_.segment_bytes());
         if (facts_.may_not_copy()) return;
         suspect_above("MEM_SIZE", facts_.send_buffer_bytes() + facts_.surely_kept(),
@@ -223,12 +259,17 @@ private:
     const Case& facts_;
     const Observed& observed_;
     const Followed& followed_;
-    Sign sign_{};
+    std::optional<Sign> sign_;
     std::vector<Suspect> suspects_;
 };
 
 }  // namespace
 
 std::vector<Suspect> diagnose(const Case& facts) { return Diagnosis(facts).run(); }
+
+bool is_among(const std::vector<Suspect>& suspects, std::string_view name) {
+    return std::any_of(suspects.begin(), suspects.end(),
+                       [&](const Suspect& each) { return each.name == name; });
+}
 
 }  // namespace pbufkit::app::lwip

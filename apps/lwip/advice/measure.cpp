@@ -1,8 +1,11 @@
+#include <fmt/format.h>
+
 #include "lwip/advice/sizing.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
 
+/// What a limit depends on comes after it, here and in `sized_options`.
 constexpr auto further_options = std::to_array<std::string_view>(
     {"MEMP_NUM_TCP_PCB_LISTEN", "MEMP_NUM_ALTCP_PCB", "MEMP_NUM_UDP_PCB", "MEMP_NUM_RAW_PCB",
      "MEMP_NUM_FRAG_PBUF", "MEMP_NUM_ARP_QUEUE", "MEMP_NUM_ND6_QUEUE", "MEMP_NUM_IGMP_GROUP",
@@ -14,6 +17,9 @@ constexpr auto further_options = std::to_array<std::string_view>(
 std::size_t heap_need(const Case& facts) {
     const Observed& observed = facts.observed;
     std::size_t need = facts.need(facts.followed.estimate, Resource::heap);
+    // What a web server sent although the heap could not have held it was not copied.
+    if (facts.may_not_copy() && need > facts.configured("MEM_SIZE") && facts.further_connections() == 0)
+        need = 0;
     for (const Application& each : facts.applications) {
         if (each.is_certain && each.was_seen) need = std::max(need, each.per_message);
     }
@@ -34,7 +40,7 @@ Sizing modelled(const Case& facts, Resource resource, std::string_view option) {
     const std::size_t need = resource == Resource::fragments ? followed.largest_reassembled
                              : resource == Resource::heap    ? heap_need(facts)
                                                              : facts.need(followed.estimate, resource);
-    return {option, resource, {}, floor, estimate, std::max(estimate, followed.ceiling.max[resource]), need};
+    return {option, resource, floor, estimate, std::max(estimate, followed.ceiling.max[resource]), need};
 }
 
 /// The likely and the worst use of a limit that the model only counts.
@@ -55,45 +61,82 @@ std::pair<std::size_t, std::size_t> counted(const Case& facts, std::string_view 
     return {seen, seen};
 }
 
-/// Most counted limits would have shown on the wire had they run out, so they are left to the diagnosis.
-/// Frames that are not answered can be lost without a trace.
-bool need_can_prove_shortage(const Case& facts, const Sizing& sizing) {
-    if (sizing.option != rx_pool && facts.options[sizing.option].may_be_in_missing_header) return false;
-    if (sizing.resource == Resource::heap) return !facts.may_not_copy();
-    if (sizing.option == "MEMP_NUM_NETCONN") return facts.further_connections() != 0;
+/// The device did all that the capture shows with the sizes that it has, so a need above one of them may be
+/// the model's error. It is proof only where a shortage showed, could not have shown, or lies in what was not
+/// run.
+bool need_proves_shortage(const Case& facts, const Sizing& sizing, bool is_suspect) {
     const bool is_input = sizing.option == "MEMP_NUM_TCPIP_MSG_INPKT" || sizing.option == "TCPIP_MBOX_SIZE";
-    return sizing.resource || (is_input && facts.observed.burst.datagrams != 0);
+    const bool loses_unseen = facts.observed.burst.datagrams != 0;
+    if (is_input) return loses_unseen;
+    if (!sizing.resource) return sizing.option == "MEMP_NUM_NETCONN" && facts.further_connections() != 0;
+    if (facts.is_supposed(sizing.option) || facts.further_connections() != 0) return true;
+    if (sizing.resource == Resource::heap && facts.may_not_copy()) return false;
+    return is_suspect || sizing.resource == Resource::fragments ||
+           (sizing.resource == Resource::pbuf_pool && loses_unseen);
 }
 
-void judge(const Case& facts, Sizing& sizing) {
-    sizing.configured = sizing.option == rx_pool ? static_cast<std::int64_t>(facts.target.rx_buffers)
-                                                 : facts.options[sizing.option].value;
-    sizing.limits_something = facts.is_limit(sizing.option);
-    sizing.is_too_small = sizing.limits_something && need_can_prove_shortage(facts, sizing) &&
-                          static_cast<std::int64_t>(sizing.need) > sizing.configured.value_or(INT64_MAX);
-    const auto measured = facts.given.statistics.find(sizing.option);
-    if (measured == facts.given.statistics.end()) return;
-    if (sizing.resource != Resource::tcp_pcb) sizing.need = std::max(sizing.need, measured->second.peak);
-    if (measured->second.failures == 0) return;
-    sizing.is_too_small = true;
-    sizing.need = std::max(sizing.need, facts.configured(sizing.option) + 1);
+/// A counter overrules the model.
+void heed_counter(const Case& facts, Sizing& sizing) {
+    sizing.measured = facts.counters.peak(sizing.option);
+    if (facts.counters.failures(sizing.option) != 0) {
+        sizing.is_too_small = true;
+        sizing.need = std::max(
+            {sizing.need, sizing.measured.value_or(0), sizing.limits_something ? sizing.configured + 1 : 0});
+    }
+    const std::optional<std::size_t> peak = facts.proven_peak(sizing.option);
+    if (!peak) return;
+    // The peak of the control blocks counts TIME_WAIT, and that of a mailbox is only a bound.
+    const bool is_bound = !sizing.measured || sizing.resource == Resource::tcp_pcb;
+    const bool is_per_connection =
+        sizing.option == "MEMP_NUM_NETCONN" || sizing.option == "MEMP_NUM_ALTCP_PCB";
+    const std::size_t further = sizing.resource
+                                    ? facts.further_need(facts.followed.estimate, *sizing.resource)
+                                    : (is_per_connection ? facts.further_connections() : 0);
+    sizing.need = is_bound ? std::min(sizing.need, *peak + further) : *peak + further;
+    sizing.is_too_small = sizing.needs_more();
+}
+
+void judge(const Case& facts, bool is_suspect, Sizing& sizing) {
+    sizing.recommended = sizing.configured = facts.configured(sizing.option);
+    sizing.is_read = facts.is_read(sizing.option);
+    sizing.is_too_small = sizing.needs_more() && need_proves_shortage(facts, sizing, is_suspect);
+    heed_counter(facts, sizing);
+    sizing.why = sizing.is_read
+                     ? fmt::format("{} stays.", sizing.configured)
+                     : fmt::format("{} is only assumed, as the value could not be read.", sizing.configured);
 }
 
 }  // namespace
 
-std::vector<Sizing> measure(const Case& facts) {
+Sizing* find_sizing(std::vector<Sizing>& sizings, std::string_view option) {
+    const auto found = std::find_if(sizings.begin(), sizings.end(),
+                                    [&](const Sizing& each) { return each.option == option; });
+    return found == sizings.end() ? nullptr : &*found;
+}
+
+std::vector<Sizing> measure(const Case& facts, const std::vector<Suspect>& suspects) {
     std::vector<Sizing> sizings;
     for (const auto& [resource, option] : sized_options) {
         const bool is_drivers = resource == Resource::pbuf_pool && facts.target.rx_buffers != 0;
         sizings.push_back(modelled(facts, resource, is_drivers ? rx_pool : option));
-        if (is_drivers) sizings.push_back({option, {}, {}});
+        if (is_drivers) sizings.push_back({option});
     }
+    for (Sizing& sizing : sizings) sizing.limits_something = facts.is_limit(sizing.option);
     for (const std::string_view option : further_options) {
-        if (!facts.is_limit(option) || !facts.options[option].value) continue;
+        if (!facts.is_limit(option) || !facts.is_read(option)) continue;
         const auto [likely, worst] = counted(facts, option);
-        sizings.push_back({option, {}, {}, 0, likely, std::max(likely, worst), likely});
+        sizings.push_back({option, {}, 0, likely, std::max(likely, worst), likely});
     }
-    for (Sizing& sizing : sizings) judge(facts, sizing);
+    const auto add_accused = [&](std::string_view option) {
+        if (option == leak || find_sizing(sizings, option) != nullptr) return;
+        const bool is_pool = option.starts_with("MEMP_NUM_");
+        sizings.push_back({.option = option, .limits_something = !is_pool || facts.options.has_own_pools()});
+    };
+    for (const Suspect& suspect : suspects) add_accused(suspect.name);
+    for (const auto& [option, counter] : facts.counters.by_option) {
+        if (counter.failures != 0) add_accused(option);
+    }
+    for (Sizing& sizing : sizings) judge(facts, is_among(suspects, sizing.option), sizing);
     return sizings;
 }
 

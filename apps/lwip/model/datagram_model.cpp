@@ -105,7 +105,6 @@ void DatagramModel::send_fragments(StepId step, const netif::Headers& headers, s
         target_.ram_pbuf(target_.link_room, ip_header + (target_.single_pbuf ? each : 0));
     for (std::size_t i = 0; i < sending_fragments_; ++i)
         script_.send(step, bound::all, size, headers.transport_at + each);
-    observed_.most_fragments_sent = std::max(observed_.most_fragments_sent, sending_fragments_);
 }
 
 void DatagramModel::send_datagram(const netif::Headers& headers, std::size_t length) {
@@ -134,17 +133,6 @@ void DatagramModel::send_datagram(const netif::Headers& headers, std::size_t len
     if (is_udp) ports_.on_sent(sending_flow_);
     if (!request) return;
     for (const BlockName buffer : request->datagram.buffers) script_.transmit(step, bound::all, buffer, 0);
-    if ((copied & bound::estimate) != 0) return;
-    observed_.largest_reply_buffers =
-        std::max(observed_.largest_reply_buffers, request->datagram.buffers.size());
-}
-
-void DatagramModel::note_kind(const netif::Headers& headers) {
-    // A host that does not forward says "time exceeded" only of reassembly.
-    if (sending_icmp_type_ == icmp_types(headers).time_exceeded)
-        observed_.note(Sign::reassembly_timeout, script_.frame());
-    observed_.joins_groups |= headers.protocol == wire::protocol::igmp ||
-                              (headers.ip6 && sending_icmp_type_ == wire::icmp6::listener_report);
 }
 
 void DatagramModel::on_sent(const netif::Frame& frame, const netif::Headers& headers) {
@@ -157,7 +145,9 @@ void DatagramModel::on_sent(const netif::Frame& frame, const netif::Headers& hea
         sending_flow_ = headers.flow(true);
         sending_icmp_type_ = headers.icmp_type(frame);
         sending_fragments_ = 0;
-        note_kind(headers);
+        // A host that does not forward says "time exceeded" only of reassembly.
+        if (sending_icmp_type_ == icmp_types(headers).time_exceeded)
+            observed_.note(Sign::reassembly_timeout, script_.frame());
     }
     sending_fragments_ = std::min<std::size_t>(sending_fragments_ + 1, 1024);
     if (headers.fragment.more_fragments) return;

@@ -36,7 +36,6 @@ private:
     [[nodiscard]] Bounds from_heap(const netif::Headers& headers, bool has_request) const;
     void send_fragments(StepId step, const netif::Headers& headers, std::size_t length);
     void send_datagram(const netif::Headers& headers, std::size_t length);
-    void note_kind(const netif::Headers& headers);
 
     Script& script_;
     const Target& target_;

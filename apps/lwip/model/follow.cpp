@@ -2,8 +2,10 @@
 
 #include "capture/frame_cutter.hpp"
 #include "lwip/model/datagram_model.hpp"
+#include "lwip/model/outage_watch.hpp"
 #include "lwip/model/probe_watch.hpp"
 #include "lwip/model/tcp_model.hpp"
+#include "support/interrupt.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
@@ -23,7 +25,8 @@ public:
           }),
           datagrams_(script_, target, result_.observed),
           tcp_(script_, target, result_.observed),
-          probes_(result_.observed, station_) {
+          probes_(result_.observed, station_),
+          outages_(result_.observed, station_, target) {
         for (const Bounds each : {bound::floor, bound::estimate, bound::cautious, bound::ceiling}) {
             // The floor owes nothing to an assumed speed.
             const DeviceConfig device =
@@ -46,6 +49,7 @@ public:
         result_.observed.finish();
         script_.finish();
         for (ScriptRunner& runner : runners_) runner.finish();
+        keep_first_failure(result_.report.error, [] { stop_if_interrupted(); });
         fill_in_result();
         source.add_warnings(result_.report.warnings);
         return result_;
@@ -69,6 +73,7 @@ private:
         tally_.count_verdict(arrival.number, 1, Verdict::handled);
         if (outbound) tally_.count_sent();
         note_evidence(arrival.frame, headers);
+        outages_.add(arrival.frame, headers, arrival.time, arrival.number);
         if (outbound) probes_.on_sent(arrival.frame, headers);
         if (!outbound) probes_.on_received(arrival.frame, headers, arrival.time, arrival.number);
 
@@ -151,6 +156,7 @@ private:
     DatagramModel datagrams_;
     TcpModel tcp_;
     ProbeWatch probes_;
+    OutageWatch outages_;
     bool received_tcp_ = false;
     bool sent_tcp_ = false;
 };

@@ -32,6 +32,7 @@ constexpr std::array<SignWords, sign_count> sign_words{{
     {"sender_stalls", "pause", "interrupted its sending while the peer was ready"},
     {"window_not_filled", "connection", "never had a full send buffer in flight"},
     {"reassembly_timeout", "datagram", "timed out in its reassembly"},
+    {"outage", "failure", "came while the link seemed to be down"},
 }};
 
 }  // namespace
@@ -44,9 +45,7 @@ std::string describe(Sign sign, std::uint64_t count) {
 }
 
 void Observed::note(Sign sign, std::uint64_t frame, std::uint64_t count) {
-    Sighting& seen = signs_[static_cast<std::size_t>(sign)];
-    seen.first_frame = seen.count == 0 ? frame : std::min(seen.first_frame, frame);
-    seen.count += count;
+    noted_.emplace_back(sign, Sighting{count, frame});
 }
 
 void Observed::on_question(Time now, std::uint64_t frame) {
@@ -72,6 +71,14 @@ void Observed::finish() {
     if (has_answered_ && questions_.count >= questions_for_silence &&
         last_question_ - first_question_ >= shortest_silence) {
         note(Sign::went_silent, questions_.first_frame, questions_.count);
+    }
+    for (const auto& [sign, noted] : std::exchange(noted_, {})) {
+        const auto outage = outages_.lower_bound(noted.first_frame);
+        const bool is_excused = outage != outages_.end() && outage->second <= noted.first_frame;
+        Sighting& seen = signs_[static_cast<std::size_t>(is_excused ? Sign::outage : sign)];
+        seen.first_frame =
+            seen.count == 0 ? noted.first_frame : std::min(seen.first_frame, noted.first_frame);
+        seen.count += noted.count;
     }
 }
 

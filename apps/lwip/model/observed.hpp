@@ -3,6 +3,7 @@
 
 #include <array>
 #include <deque>
+#include <map>
 
 #include "lwip/options/applications.hpp"
 
@@ -21,9 +22,10 @@ enum class Sign : std::uint8_t {
     sender_stalls,
     window_not_filled,
     reassembly_timeout,
+    outage,
 };
 
-inline constexpr std::size_t sign_count = static_cast<std::size_t>(Sign::reassembly_timeout) + 1;
+inline constexpr std::size_t sign_count = static_cast<std::size_t>(Sign::outage) + 1;
 
 std::string_view name(Sign sign);
 /// Such as "3 pings got no answer".
@@ -68,6 +70,10 @@ public:
     void on_opening(Time now);
     /// A refused client leaves at once, but it wanted to stay.
     void on_refusal(Time now) { refusals_.push_back(now); }
+    /// The frames from `first` to `last` did not cross the link, so what went wrong then is no sign of
+    /// memory.
+    void on_outage(std::uint64_t first, std::uint64_t last) { outages_.emplace(last, first); }
+    /// Until this is called, no sign counts.
     void finish();
 
     PortsSeen ports;
@@ -81,7 +87,6 @@ public:
     /// Retransmissions to the device of a segment that came while a receive mailbox was full.
     std::uint64_t losses_at_full_mailbox = 0;
     bool only_port_80_sends = true;
-    bool shut_window_carries_tls = false;
 
     Backlog backlog;  ///< Of a port that answers each datagram.
     Backlog burst;    ///< To a port that does not, so that its reader's speed is unknown.
@@ -93,14 +98,13 @@ public:
 
     std::size_t largest_datagram_block = 0;  ///< On the heap, of a datagram that the device made itself.
     std::uint64_t datagrams_made = 0;
-    std::size_t largest_ping_copy = 0;      ///< What answering a ping took from the heap, or would have.
-    std::size_t largest_reply_buffers = 0;  ///< Of a request that may have been sent back in place.
-    std::size_t most_fragments_sent = 0;    ///< Of one datagram.
-    bool joins_groups = false;
+    std::size_t largest_ping_copy = 0;  ///< What answering a ping took from the heap, or would have.
 
 private:
     std::array<Sighting, sign_count> signs_{};
-    Sighting questions_;  // Since the last answer.
+    std::vector<std::pair<Sign, Sighting>> noted_;
+    std::map<std::uint64_t, std::uint64_t> outages_;  // The first frame of each, by its last.
+    Sighting questions_;                              // Since the last answer.
     Time first_question_{};
     Time last_question_{};
     bool has_answered_ = false;

@@ -24,7 +24,6 @@ TcpModel::TcpModel(Script& script, const Target& target, Observed& observed)
 void TcpModel::remove(Entries::iterator entry) {
     older_than_capture_ += entry->second.connection.began_before_capture() ? 1 : 0;
     overran_options_ |= entry->second.connection.overran_options();
-    ended_.put(entry->first, true);
     entries_.erase(entry);
 }
 
@@ -45,7 +44,9 @@ void TcpModel::add(const netif::Frame& frame, const netif::Headers& headers,
         entry->second.connection.close(received_in ? *received_in : script_.add_step(flow));
         remove(std::exchange(entry, entries_.end()));
     }
-    if (entry == entries_.end() && !syn && segment.length == 0 && ended_.find(flow) != nullptr) {
+    // A reset begins no connection, and neither does what trails one that has ended.
+    const bool is_stray = segment.has(wire::tcp_flag::rst) || (!syn && ended_.find(flow) != nullptr);
+    if (entry == entries_.end() && is_stray) {
         if (!received_in) {
             script_.send(script_.add_step(flow), bound::all, target_.tcp_pbuf(0), frame.length);
         }
@@ -59,6 +60,7 @@ void TcpModel::add(const netif::Frame& frame, const netif::Headers& headers,
     } else {
         connection.on_sent(segment);
     }
+    if (connection.is_over()) ended_.put(flow, true);
     connection.is_over() ? remove(entry) : schedule_check(entry);
 }
 

@@ -15,8 +15,6 @@ constexpr Time shortest_stall = 200ms;
 /// Longer than an application that is merely busy keeps its peer waiting.
 constexpr Time for_good = 2s;
 
-bool is_tls(std::uint16_t port) { return port == 443 || port == 465 || port == 8443 || port == 8883; }
-
 }  // namespace
 
 TcpWatch::TcpWatch(TcpHistory& history, const Flow& flow) : history_(history), flow_(flow), opened_(mark()) {
@@ -76,7 +74,9 @@ void TcpWatch::on_device_data(const Moment& last, Position begin, Position end) 
     least_peer_window_ = std::min(least_peer_window_, last.peer_window);
     observed.largest_flight = std::max(observed.largest_flight, static_cast<std::size_t>(largest_flight_));
     observed.only_port_80_sends &= flow_.local_port == 80;
-    if (is_full && end > static_cast<Position>(history_.target.send_buffer) && !is_finished_ &&
+    // Small writes that gather while the peer is away fill segments too, but never more than one send buffer.
+    in_full_segments_ += is_full ? end - begin : 0;
+    if (in_full_segments_ > static_cast<Position>(history_.target.send_buffer) && !is_finished_ &&
         !std::exchange(is_bulk_sender_, true)) {
         observed.bulk_senders.raise();
     }
@@ -92,7 +92,6 @@ void TcpWatch::finish(Position sent, Position received) {
     }
     if (shut_since_ && now() - shut_since_->time >= for_good) {
         observed.note(Sign::window_stays_shut, shut_since_->frame);
-        observed.shut_window_carries_tls |= is_tls(flow_.local_port) || is_tls(flow_.remote_port);
     }
     if (is_server_ && first_request_ && sent == 0 && received <= mss() &&
         now() - last_peer_data_ >= for_good) {

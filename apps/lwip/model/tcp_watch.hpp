@@ -39,6 +39,7 @@ private:
     Time idle_since_ = never;
     Time last_peer_data_{};
     Position largest_flight_ = 0;
+    Position in_full_segments_ = 0;
     Position least_peer_window_ = INT64_MAX;
     bool is_server_ = false;
     bool is_bulk_sender_ = false;

@@ -1,0 +1,63 @@
+#include "lwip/advice/least.hpp"
+
+#include "lwip/options/rules.hpp"
+#include "lwip/options/static_ram.hpp"
+
+namespace pbufkit::app::lwip {
+namespace {
+
+/// ACKs, ARP replies and an application's state must fit beside full send buffers.
+constexpr std::size_t spare_blocks = 512;
+constexpr std::size_t heap_step = 256;
+
+void leave_room_in_heap(const Case& facts, std::size_t control_blocks, Arithmetic& heap) {
+    const bool has_pools = facts.options.has_own_pools();
+    const std::size_t buffers = has_pools ? least_send_buffers(control_blocks) : 1;
+    // `options` counts 80 bytes for each segment's headers, which is more than they take when not aligned.
+    const std::size_t each =
+        std::max(facts.send_buffer_bytes(), facts.send_segments() * (facts.target.mss + 80));
+    const std::size_t frames =
+        has_pools || facts.target.rx_buffers != 0 ? 0 : facts.window_buffers() + facts.buffers_per_frame();
+    const std::size_t window = frames * facts.block(element_size(facts.options, "PBUF_POOL_SIZE"));
+    heap.at_least(buffers * each + window + facts.surely_kept() + spare_blocks,
+                  "to hold " + plural(buffers, "full send buffer") + (frames == 0 ? "" : " and a window"))
+        .at_least(facts.surely_kept() + facts.largest_message() + spare_blocks, "for lwIP's own applications")
+        .round_up(heap_step);
+}
+
+std::size_t least_pool_for_window(const Case& facts) {
+    const std::size_t size = facts.options.count("PBUF_POOL_BUFSIZE");
+    const std::size_t payload = size - std::min(size, header_allowance(facts.options));
+    return facts.target.has_tcp && payload != 0 ? detail::divide_up(facts.target.window, payload) : 0;
+}
+
+}  // namespace
+
+void meet_other_options(const Case& facts, std::vector<Sizing>& sizings, std::string_view option,
+                        Arithmetic& number) {
+    const auto settled = [&](std::string_view other) {
+        const Sizing* sizing = find_sizing(sizings, other);
+        return sizing == nullptr ? facts.configured(other) : sizing->recommended;
+    };
+    if (option == "MEM_SIZE") leave_room_in_heap(facts, settled("MEMP_NUM_TCP_PCB"), number);
+    if (option == facts.receive_pool()) {
+        number.at_least(facts.window_buffers() + facts.ring() + facts.buffers_per_frame(),
+                        "for one full window, the driver's ring and the next frame");
+    }
+    if (option == "PBUF_POOL_SIZE" && facts.configured(option) != 0) {
+        number.at_least(least_pool_for_window(facts), "which lwIP demands for TCP_WND")
+            .at_least(reassembly_queues(facts.options) * settled("IP_REASS_MAX_PBUFS") + 1,
+                      "so that fragments cannot take them all");
+    }
+    if (option == "IP_REASS_MAX_PBUFS")
+        number.at_least(settled("MEMP_NUM_REASSDATA"), "which is MEMP_NUM_REASSDATA");
+    if (option == "MEMP_NUM_TCP_SEG") number.at_least(facts.target.queue_length, "which is TCP_SND_QUEUELEN");
+    if (option == "MEMP_NUM_UDP_PCB") {
+        number.at_least(total_of(applications_of(facts.options), &Application::udp_blocks) + 1,
+                        "for lwIP's own clients and one more");
+    }
+    if (option == "MEMP_NUM_TCPIP_MSG_INPKT" && facts.is_limit("TCPIP_MBOX_SIZE"))
+        number.at_least(settled("TCPIP_MBOX_SIZE"), "which is TCPIP_MBOX_SIZE");
+}
+
+}  // namespace pbufkit::app::lwip
