@@ -182,6 +182,12 @@ def test_sizes_in_a_missing_header_give_no_verdict(pbufkit):
     assert report["verdict"] == "unknown" and "-I" in report["verdict_reason"]
 
 
+def test_a_value_that_was_not_read_gets_no_line(pbufkit):
+    arguments = ["size", SAMPLES / "lwip-device/capture.pcap", "--lwipopts", CASES / "missing-common.h"]
+    heap = pbufkit.report(*arguments)["options"]["MEM_SIZE"]
+    assert heap["need"] > heap["configured"] and not heap["certain"] and "#define" not in pbufkit(*arguments).stdout
+
+
 def clients(count, refused=0, unanswered=0):
     timed = []
     for n in range(count + refused + unanswered):

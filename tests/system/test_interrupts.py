@@ -76,6 +76,31 @@ def test_size_lowers_nothing(pbufkit, how):
 
 
 @pytest.mark.release_only
+def test_size_does_not_work_off_the_frames_that_it_has_read(pbufkit):
+    """The model runs far behind the reader. Each of these clients would take a control block."""
+    def handshake(port):
+        return [frames.tcp(0, 0, frames.SYN, ports=(port, 7)),
+                frames.tcp(0, 1, frames.SYN | frames.ACK, ports=(port, 7), back=True)]
+
+    def ticks_of(process):
+        return int(pathlib.Path(f"/proc/{process.pid}/stat").read_text().split()[13])
+
+    handshakes = [frame for port in range(2000, 10_000) for frame in handshake(port)]
+    command = [pbufkit.path, "size", captures.save(captures.pcap(captures.evenly(handshakes))), *OUTPUTS,
+               "--lwipopts", SAMPLES / "lwip-device/lwipopts.h", "--ip=192.0.2.2"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as whole:
+        os.waitid(os.P_PID, whole.pid, os.WEXITED | os.WNOWAIT)
+        ticks = ticks_of(whole)
+    all_blocks = read_report("report.json")["options"]["MEMP_NUM_TCP_PCB"]["need"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None and ticks_of(process) < ticks / 4:
+            time.sleep(0.001)
+        process.send_signal(signal.SIGTERM)
+    report = read_report("report.json")
+    assert "interrupted" in report["error"] and report["options"]["MEMP_NUM_TCP_PCB"]["need"] < all_blocks == 8000
+
+
+@pytest.mark.release_only
 def test_a_heap_script(pbufkit):
     """Behind a hole that is too small, first fit walks every block, so these would take an hour."""
     blocks = "".join(f"malloc b{number} 16\n" for number in range(900_000))

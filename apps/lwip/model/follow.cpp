@@ -5,7 +5,6 @@
 #include "lwip/model/outage_watch.hpp"
 #include "lwip/model/probe_watch.hpp"
 #include "lwip/model/tcp_model.hpp"
-#include "support/interrupt.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
@@ -47,9 +46,10 @@ public:
         datagrams_.finish();
         probes_.finish(script_.now());
         result_.observed.finish();
-        script_.finish();
-        for (ScriptRunner& runner : runners_) runner.finish();
-        keep_first_failure(result_.report.error, [] { stop_if_interrupted(); });
+        keep_first_failure(result_.report.error, [&] {
+            script_.finish();
+            for (ScriptRunner& runner : runners_) runner.finish();
+        });
         fill_in_result();
         source.add_warnings(result_.report.warnings);
         return result_;

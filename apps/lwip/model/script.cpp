@@ -1,6 +1,7 @@
 #include "lwip/model/script.hpp"
 
 #include "pbufkit/detail/align.hpp"
+#include "support/interrupt.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
@@ -51,7 +52,10 @@ void Script::perform_oldest() {
 }
 
 void Script::finish() {
-    while (!steps_.empty()) perform_oldest();
+    while (!steps_.empty()) {
+        stop_if_interrupted();
+        perform_oldest();
+    }
 }
 
 }  // namespace pbufkit::app::lwip

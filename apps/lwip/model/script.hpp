@@ -89,6 +89,7 @@ public:
     /// A heap block that lives only until its frame has left.
     void send(StepId step, Bounds bounds, std::size_t size, std::size_t frame_length);
 
+    /// Carries out the steps that still wait. Ctrl-C ends that with a `Failure`.
     void finish();
 
 private:

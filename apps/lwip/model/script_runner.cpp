@@ -1,5 +1,7 @@
 #include "lwip/model/script_runner.hpp"
 
+#include "support/interrupt.hpp"
+
 namespace pbufkit::app::lwip {
 namespace {
 
@@ -56,6 +58,14 @@ void ScriptRunner::add(const Step& step) {
     if (step.buffers != 0) input_.longest = std::max(input_.longest, ++frames_waiting_);
     if (waiting_.empty() && due == now_) return perform(step);
     waiting_.emplace_back(due, step);
+}
+
+void ScriptRunner::finish() {
+    while (!waiting_.empty()) {
+        stop_if_interrupted();
+        run_until(waiting_.front().first);
+    }
+    run_until(never);
 }
 
 void ScriptRunner::run_until(Time now) {

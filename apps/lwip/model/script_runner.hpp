@@ -19,7 +19,8 @@ public:
                  Recorder* recorder);
 
     void add(const Step& step);
-    void finish() { run_until(never); }
+    /// Handles the frames that still wait. Ctrl-C ends that with a `Failure`.
+    void finish();
     [[nodiscard]] const Peaks& peaks() const { return memory_.peaks(); }
     [[nodiscard]] const InputQueue& input_queue() const { return input_; }
 
