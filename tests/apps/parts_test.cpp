@@ -2,6 +2,7 @@
 
 #include "analysis/heap_layout.hpp"
 #include "analysis/recorder.hpp"
+#include "analysis/running_shares.hpp"
 #include "sim/indexed_heap.hpp"
 #include "support/memory.hpp"
 
@@ -124,6 +125,35 @@ TEST(IndexedHeap, HasTheBlocksAndStatisticsOfTheFirstFitHeap) {
     expect_same_heap({200, 1});
     expect_same_heap({1599, 4});
     expect_same_heap({70000, 16});
+}
+
+auto figures_of(const std::vector<HolderShare>& shares) {
+    std::vector<std::tuple<Holder, std::size_t, Time, std::uint64_t, std::size_t>> holders;
+    std::vector<std::pair<std::uint16_t, std::size_t>> flows;
+    for (const HolderShare& share : shares) {
+        holders.emplace_back(share.holder, share.amount, share.oldest, share.oldest_frame, share.flow_count);
+        for (const FlowShare& each : share.flows) flows.emplace_back(each.flow.remote_port, each.amount);
+    }
+    return std::pair(holders, flows);
+}
+
+TEST(RunningShares, AgreeWithGroupingEveryBlock) {
+    std::mt19937 random(1);
+    RunningShares running;
+    std::vector<TrackedBlock> live;
+    for (std::uint64_t frame = 1; frame <= 1000; ++frame) {
+        const Time now(frame / 3);
+        if (live.empty() || random() % 5 < 3) {
+            const Flow flow{.remote_port = static_cast<std::uint16_t>(random() % 8)};
+            live.push_back({{}, 1 + random() % 3, static_cast<Holder>(random() % 4), flow, frame, now});
+            running.add(live.back());
+        } else {
+            std::swap(live[random() % live.size()], live.back());
+            running.remove(live.back());
+            live.pop_back();
+        }
+        ASSERT_EQ(figures_of(running.at(now)), figures_of(group_by_holder(live, now))) << frame;
+    }
 }
 
 }  // namespace
