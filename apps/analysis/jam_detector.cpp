@@ -24,6 +24,7 @@ void JamDetector::follow(std::uint64_t number, Time now, bool found_pool_empty) 
 /// Every burst that overflows starts like a jam, so the holders are looked at only once it has lasted.
 void JamDetector::begin_jam(Time now) {
     Snapshot snapshot = recorder_.snapshot(Resource::pbuf_pool);
+    snapshot.flows = group_by_flow(recorder_.blocks(Resource::pbuf_pool));
     snapshot.frame = first_frame_;
     snapshot.time = deaf_since_;
     for (HolderShare& share : snapshot.holders) {

@@ -17,6 +17,13 @@ void sort_largest_first(std::vector<Share>& shares) {
                      [](const Share& a, const Share& b) { return a.amount > b.amount; });
 }
 
+/// The blocks must come in the order of their flows.
+void add_to_flows(const TrackedBlock& block, std::vector<FlowShare>& flows) {
+    if (block.flow == Flow{}) return;
+    if (flows.empty() || flows.back().flow != block.flow) flows.push_back({block.flow});
+    flows.back().amount += block.amount;
+}
+
 }  // namespace
 
 std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time now) {
@@ -34,9 +41,7 @@ std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time 
             share.oldest = age;
             share.oldest_frame = block.origin;
         }
-        if (block.flow == Flow{}) continue;
-        if (share.flows.empty() || share.flows.back().flow != block.flow) share.flows.push_back({block.flow});
-        share.flows.back().amount += block.amount;
+        add_to_flows(block, share.flows);
     }
     for (HolderShare& share : shares) {
         sort_largest_first(share.flows);
@@ -45,6 +50,15 @@ std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time 
     }
     sort_largest_first(shares);
     return shares;
+}
+
+std::vector<FlowShare> group_by_flow(std::vector<TrackedBlock> blocks) {
+    std::sort(blocks.begin(), blocks.end(),
+              [](const auto& a, const auto& b) { return sort_key(a.flow) < sort_key(b.flow); });
+    std::vector<FlowShare> flows;
+    for (const TrackedBlock& block : blocks) add_to_flows(block, flows);
+    sort_largest_first(flows);
+    return flows;
 }
 
 }  // namespace pbufkit::app

@@ -32,9 +32,12 @@ struct Snapshot {
     std::size_t capacity = 0;
     std::size_t largest_hole = 0;        ///< Of the heap.
     std::vector<HolderShare> holders{};  ///< Largest first.
+    std::vector<FlowShare> flows{};      ///< Only of a jam: every flow, whatever its holders. Largest first.
 };
 
 /// For `Snapshot::holders`. Ages count back from `now`.
 std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time now);
+/// For `Snapshot::flows`.
+std::vector<FlowShare> group_by_flow(std::vector<TrackedBlock> blocks);
 
 }  // namespace pbufkit::app

@@ -70,10 +70,10 @@ Resource leading_resource(const MemoryReport& memory) {
 
 }  // namespace
 
-void add_history_chart(const MemoryReport& memory, Page& page) {
+void add_history_chart(const MemoryReport& memory, Page& page, HeapKind heap) {
     if (!memory.history) return;
-    page.sections.push_back({.title = "Memory over time", .figure = [&memory] {
-                                 return history_figure(memory, leading_resource(memory));
+    page.sections.push_back({.title = "Memory over time", .figure = [&memory, heap] {
+                                 return history_figure(memory, leading_resource(memory), heap);
                              }});
 }
 

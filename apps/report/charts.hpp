@@ -8,7 +8,7 @@
 namespace pbufkit::app {
 
 /// Every resource over time, with the one that ran out first on top. Nothing is added without a history.
-void add_history_chart(const MemoryReport& memory, Page& page);
+void add_history_chart(const MemoryReport& memory, Page& page, HeapKind heap = HeapKind::first_fit);
 
 /// Losses against the swept setting, drawn both for the terminal and for HTML.
 Section loss_chart(const SweepReport& sweep);

@@ -71,11 +71,13 @@ std::string grid_figure(const SweepReport& sweep, const Measure& measure) {
     return dump(sweep_figure("grid", sweep, measure));
 }
 
-std::string layout_figure(const std::vector<NamedBlock>& layout, const HeapStep* failure) {
+std::string layout_figure(const std::vector<NamedBlock>& layout, const HeapStep* failure,
+                          std::size_t header) {
     const Block& last = layout.back().block;
     return dump({{"kind", "layout"},
                  {"begin", layout.front().block.offset},
                  {"end", last.offset + last.size},
+                 {"header", header},
                  {"pieces", pieces_of(layout)},
                  {"failure", failure == nullptr ? Json()
                                                 : Json{{"request", failure->size},

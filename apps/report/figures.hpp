@@ -14,10 +14,10 @@ struct Measure {
 };
 
 /// The report must have a history. `first` is the resource to show first.
-std::string history_figure(const MemoryReport& memory, Resource first);
+std::string history_figure(const MemoryReport& memory, Resource first, HeapKind heap_kind);
 std::string curve_figure(const SweepReport& sweep, const Measure& measure);
 std::string grid_figure(const SweepReport& sweep, const Measure& measure);
 /// `failure` is the step that found no room in this layout, or null.
-std::string layout_figure(const std::vector<NamedBlock>& layout, const HeapStep* failure);
+std::string layout_figure(const std::vector<NamedBlock>& layout, const HeapStep* failure, std::size_t header);
 
 }  // namespace pbufkit::app

@@ -37,7 +37,9 @@ void add_verdict(const HeapReport& report, Page& page) {
                                     stats.peak, stats.capacity, stats.extent);
         return;
     }
-    const std::size_t free = stats.capacity - stats.overhead - first->used;
+    // Free bytes are counted as the request and the largest hole are: without headers.
+    std::size_t free = stats.capacity - stats.overhead - first->used;
+    for (const NamedBlock& each : report.layout_at_failure) free -= each.block.used ? 0 : report.header;
     page.headline =
         fmt::format("{} failed, the first on line {}: {}.{}", plural(stats.failures, "allocation"),
                     first->line, cause_of(report, *first, free), early_end(report.error));
@@ -69,7 +71,8 @@ Section steps_section(const HeapReport& report) {
 
 Section final_layout_section(const HeapReport& report) {
     const HeapStats& stats = report.stats;
-    Section section = layout_section("The heap at the end", report.layout, stats.capacity, nullptr);
+    Section section =
+        layout_section("The heap at the end", report.layout, stats.capacity, nullptr, report.header);
     section.lines = {
         fmt::format("{} of {} bytes in use; the largest hole takes {}. The longest search visited {}.",
                     stats.used, stats.capacity, report.largest_hole, plural(stats.longest_search, "block"))};
@@ -84,7 +87,8 @@ Page heap_page(const HeapReport& report) {
     add_verdict(report, page);
     if (const HeapStep* failure = first_failure(report)) {
         page.sections.push_back(layout_section(fmt::format("The heap when line {} failed", failure->line),
-                                               report.layout_at_failure, report.stats.capacity, failure));
+                                               report.layout_at_failure, report.stats.capacity, failure,
+                                               report.header));
     }
     page.sections.push_back(steps_section(report));
     page.sections.push_back(final_layout_section(report));

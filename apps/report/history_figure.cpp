@@ -145,30 +145,43 @@ void add_names(Json& figure, const MemoryReport& memory) {
     figure["shortages"] = {name(Shortage::exhausted), name(Shortage::over_budget), name(Shortage::evicted)};
 }
 
-Json landmarks_of(const History& history) {
+/// The snapshot that the tables show for this landmark, if it is one of the heap.
+const Snapshot* heap_snapshot_at(const Landmark& landmark, const MemoryReport& memory) {
+    if (landmark.resource != Resource::heap) return nullptr;
+    if (landmark.kind == Landmark::Kind::peak) return &memory.of(Resource::heap).peak;
+    const std::optional<FirstFailure>& failure = memory.first_failure;
+    return failure && failure->snapshot.resource == Resource::heap ? &failure->snapshot : nullptr;
+}
+
+Json landmarks_of(const MemoryReport& memory) {
     constexpr std::array kinds{"first failure", "jam", "peak"};
     Json json = Json::array();
-    for (const Landmark& each : history.landmarks()) {
+    for (const Landmark& each : memory.history->landmarks()) {
         json.push_back({{"kind", kinds[static_cast<std::size_t>(each.kind)]},
                         {"resource", each.resource},
                         {"serial", each.moment},
                         {"time", each.time.count()},
                         {"frame", each.frame}});
+        if (const Snapshot* snapshot = heap_snapshot_at(each, memory))
+            json.back()["largestHole"] = snapshot->largest_hole;
     }
     return json;
 }
 
 }  // namespace
 
-std::string history_figure(const MemoryReport& memory, Resource first) {
+std::string history_figure(const MemoryReport& memory, Resource first, HeapKind heap_kind) {
     const History& history = *memory.history;
     Json figure{{"kind", "history"},
                 {"duration", history.duration().count()},
                 {"first", first},
-                {"landmarks", landmarks_of(history)},
+                {"landmarks", landmarks_of(memory)},
                 {"heap", nullptr}};
     if (const std::optional<HeapGeometry>& heap = memory.geometry) {
-        figure["heap"] = {{"begin", heap->begin}, {"end", heap->end}, {"header", heap->header}};
+        figure["heap"] = {{"begin", heap->begin},
+                          {"end", heap->end},
+                          {"header", heap->header},
+                          {"isFirstFit", heap_kind == HeapKind::first_fit}};
     }
     add_names(figure, memory);
     HistoryWriter(history).write(figure);

@@ -26,16 +26,17 @@ std::string draw(const std::vector<NamedBlock>& layout, std::size_t capacity) {
 }  // namespace
 
 Section layout_section(const std::string& title, const std::vector<NamedBlock>& layout, std::size_t capacity,
-                       const HeapStep* failure) {
+                       const HeapStep* failure, std::size_t header) {
     Section section{
         .title = title,
         .table = {{"header at", "bytes", "block"}, "rrl"},
         .verbatim = {"", draw(layout, capacity),
                      fmt::format("0{:^{}}{:>9}", "█ used  ▒ partly  · free", map_width - 10, capacity)}};
-    if (!layout.empty()) section.figure = [&layout, failure] { return layout_figure(layout, failure); };
+    if (!layout.empty())
+        section.figure = [&layout, failure, header] { return layout_figure(layout, failure, header); };
     for (const auto& [block, id] : std::span(layout).first(std::min(layout.size(), blocks_shown))) {
         section.table.add(
-            {std::to_string(block.offset), std::to_string(block.size), block.used ? id : "(free)"},
+            {std::to_string(block.offset), std::to_string(block.size - header), block.used ? id : "(free)"},
             failure != nullptr && !block.used);
     }
     if (layout.size() > blocks_shown)

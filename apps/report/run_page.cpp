@@ -31,10 +31,33 @@ std::string peaks_of(const MemoryReport& memory) {
                        plural(memory.heap.capacity, "heap byte"));
 }
 
-/// The one that held the most, if any block names its flow.
-std::string largest_flow(const Snapshot& snapshot) {
-    const std::vector<FlowShare>& flows = snapshot.holders.front().flows;
-    return flows.empty() ? "" : describe(flows.front().flow);
+/// A flow is blamed alone only if all the others together held next to nothing.
+bool is_shared(const Jam& jam) {
+    const std::vector<FlowShare>& flows = jam.snapshot.flows;
+    std::size_t total = 0;
+    for (const FlowShare& share : flows) total += share.amount;
+    return !flows.empty() && 10 * flows.front().amount < 9 * total;
+}
+
+/// Empty if no block names its flow.
+std::string culprit_of(const Jam& jam) {
+    const std::vector<FlowShare>& flows = jam.snapshot.flows;
+    if (!is_shared(jam)) return flows.empty() ? "" : describe(flows.front().flow);
+    const bool is_tcp = std::ranges::all_of(
+        flows, [](const FlowShare& share) { return share.flow.protocol == wire::protocol::tcp; });
+    return plural(flows.size(), is_tcp ? "connection" : "flow") + " together";
+}
+
+Section jam_flows_section(const Jam& jam) {
+    constexpr std::size_t flows_listed = 100;
+    const std::span flows = jam.snapshot.flows;
+    Table table{{"flow", "buffers"}, "lr"};
+    for (const FlowShare& share : flows.first(std::min(flows.size(), flows_listed))) {
+        table.rows.push_back({describe(share.flow), std::to_string(share.amount)});
+    }
+    if (flows.size() > flows_listed)
+        table.rows.push_back({fmt::format("and {} more", flows.size() - flows_listed), ""});
+    return {.title = "Who held the pool in that jam", .table = table};
 }
 
 /// The jam that the device never came out of, or else the longest.
@@ -45,8 +68,8 @@ const Jam& worst_jam(const Report& report) {
 std::string jam_clause(const Report& report) {
     if (report.jams.empty()) return "";
     const Jam& jam = worst_jam(report);
-    const std::string flow = largest_flow(jam.snapshot);
-    return fmt::format(" {} jammed the device{}.", flow.empty() ? "That" : flow,
+    const std::string culprit = culprit_of(jam);
+    return fmt::format(" {} jammed the device{}.", culprit.empty() ? "That" : culprit,
                        jam.recovered ? " for " + approximately(jam.duration) : ", and it never recovered");
 }
 
@@ -97,7 +120,7 @@ Section jams_section(const Report& report) {
         const Snapshot& snapshot = jam.snapshot;
         section.table.add(
             {std::to_string(snapshot.frame), approximately(snapshot.time), approximately(jam.duration),
-             jam.recovered ? "yes" : "never", name(snapshot.holders.front().holder), largest_flow(snapshot)},
+             jam.recovered ? "yes" : "never", name(snapshot.holders.front().holder), culprit_of(jam)},
             &jam == &worst_jam(report));
     }
     return section;
@@ -147,7 +170,11 @@ void add_snapshots(const Report& report, Page& page) {
         page.sections.push_back(snapshot_section("First failure", memory.first_failure->snapshot));
     }
     if (report.jams.size() > 1) page.sections.push_back(jams_section(report));
-    if (!report.jams.empty()) page.sections.push_back(snapshot_section("Jam", worst_jam(report).snapshot));
+    if (!report.jams.empty()) {
+        const Jam& jam = worst_jam(report);
+        page.sections.push_back(snapshot_section("Jam", jam.snapshot));
+        if (is_shared(jam)) page.sections.push_back(jam_flows_section(jam));
+    }
     for (const Resource resource : {Resource::pbuf_pool, Resource::heap}) {
         if (memory.of(resource).peak.used != 0) {
             page.sections.push_back(snapshot_section("Peak", memory.of(resource).peak));
@@ -181,7 +208,7 @@ Page run_page(const Report& report, const Rerun& rerun) {
               .next_command = next_command(report, rerun)};
     add_verdict(report, page);
     add_throttles(report, page);
-    add_history_chart(report.memory, page);
+    add_history_chart(report.memory, page, report.settings.heap);
     page.sections.push_back(memory_section(report.memory));
     page.sections.push_back(frames_section(report.frames));
     if (report.traffic) page.sections.push_back(traffic_section(*report.traffic));

@@ -50,8 +50,8 @@ Section snapshot_section(std::string_view moment, const Snapshot& snapshot) {
                                                : fmt::format("{} of {} in use.", snapshot.used,
                                                              plural(snapshot.capacity, words.unit));
     if (snapshot.resource == Resource::heap && snapshot.used < snapshot.capacity) {
-        state += fmt::format(" {} free; the largest hole takes {}.", snapshot.capacity - snapshot.used,
-                             snapshot.largest_hole);
+        state += fmt::format(" Of the other {}, the largest hole takes a request of {}.",
+                             snapshot.capacity - snapshot.used, snapshot.largest_hole);
     }
     section.lines.push_back(state);
     for (const HolderShare& share : snapshot.holders) {

@@ -20,9 +20,9 @@ Section snapshot_section(std::string_view moment, const Snapshot& snapshot);
 /// One sentence on the largest holder; empty if nothing was held.
 std::string largest_holder(const Snapshot& snapshot);
 /// The heap's blocks and holes. `failure` is the step that found no room in them, or null. The section refers
-/// to both.
+/// to both. Sizes are shown as requests are, without the `header`, if that is known.
 Section layout_section(const std::string& title, const std::vector<NamedBlock>& layout, std::size_t capacity,
-                       const HeapStep* failure);
+                       const HeapStep* failure, std::size_t header = 0);
 Section frames_section(const FrameCounts& frames);
 /// The settings that were assumed, as flags. `swept` ones are left out.
 Section settings_section(const Settings& settings, const std::vector<std::string>& swept = {});

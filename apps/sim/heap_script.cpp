@@ -90,7 +90,11 @@ void parse_script(std::string_view text, HeapReport& report) {
 class ScriptRun {
 public:
     explicit ScriptRun(HeapReport& report)
-        : report_(report), heap_(report.settings, AnyHeap::Search::index), ref_(heap_.ref()) {}
+        : report_(report), heap_(report.settings, AnyHeap::Search::index), ref_(heap_.ref()) {
+        std::size_t widest = 0;
+        heap_.walk([&](const Block& hole) { widest = std::max(widest, hole.size); });
+        report.header = widest - std::min(widest, heap_.largest_hole());
+    }
 
     void run(HeapStep& step) {
         const bool allocates = step.operation == Operation::malloc || step.operation == Operation::calloc;

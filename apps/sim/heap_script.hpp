@@ -39,6 +39,7 @@ struct HeapReport {
     std::vector<HeapStep> steps;
     std::vector<NamedBlock> layout;             ///< At the end.
     std::vector<NamedBlock> layout_at_failure;  ///< When a step first found no room.
+    std::size_t header = 0;                     ///< The part of each block and hole that no request can have.
     HeapStats stats;
     std::size_t largest_hole = 0;
     std::vector<std::string> warnings;

@@ -1,5 +1,6 @@
 """Headless Chromium, driven with the events that a real mouse, touch screen and keyboard give."""
 import pathlib
+import time
 
 from support.programs import IS_ROOT, cannot_run, tool
 
@@ -36,6 +37,17 @@ class Browser:
 
     def settle(self):
         self.driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 10
+        while not condition():
+            assert time.monotonic() < deadline
+            self.settle()
+
+    def is_uncovered(self, target):
+        """Whether a finger would reach it at its top and at its bottom."""
+        return self.evaluate("""(({x, top, bottom}) => [top + 1, bottom - 1].every((y) =>
+            document.elementFromPoint(x + 1, y) === arguments[0]))(arguments[0].getBoundingClientRect())""", target)
 
     def errors(self):
         return [entry["message"] for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]

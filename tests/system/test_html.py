@@ -19,6 +19,7 @@ MIXED = ["replay", "--scenario=mixed", "--policy=greedy", "--seed=7", "--heap-si
 GRID = ["exhaust", BURST, "--sweep=pool-size=10..100:10", "--sweep=pool-bufsize=128,512,1536"]
 SCRIPT = ["heap", SAMPLES / "fragmentation.txt", "--heap-size=1600"]
 LEFT, RIGHT, TAB, ENTER, ESCAPE = "\ue012", "\ue014", "\ue004", "\ue007", "\ue00c"
+PHONE = {"width": 360, "height": 640}
 CHART = ".occupancy canvas"
 
 
@@ -110,7 +111,7 @@ def test_the_keys_reach_every_frame_and_every_failure(page, show):
         page.type(RIGHT)
 
 
-@pytest.mark.parametrize("heap", ["first-fit", "libc", "tlsf"])
+@pytest.mark.parametrize("heap", ["first-fit", "libc", "tlsf", "size-class"])
 def test_each_landmark_shows_the_holders_of_the_json(page, show, heap):
     report = show(*MIXED, "--heap", heap)
     page.evaluate("document.querySelectorAll('.resource').forEach((each) => { each.open = true; })")
@@ -121,7 +122,7 @@ def test_each_landmark_shows_the_holders_of_the_json(page, show, heap):
             page.press_button(f"Peak of {name}, frame {peak['frame']}")
             assert pinned_holders(page, name) == peak["holders"]
             assert all(flow["flow"] in page.text(f".moment [data-resource={name}]") for flow in peak["flows"])
-        if name == "heap" and heap == "first-fit":
+        if name == "heap" and heap != "libc":
             assert f"The largest hole takes {peak['largest_hole']}." in page.text(".holes")
     for jam in report["jams"]:
         page.press_button(f"Jam, frame {jam['frame']}")
@@ -145,7 +146,7 @@ def test_the_mouse_zooms_pans_and_pins(page, show):
 
 
 def test_fingers_zoom_pan_and_pin(page, show):
-    show("replay", BURST, width=390, height=700)
+    show("replay", BURST, **PHONE)
     y, (_, whole) = page.box(CHART)["y"] + 100, time_shown(page)
     page.touch([(200, y), (240, y)], [(180, y), (260, y)], [(140, y), (300, y)])
     begin, span = time_shown(page)
@@ -154,6 +155,78 @@ def test_fingers_zoom_pan_and_pin(page, show):
     assert time_shown(page)[0] < begin and pinned_frame(page) == 69
     page.touch([(100, y)])
     assert pinned_frame(page) < 69
+
+
+def test_a_tap_moves_and_folds_nothing(page, show):
+    show(*MIXED, **PHONE)
+    page.press_button("+")
+    layout = "[scrollY, ...[...document.querySelectorAll('.resource')].map((each) => [each.open, each.offsetTop])]"
+    pinned, shown = set(), time_shown(page)
+    for resource in ("heap", "pbuf_pool"):
+        y = page.box(f".resource[data-resource={resource}] {CHART}")["y"] + 100
+        before = page.evaluate(layout)
+        for x in range(70, 340, 45):
+            page.touch([(x, y)], [(x + 8, y)])  # No finger is quite still.
+            page.touch([(x, y)])
+            assert page.evaluate(layout) == before and time_shown(page) == shown and page.tip()
+            pinned.add(page.text(".moment h3"))
+    assert len(pinned) > 5
+
+
+@pytest.mark.parametrize("by", ["touch", "keys"])
+def test_the_button_of_a_jam_brings_the_pools_chart_into_view(page, show, by):
+    report = show(*MIXED, **PHONE)
+    assert report["first_failure"]["resource"] != "pbuf_pool", "or else that chart would be the first"
+    page.evaluate("document.querySelector('.resource[data-resource=pbuf_pool]').open = false")
+    jam = page.texts(".landmarks button").index(f"Jam, frame {report['jams'][0]['frame']}") + 1
+    if by == "keys":
+        page.type(TAB * jam + ENTER)
+    else:
+        box = page.box(f".landmarks button:nth-child({jam})")
+        page.touch([(box["x"] + 20, box["y"] + 10)])
+    chart = page.find(f".resource[data-resource=pbuf_pool] {CHART}")
+    page.wait_for(lambda: page.is_uncovered(chart))
+    assert pinned_frame(page) == report["jams"][0]["frame"]
+
+
+def test_a_button_and_the_panel_name_the_same_frame(page, show):
+    show("replay", BURST, "--heap-size=1600", "--pool-size=64", "--link-rate=10M")
+    page.evaluate("document.querySelectorAll('.resource').forEach((each) => { each.open = true; })")
+    backlogs = []
+    for label in page.texts("button"):
+        if match := re.search(r", frame ([1-9]\d*)$", label):
+            page.press_button(label)
+            assert pinned_frame(page) == int(match[1])
+            backlogs += page.texts(".backlog")
+    assert backlogs, "some frame had waited while others arrived"
+
+
+@pytest.mark.parametrize("command", ["size", "size-class", "tlsf"])
+def test_the_panel_and_the_tables_have_one_largest_hole(page, show, command):
+    if command == "size":
+        options = re.sub(r"(define MEM_SIZE\s+).*", r"\g<1>2000", DEVICE[2].read_text())
+        show("size", DEVICE[0], "--lwipopts", captures.save(options.encode(), "lwipopts.h"))
+    else:
+        show(*MIXED, "--heap", command)
+    page.evaluate("document.querySelectorAll('.resource').forEach((each) => { each.open = true; })")
+    tables = [re.match(r"([\w ]+): heap, (frame \d+).*takes a request of (\d+)", text, re.S)
+              for text in page.texts("section")]
+    assert any(tables)
+    for moment, frame, hole in (table.groups() for table in tables if table):
+        page.press_button(f"{'Peak' if moment == 'Peak' else 'First failure'} of heap, {frame}")
+        assert page.text(".holes").endswith(f"The largest hole takes {hole}.")
+
+
+@pytest.mark.parametrize("clients", [1, 4])
+def test_a_jam_is_blamed_on_all_that_caused_it(page, show, clients):
+    report = show("replay", "--scenario=slow-reader", "--policy=greedy", "--clients", clients)
+    assert report["jam"]
+    if clients == 1:
+        assert f"{report['jam']['flows'][0]['flow']} jammed the device" in page.text("h1")
+    else:
+        assert "4 connections together jammed the device" in page.text("h1")
+        (listed,) = [text for text in page.texts("section") if text.startswith("Who held")]
+        assert listed.count("TCP ") == 4
 
 
 def test_a_holder_or_a_flow_is_picked_out_across_the_charts(page, show):
@@ -236,13 +309,23 @@ def test_each_cell_of_a_grid_has_its_number(page, show):
     )
 
 
+def test_a_cell_is_red_only_if_something_was_lost(page, show):
+    report = show("exhaust", "--scenario=tcp-bulk", "--sweep=pool-size=4,8,32", "--sweep=heap-size=2000,4000,32000",
+                  **PHONE)
+    harmless = [point for point in report["points"] if point["failures"] and not point["lost"] + point["unsent"]]
+    assert harmless and page.texts(".grid .is-pressed") == ["!"] * len(harmless)
+    assert all(int(cell) > 0 for cell in page.texts(".grid .is-short")) and "nothing is lost" in page.text(".legend")
+
+
 def test_a_heap_script_shows_the_layout_at_its_failure(page, show):
     pathlib.Path("script.txt").write_text(
         "malloc a 500\nmalloc b 500\nmalloc c 500\nfree b\nmalloc d 550\nfree a\nfree c\n"
     )
     show("heap", "script.txt", "--heap-size=1600")
-    assert page.texts("figure:has(.request) .strip span") == ["508 free", "", "a", "c"]
+    assert page.texts("figure:has(.request) .strip span") == ["500 free", "", "a", "c"]
     assert page.texts(".request") == ["The request was for 550 bytes", "The largest hole took 500 bytes"]
+    assert "568 were free, and the largest hole took 500" in page.text("header")
+    assert [row.split("\t")[1] for row in page.texts("section:has(.request) tbody tr")] == ["500", "500", "500", "68"]
 
 
 def test_the_lines_to_paste_can_be_copied(page, show):
@@ -251,18 +334,26 @@ def test_the_lines_to_paste_can_be_copied(page, show):
     page.press_button("Copy")
     copied = dict(re.findall(r"#define (\w+) +(\d+)", page.evaluate("navigator.clipboard.readText()")))
     assert copied and all(int(value) == report["options"][name]["recommended"] for name, value in copied.items())
+    assert page.text(".pasteable button") == "Copied"
+    page.wait_for(lambda: page.text(".pasteable button") == "Copy")
 
 
 @pytest.mark.parametrize(
     "arguments",
-    [MIXED, ["size", *DEVICE], ["exhaust", BURST], GRID, SCRIPT, ["options", DEVICE[2]]],
-    ids=["replay", "size", "curve", "grid", "heap", "options"],
+    [MIXED, ["size", *DEVICE], ["exhaust", BURST], GRID, SCRIPT, ["options", DEVICE[2]],
+     ["options", SAMPLES / "stm32-freertos/lwipopts.h"], ["inspect", SAMPLES / "console.txt"]],
+    ids=["replay", "size", "curve", "grid", "heap", "options", "stm32_options", "inspect"],
 )
 def test_nothing_is_cut_off_on_a_phone(page, show, arguments):
-    show(*arguments, width=390, height=700)
-    assert page.evaluate(
-        "[...document.querySelectorAll('html, section, pre')].every((each) => each.scrollWidth <= 390)"
-    )
+    show(*arguments, **PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("""[...document.querySelectorAll('header, section, pre')]
+        .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.innerText)""") == []
+    assert page.evaluate("""[...document.querySelectorAll('.pasteable button')].every((each) => {
+        const label = new Range();
+        label.selectNodeContents(each);
+        return label.getClientRects().length === 1;
+    })"""), "no Copy button breaks its word"
     assert page.evaluate("document.querySelectorAll('[src], [href]').length") == 0, "there is nothing to fetch"
 
 

@@ -15,11 +15,21 @@ function matters({ resources, first }, resource) {
   return resource === first || failures !== 0 || isBusy;
 }
 
+/** Unfolds a resource's charts, and scrolls to them. @param {string} name */
+function reveal(name) {
+  const charts = document.querySelector(`.resource[data-resource="${name}"]`);
+  charts?.setAttribute("open", "");
+  charts?.querySelector(".occupancy")?.scrollIntoView({ block: "nearest" });
+}
+
 /** @param {View} view @param {Landmark} landmark */
 function landmarkButton(view, landmark) {
   const { kind, resource, frame } = landmark;
   const subject = kind === "jam" ? "" : ` of ${view.run.data.resources[resource].name}`;
-  const visit = () => view.visit(view.run.momentOf(landmark));
+  const visit = () => {
+    view.visit(view.run.momentOf(landmark));
+    reveal(view.run.data.resources[resource].name);
+  };
   return button([`${capitalised(kind)}${subject}, frame ${frame}`], visit, { class: kind === "peak" ? "" : "alarm" });
 }
 

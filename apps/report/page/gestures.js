@@ -1,8 +1,8 @@
 // Mouse, touch and keys on a chart.
 
 class Gestures {
-  /** A pointer that moves less than this many pixels has clicked. */
-  static slack = 5;
+  /** A pointer that moves less than this many pixels has clicked. A finger is less steady than a mouse. */
+  static slack = { mouse: 5, finger: 12 };
 
   /** @param {Chart} chart */
   constructor(chart) {
@@ -11,14 +11,15 @@ class Gestures {
     /** @type {Map<number, number>} Where each pointer that is down was last. */
     this.pointers = new Map();
     this.isDragging = false;
+    this.isFinger = false;
     const { canvas } = chart;
     canvas.addEventListener("pointerdown", (event) => this.onDown(event));
     canvas.addEventListener("pointermove", (event) => this.onMove(event));
     canvas.addEventListener("pointerup", (event) => this.onUp(event));
     canvas.addEventListener("pointercancel", (event) => this.pointers.delete(event.pointerId));
-    canvas.addEventListener("pointerleave", () => this.leave());
+    canvas.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.leave());
     canvas.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
-    canvas.addEventListener("dblclick", () => this.view.showAll());
+    canvas.addEventListener("dblclick", () => this.isFinger || this.view.showAll());
   }
 
   leave() {
@@ -32,13 +33,14 @@ class Gestures {
     this.chart.canvas.setPointerCapture(event.pointerId);
     this.pointers.set(event.pointerId, event.offsetX);
     this.isDragging = this.pointers.size > 1;
+    this.isFinger = event.pointerType === "touch";
   }
 
   /** @param {PointerEvent} event */
   onMove(event) {
     const before = this.pointers.get(event.pointerId);
     if (before === undefined) return this.hover(event);
-    this.isDragging ||= Math.abs(event.offsetX - before) > Gestures.slack;
+    this.isDragging ||= Math.abs(event.offsetX - before) > Gestures.slack[this.isFinger ? "finger" : "mouse"];
     if (!this.isDragging) return;
     this.leave();
     this.pointers.set(event.pointerId, event.offsetX);
@@ -59,7 +61,11 @@ class Gestures {
   /** @param {PointerEvent} event */
   onUp(event) {
     const wasDown = this.pointers.delete(event.pointerId);
-    if (wasDown && !this.isDragging) this.view.pin(this.chart.probe(event.offsetX, event.offsetY).moment);
+    if (!wasDown || this.isDragging) return;
+    const { moment, text } = this.chart.probe(event.offsetX, event.offsetY);
+    this.view.pin(moment);
+    // A finger cannot hover, and the pinned moment's panel may be off the screen.
+    if (this.isFinger) showTip(text, event);
   }
 
   /** @param {WheelEvent} event */

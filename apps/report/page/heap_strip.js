@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{begin: number, size: number, name: string, colour?: string}} Piece
- * @typedef {{kind: "layout", begin: number, end: number, pieces: Piece[],
+ * @typedef {{kind: "layout", begin: number, end: number, header: number, pieces: Piece[],
  *            failure: {request: number, largestHole: number} | null}} LayoutFigure
  */
 
@@ -22,17 +22,22 @@ function holesBetween(pieces, begin, end) {
   return holes;
 }
 
-/** @param {Piece[]} pieces @param {number} begin @param {number} end */
-function heapStrip(pieces, begin, end) {
+/** Sizes are given as requests are: without the header. @param {Piece} piece @param {number} header */
+function roomIn(piece, header) {
+  return Math.max(piece.size - header, 0);
+}
+
+/** @param {Piece[]} pieces @param {{begin: number, end: number, header: number}} heap */
+function heapStrip(pieces, { begin, end, header }) {
   // In the model of lwIP nothing fails, so blocks may lie past the end.
   const last = pieces.reduce((most, piece) => Math.max(most, piece.begin + piece.size), end);
   /** @param {Piece} piece @param {string} kind */
   const draw = (piece, kind) => {
     const place = `left: ${(100 * (piece.begin - begin)) / (last - begin)}%; width: ${(100 * piece.size) / (last - begin)}%`;
     const style = piece.colour ? `${place}; background: ${piece.colour}` : place;
-    const label =
-      piece.size < (last - begin) / 12 || piece.colour ? "" : kind === "hole" ? `${piece.size} free` : piece.name;
-    return element("span", { class: kind, style, "data-tip": `${piece.name}\n${piece.size} bytes at ${piece.begin}` }, [
+    const room = roomIn(piece, header);
+    const label = piece.size < (last - begin) / 12 || piece.colour ? "" : kind === "hole" ? `${room} free` : piece.name;
+    return element("span", { class: kind, style, "data-tip": `${piece.name}\n${room} bytes at ${piece.begin}` }, [
       label,
     ]);
   };
@@ -48,8 +53,8 @@ function heapStrip(pieces, begin, end) {
 }
 
 /** @param {HTMLElement} figure @param {LayoutFigure} layout */
-function drawLayout(figure, { begin, end, pieces, failure }) {
-  figure.append(heapStrip(pieces, begin, end));
+function drawLayout(figure, { begin, end, header, pieces, failure }) {
+  figure.append(heapStrip(pieces, { begin, end, header }));
   /** @param {string} kind @param {string} label @param {number} size */
   const bar = (kind, label, size) =>
     element("div", { class: "request" }, [

@@ -13,16 +13,21 @@ function drawFigure(figure) {
 
 /** @param {Element} lines */
 function addCopyButton(lines) {
-  const copy = button(["Copy"], async () => {
+  const noticeTime = 2000;
+  let reset = 0;
+  const copyLines = async () => {
     try {
       await navigator.clipboard.writeText(lines.textContent?.trimEnd() ?? "");
       copy.textContent = "Copied";
     } catch {
       // A page that is served over plain HTTP may not use the clipboard.
       getSelection()?.selectAllChildren(lines);
-      copy.textContent = "Selected: press Ctrl-C";
+      copy.textContent = "Selected: now copy it";
     }
-  });
+    clearTimeout(reset);
+    reset = setTimeout(() => (copy.textContent = "Copy"), noticeTime);
+  };
+  const copy = button(["Copy"], copyLines, { "aria-live": "polite" });
   const row = element("div", { class: "pasteable" });
   lines.replaceWith(row);
   row.append(lines, copy);

@@ -3,21 +3,29 @@
 const flowsListed = 4;
 const piecesListed = 300;
 
-/** @param {Run} run @param {Moment} moment @param {State} state */
-function frameLines(run, moment, state) {
+/**
+ * A failure or a peak goes by the frame that the device was working on, as on its button and in the tables.
+ * @param {Run} run @param {Moment} moment @param {State} state
+ */
+function summaryLines(run, moment, state) {
   const { flows, resources, shortages } = run.data;
-  const frame = moment.still ? undefined : run.frame(state.frame);
-  const failure = run.failures[countBefore(run.failures, (each) => each.serial < (moment.serial ?? Infinity))];
-  const lines = [];
+  const failure = run.failureAt(moment);
+  const number = (failure ?? run.landmarksAt(moment)[0] ?? state).frame;
+  const frame = moment.still ? undefined : run.frame(number);
+  const lines = [element("h3", {}, [titleOf(moment, { ...state, frame: number })])];
   if (frame) {
     lines.push(
       element("p", {}, [[flows[frame.flow], frame.length && plural(frame.length, "byte")].filter(Boolean).join(", ")]),
     );
     lines.push(element("p", { class: "comment" }, [`On arrival: ${run.commentOn(frame)}`]));
   }
-  if (failure && failure.serial === moment.serial) {
-    const text = `Failure in ${resources[failure.resource].name} (${shortages[failure.index]}), for frame ${failure.frame}`;
+  if (failure) {
+    const text = `Failure in ${resources[failure.resource].name} (${shortages[failure.index]}), for frame ${number}`;
     lines.push(element("p", { class: "failure" }, [text]));
+  }
+  if (number < state.frame) {
+    const text = `The device had got no further than this frame, though those up to ${state.frame} had arrived.`;
+    lines.push(element("p", { class: "backlog" }, [text]));
   }
   return lines;
 }
@@ -44,21 +52,21 @@ function holderRows(view, blocks, now) {
   });
 }
 
-/** @param {Piece[]} pieces */
-function pieceList(pieces) {
+/** @param {Piece[]} pieces @param {number} header */
+function pieceList(pieces, header) {
   const rows = pieces
     .slice(0, piecesListed)
-    .map(({ begin, size, name }) =>
+    .map((piece) =>
       element("tr", {}, [
-        element("td", { class: "r" }, [`${begin}`]),
-        element("td", { class: "r" }, [`${size}`]),
-        element("td", {}, [name]),
+        element("td", { class: "r" }, [`${piece.begin}`]),
+        element("td", { class: "r" }, [`${roomIn(piece, header)}`]),
+        element("td", {}, [piece.name]),
       ]),
     );
   const heading = element(
     "tr",
     {},
-    ["at", "bytes", "holder"].map((text, i) => element("th", { class: i < 2 ? "r" : "l" }, [text])),
+    ["at", "room", "holder"].map((text, i) => element("th", { class: i < 2 ? "r" : "l" }, [text])),
   );
   const title = pieces.length > piecesListed ? `The first ${piecesListed} blocks and holes` : "Blocks and holes";
   return element("details", {}, [element("summary", {}, [title]), element("table", {}, [heading, ...rows])]);
@@ -77,13 +85,20 @@ function heapLayout(view, blocks) {
     }))
     .sort((a, b) => a.begin - b.begin);
   const holes = holesBetween(pieces, heap.begin, heap.end);
-  const largest = holes.reduce((most, hole) => Math.max(most, hole.size - heap.header), 0);
+  // Only first fit takes whatever a gap has room for. What other heaps would take is known where it was measured.
+  const widest = holes.reduce((most, hole) => Math.max(most, roomIn(hole, heap.header)), 0);
+  const measured = view.run.landmarksAt(view.pinned).find((each) => each.largestHole !== undefined);
+  const largest = measured?.largestHole ?? (heap.isFirstFit ? widest : undefined);
   return [
-    heapStrip(pieces, heap.begin, heap.end),
+    heapStrip(pieces, heap),
     element("p", { class: "holes" }, [
-      `${plural(pieces.length, "block")} and ${plural(holes.length, "hole")}. The largest hole takes ${largest}.`,
+      `${plural(pieces.length, "block")} and ${plural(holes.length, "hole")}.`,
+      largest === undefined ? "" : ` The largest hole takes ${largest}.`,
     ]),
-    pieceList([...pieces, ...holes].sort((a, b) => a.begin - b.begin)),
+    pieceList(
+      [...pieces, ...holes].sort((a, b) => a.begin - b.begin),
+      heap.header,
+    ),
   ];
 }
 
@@ -112,10 +127,7 @@ function momentPanel(view, order) {
   const update = () => {
     const state = view.run.stateAt(view.pinned);
     const focused = parts.contains(document.activeElement) && document.activeElement?.getAttribute("data-pick");
-    summary.replaceChildren(
-      element("h3", {}, [titleOf(view.pinned, state)]),
-      ...frameLines(view.run, view.pinned, state),
-    );
+    summary.replaceChildren(...summaryLines(view.run, view.pinned, state));
     parts.replaceChildren(...order.flatMap((resource) => resourcePart(view, state, resource)));
     // The keys work only while the focus is within the charts or this panel.
     if (focused)

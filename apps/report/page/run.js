@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{name: string, phrase: string, unit: string, capacity: number, peak: number, failures: number}} Resource
- * @typedef {{kind: string, resource: number, serial: number, time: number, frame: number}} Landmark
+ * @typedef {{kind: string, resource: number, serial: number, time: number, frame: number, largestHole?: number}} Landmark
  * @typedef {object} HistoryFigure
  * @property {"history"} kind
  * @property {number} duration
@@ -12,7 +12,7 @@
  * @property {string[]} flows The first stands for none.
  * @property {string[]} fates
  * @property {string[]} shortages
- * @property {{begin: number, end: number, header: number} | null} heap
+ * @property {{begin: number, end: number, header: number, isFirstFit: boolean} | null} heap
  * @property {Landmark[]} landmarks
  * @property {{first: number, begin: number, end: number, frame: number, blocks: string, events: string}[]} excerpts
  * @property {{time: number, frame: number, grouped: number[], blocks: string}[]} stills
@@ -176,6 +176,17 @@ class Run {
   /** @param {Landmark} landmark @returns {Moment} */
   momentOf({ time, serial, resource }) {
     return this.excerptWith(serial) ? { time, serial } : this.momentAt(time, resource);
+  }
+
+  /** @param {Moment} moment */
+  landmarksAt({ serial }) {
+    return this.data.landmarks.filter((landmark) => landmark.serial === serial);
+  }
+
+  /** @param {Moment} moment */
+  failureAt({ serial = Infinity }) {
+    const failure = this.failures[countBefore(this.failures, (each) => each.serial < serial)];
+    return failure?.serial === serial ? failure : undefined;
   }
 
   /** @param {Moment} moment @returns {State} */

@@ -109,13 +109,17 @@ function drawCurve(figure, sweep) {
 /** @param {SweepPoint | undefined} point @param {boolean} isBest @param {number} worst */
 function gridCell(point, isBest, worst) {
   if (!point) return element("td");
-  const text = { enough: isBest ? "✓ least RAM" : "✓", unknown: "?" }[point.verdict] ?? `${point.value}`;
+  const text = { enough: isBest ? "✓ least RAM" : "✓", unknown: "?", pressed: "!" }[point.verdict] ?? `${point.value}`;
   const style = `--share: ${Math.round(12 + (43 * point.value) / worst)}%`;
   return element("td", { class: `is-${point.verdict}${isBest ? " best" : ""}`, style, "data-tip": point.tip }, [text]);
 }
 
 /** @param {HTMLElement} figure @param {SweepFigure} sweep */
-function drawGrid(figure, { axes, points, best }) {
+function drawGrid(figure, { axes, points: all, best }) {
+  // The cells count losses, and a failure need not cause one.
+  const points = all.map((point) =>
+    point.verdict === "short" && point.value === 0 ? { ...point, verdict: "pressed" } : point,
+  );
   const isTurned = axes[1].values.length > axes[0].values.length;
   const [down, across] = isTurned ? [axes[1], axes[0]] : axes;
   const worst = points.reduce((most, point) => Math.max(most, point.value), 1);
@@ -137,6 +141,7 @@ function drawGrid(figure, { axes, points, best }) {
   const scroller = element("div", { class: "grid", tabindex: 0 }, [element("table", {}, [...heading, ...rows])]);
   const meanings = {
     enough: "✓ nothing fails",
+    pressed: "! something fails, but nothing is lost",
     short: "something fails, and the number is what was lost",
     unknown: "? cannot tell",
   };
