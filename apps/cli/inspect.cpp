@@ -3,6 +3,7 @@
 #include "cli/publish.hpp"
 #include "inspect/configured.hpp"
 #include "inspect/console/console.hpp"
+#include "inspect/firmware_options.hpp"
 #include "inspect/image/image.hpp"
 #include "report/data.hpp"
 #include "support/text.hpp"
@@ -58,15 +59,24 @@ inspect::Inspection inspect_target(const inspect::Firmware& firmware, const std:
     return inspection;
 }
 
+inspect::Firmware firmware_to_inspect(const std::string& path) {
+    inspect::Firmware firmware = inspect::read_firmware(path);
+    if (inspect::lacks_lwip_types(firmware)) {
+        throw Failure(path + " has lwIP's pools, but no debug information on lwIP's own files",
+                      "Compile those with -g too, also if they come as a library");
+    }
+    return firmware;
+}
+
 inspect::Inspection inspect_input(const InspectOptions& options) {
     const bool has_files = !options.dumps.empty() || !options.core.empty();
     if (!options.gdb_server.empty() && (has_files || !options.stack_pointer.empty())) {
         throw Failure("--gdb takes the place of --ram, --sp and --core", "Give one or the other");
     }
     if (!options.gdb_server.empty())
-        return inspect_target(inspect::read_firmware(options.input), options.gdb_server);
+        return inspect_target(firmware_to_inspect(options.input), options.gdb_server);
     if (has_files) {
-        const inspect::Firmware firmware = inspect::read_firmware(options.input);
+        const inspect::Firmware firmware = firmware_to_inspect(options.input);
         return inspect_image(firmware, read_dumps(options),
                              options.core.empty() ? file_of_dump(options.dumps.front()) : options.core);
     }

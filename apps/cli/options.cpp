@@ -15,14 +15,13 @@ int run(const OptionsOptions& options) {
     check_outputs(options.output, {}, files_behind(file, options.device));
 
     std::vector<lwip::Problem> problems = lwip::check_rules(file);
-    const bool breaks_a_rule = !problems.empty() && problems.front().severity == lwip::Severity::error;
     problems.insert(problems.begin(), file.doubts.begin(), file.doubts.end());
     const std::string header = options.device.elf.empty() ? file.source : options.device.lwipopts;
     return publish(options.output, {options_page(file, problems,
                                                  {.input = header.empty() ? "" : shell_quote(header),
                                                   .preprocessor_flags = preprocessor_flags(options.device)}),
                                     [&] { return to_json(file, problems); }, [&] { return to_csv(file); },
-                                    decide(breaks_a_rule, {})});
+                                    lwip::verdict_on(problems)});
 }
 
 }  // namespace pbufkit::app

@@ -5,6 +5,7 @@
 #include "inspect/image/layout.hpp"
 #include "inspect/pool_names.hpp"
 #include "lwip/options/defaults.hpp"
+#include "lwip/options/rules.hpp"
 
 namespace pbufkit::app::inspect {
 namespace {
@@ -26,30 +27,51 @@ constexpr auto pool_switches = std::to_array<std::pair<std::string_view, std::st
     {"LWIP_NETCONN", "NETCONN"},
 });
 
+/// A switch, and the member that a structure has only with it.
+struct MemberSwitch {
+    std::string_view option;
+    std::string_view tag;
+    std::string_view member;
+};
+
+constexpr auto member_switches = std::to_array<MemberSwitch>({
+    {"LWIP_IPV4", "netif", "netmask"},
+    {"LWIP_IPV6", "netif", "ip6_addr"},
+    {"TCP_QUEUE_OOSEQ", "tcp_pcb", "ooseq"},
+    {"LWIP_WND_SCALE", "tcp_pcb", "rcv_scale"},
+    {"LWIP_TCP_SACK_OUT", "tcp_pcb", "rcv_sacks"},
+    {"LWIP_TCP_TIMESTAMPS", "tcp_pcb", "ts_recent"},
+    {"TCP_LISTEN_BACKLOG", "tcp_pcb_listen", "backlog"},
+});
+
+/// Symbols show what is there even without debug information, and where Keil's linker has compressed the
+/// data.
 void add_features(const Firmware& firmware, const Layout& layout, Facts& facts) {
     const auto has_pool = [&](std::string_view name) {
         return std::any_of(layout.pools.begin(), layout.pools.end(),
                            [&](const PoolLayout& each) { return each.name == name; });
     };
-    const auto has_member = [&](std::string_view tag, std::string_view member) {
-        return firmware.record(tag, member) != nullptr;
+    const auto has = [&](std::string_view name) {
+        return firmware.symbol(name) || firmware.variable(name) != nullptr;
     };
     const auto set = [&](std::string_view option, bool is_on) { facts[std::string(option)] = is_on ? 1 : 0; };
+    const bool has_heap = has("ram_end") || has("ram_heap");
+    if (has_heap) set("MEM_LIBC_MALLOC", false);
+    if (has("memp_memory_PBUF_POOL_base")) set("MEMP_MEM_MALLOC", false);
+    for (const MemberSwitch& each : member_switches) {
+        if (firmware.record(each.tag) != nullptr)
+            set(each.option, firmware.record(each.tag, each.member) != nullptr);
+    }
+    if (lacks_lwip_types(firmware)) return;  // Then what is not seen may still be there.
     for (const auto& [option, pool] : pool_switches) set(option, has_pool(pool));
     set("NO_SYS", !has_pool("TCPIP_MSG_API"));
-    set("LWIP_SOCKET", firmware.variable("sockets", "lwip_sock") != nullptr);
-    set("LWIP_IPV4", has_member("netif", "netmask"));
-    set("LWIP_IPV6", has_member("netif", "ip6_addr"));
+    set("LWIP_SOCKET", firmware.record("lwip_sock") != nullptr && has("sockets"));
     set("LWIP_DHCP", firmware.record("dhcp") != nullptr);
-    set("LWIP_DNS", firmware.variable("dns_table") != nullptr);
-    set("TCP_QUEUE_OOSEQ", has_member("tcp_pcb", "ooseq"));
-    set("LWIP_WND_SCALE", has_member("tcp_pcb", "rcv_scale"));
-    set("LWIP_TCP_SACK_OUT", has_member("tcp_pcb", "rcv_sacks"));
-    set("LWIP_TCP_TIMESTAMPS", has_member("tcp_pcb", "ts_recent"));
-    set("TCP_LISTEN_BACKLOG", has_member("tcp_pcb_listen", "backlog"));
-    set("MEMP_MEM_MALLOC", !has_member("memp_desc", "num"));
+    set("LWIP_DNS", has("dns_table"));
+    set("MEMP_MEM_MALLOC",
+        !has("memp_memory_PBUF_POOL_base") && firmware.record("memp_desc", "num") == nullptr);
     set("MEM_USE_POOLS", firmware.record("memp_malloc_helper") != nullptr);
-    set("MEM_LIBC_MALLOC", firmware.variable("ram_end", "mem") == nullptr && facts["MEM_USE_POOLS"] == 0);
+    set("MEM_LIBC_MALLOC", !has_heap && facts["MEM_USE_POOLS"] == 0);
 }
 
 Facts facts_in_layout(const Firmware& firmware) {
@@ -84,6 +106,7 @@ std::string header_of(const Macros& macros) {
     if (const auto heap = macros.find(open.front());
         heap != macros.end() && heap->second.ends_with(" ram_heap"))
         open.clear();
+    open.insert(open.end(), {"LWIP_VERSION_MAJOR", "LWIP_VERSION_MINOR", "LWIP_VERSION_REVISION"});
     for (const lwip::Default& option : lwip::defaults()) open.emplace_back(option.name);
     lwip::Names seen;
     std::string header;
@@ -137,12 +160,14 @@ lwip::Options from_layout(const Firmware& firmware, const Facts& facts) {
         const bool is_known = facts.contains(option.name);
         option.origin = is_known ? from_firmware : not_in_firmware;
         option.certain = is_known;
-        option.may_be_in_missing_header = !is_known;
+        option.may_be_in_missing_header = option.may_differ_in_build = !is_known;
     }
-    options.doubts = {{lwip::Severity::unknown,
-                       firmware.file().name() +
-                           " has no macros, so it shows the pools but not TCP_MSS, TCP_WND, TCP_SND_BUF "
-                           "and the like. Build it with GCC's -g3, or add --lwipopts FILE."}};
+    const char* gap = lacks_lwip_types(firmware)
+                          ? " has no debug information on lwIP's own files, so it does not show the sizes. "
+                            "Compile those with GCC's -g3 too, or add --lwipopts FILE."
+                          : " has no macros, so it shows the pools but not TCP_MSS, TCP_WND, TCP_SND_BUF "
+                            "and the like. Build it with GCC's -g3, or add --lwipopts FILE.";
+    options.doubts = {{lwip::Severity::unknown, firmware.file().name() + gap}};
     return options;
 }
 
@@ -167,6 +192,14 @@ lwip::Options corrected(lwip::Options options, const Firmware& firmware, const F
 
 }  // namespace
 
+bool lacks_lwip_types(const Firmware& firmware) {
+    // Every build has this pool, and a driver's own pools may well have types.
+    const Variable* descriptor = firmware.variable("memp_PBUF_POOL");
+    const Variable* array = firmware.variable("memp_memory_PBUF_POOL_base");
+    const auto is_typed = [](const Variable* each) { return each != nullptr && each->type != nullptr; };
+    return (descriptor != nullptr || array != nullptr) && !is_typed(descriptor) && !is_typed(array);
+}
+
 lwip::Options options_in(const Firmware& firmware, const std::optional<lwip::Options>& file) {
     const Facts facts = facts_in_layout(firmware);
     const Macros macros = firmware.debug_info().macros();
@@ -177,6 +210,7 @@ lwip::Options options_in(const Firmware& firmware, const std::optional<lwip::Opt
     lwip::Options options = !macros.empty() ? from_macros(firmware, macros, facts)
                             : file          ? corrected(*file, firmware, facts)
                                             : from_layout(firmware, facts);
+    lwip::accept_as_compiled(options);
     if (file)
         options.included_files.insert(options.included_files.end(), {file->source, firmware.file().name()});
     return options;

@@ -32,6 +32,7 @@ layer_sources = files(
   'options/directives.cpp',
   'options/options.cpp',
   'options/preprocessor.cpp',
+  'options/release.cpp',
   'options/rules.cpp',
   'options/run_preprocessor.cpp',
   'options/run_time_rules.cpp',

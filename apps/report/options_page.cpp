@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "lwip/options/rules.hpp"
 #include "lwip/options/static_ram.hpp"
 #include "report/pages.hpp"
 
@@ -33,6 +34,24 @@ Section ram_section(const lwip::Options& options) {
     return {.title = "Static RAM on a Cortex-M", .table = table};
 }
 
+/// `suspected` counts the rules that are broken as the file reads, but may not be in the build.
+std::string headline_on(const lwip::Options& options, std::size_t errors, std::size_t suspected,
+                        bool has_doubts) {
+    const std::string subject = options.release ? "lwIP " + name(*options.release) : "lwIP";
+    if (errors != 0) return fmt::format("{} would not compile: {} broken.", subject, plural(errors, "rule"));
+    if (suspected != 0)
+        return fmt::format("Cannot tell whether {} compiles: {} may be broken.", subject,
+                           plural(suspected, "rule"));
+    if (options.waived_rules) {
+        return has_doubts ? "The firmware was built, but not all of its options could be read."
+                          : "The firmware was built with these options.";
+    }
+    if (has_doubts)
+        return fmt::format("Cannot tell whether {} compiles: not all of the options could be read.", subject);
+    return fmt::format("None of the compile-time rules of {} is broken.",
+                       options.release && is_known(*options.release) ? subject : "lwIP 2.2");
+}
+
 }  // namespace
 
 Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems,
@@ -41,20 +60,19 @@ Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>
         return static_cast<std::size_t>(std::count_if(
             problems.begin(), problems.end(), [=](const auto& each) { return each.severity == severity; }));
     };
-    Page page{.title = "pbufkit: " + options.source};
-    if (count(Severity::unknown) != 0) page.mood = RunVerdict::Kind::unknown;
-    if (count(Severity::error) != 0) page.mood = RunVerdict::Kind::short_of_memory;
-    page.headline = count(Severity::error) == 0 ? "None of lwIP's compile-time rules is broken"
-                                                : fmt::format("lwIP would not compile: {} broken",
-                                                              plural(count(Severity::error), "rule"));
-    page.headline += count(Severity::unknown) == 0 ? "." : ", as far as the file could be read.";
+    Page page{.title = "pbufkit: " + options.source, .mood = lwip::verdict_on(problems).kind};
+    const auto doubts =
+        std::count_if(options.doubts.begin(), options.doubts.end(),
+                      [](const lwip::Problem& each) { return each.severity == Severity::unknown; });
+    page.headline = headline_on(options, count(Severity::error),
+                                count(Severity::unknown) - static_cast<std::size_t>(doubts), doubts != 0);
     if (count(Severity::warning) != 0) {
         page.explanation.push_back(plural(count(Severity::warning), "warning") +
                                    " of what will fail at run time.");
     }
     for (const auto& [severity, title] : {std::pair{Severity::error, "What stops the build"},
                                           {Severity::warning, "What will fail when it is used"},
-                                          {Severity::unknown, "What could not be read"},
+                                          {Severity::unknown, "What is not known"},
                                           {Severity::note, "What might fail, or is worth knowing"}}) {
         Section listed{.title = title};
         for (const lwip::Problem& problem : problems) {

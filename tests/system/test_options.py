@@ -36,6 +36,10 @@ def defining(**values):
     return write("".join(f"#define {name} {value}\n" for name, value in values.items()))
 
 
+def release(number):
+    return [f"-DLWIP_VERSION_{part}={each}" for part, each in zip(("MAJOR", "MINOR", "REVISION"), number.split("."))]
+
+
 @pytest.mark.parametrize("content", [
     TYPICAL, TYPICAL.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + TYPICAL, TYPICAL.strip(),
     TYPICAL.replace(b"COMMENT", "内存堆的大小".encode("gbk"))], ids=["plain", "crlf", "bom", "no_last_newline", "gbk"])
@@ -76,8 +80,8 @@ def test_each_rule_is_reported_only_when_broken(pbufkit, values, severity, words
         return [problem["severity"] for problem in report["problems"] if words in problem["message"]]
 
     assert found(pbufkit.report("options", defining(MEM_ALIGNMENT=4))) == []
-    assert found(pbufkit.report("options", defining(**values), "--fail-on-drop", status=int(severity == "error"))) == [
-        severity]
+    flags = [*release("2.2.1"), "--fail-on-drop"]
+    assert found(pbufkit.report("options", defining(**values), *flags, status=int(severity == "error"))) == [severity]
 
 
 def test_static_ram_follows_the_sizes(pbufkit):
@@ -134,7 +138,51 @@ def of_severity(pbufkit, severity, *arguments, **options):
     ({"TCP_SNDLOWAT": "((u16_t)500)"}, False), ({"IP_REASS_MAX_PBUFS": "((u16_t)10)"}, False),
     ({"LWIP_EVENT_API": 1}, True), ({"LWIP_EVENT_API": 0}, False)], ids=str)
 def test_it_says_would_not_compile_exactly_when_lwip_does_not(pbufkit, values, compiles):
-    assert (of_severity(pbufkit, "error", defining(**values)) == []) == compiles
+    assert (of_severity(pbufkit, "error", defining(**values), *release("2.2.1")) == []) == compiles
+
+
+# Each was tried on the init.c of both releases.
+@pytest.mark.parametrize("values, last_to_compile, first_to_refuse", [
+    ({"MEMP_NUM_TCP_SEG": 4}, "1.4.0", "1.4.1"), ({"LWIP_COMPAT_MUTEX": 1}, "1.4.1", "2.0.0"),
+    ({"LWIP_TCP_SACK_OUT": 1, "TCP_QUEUE_OOSEQ": 0}, "2.0.3", "2.1.0"),
+    ({"LWIP_NETCONN_FULLDUPLEX": 1}, "2.1.2", "2.1.3"), ({"LWIP_DHCP": 1, "MEMP_NUM_SYS_TIMEOUT": 5}, "2.1.3", "2.2.0"),
+    ({"MEM_CUSTOM_ALLOCATOR": 1}, "2.2.0", "2.2.1")], ids=str)
+def test_a_rule_of_some_releases_needs_the_release(pbufkit, values, last_to_compile, first_to_refuse):
+    for flags, status in ((release(last_to_compile), 0), (release(first_to_refuse), 1)):
+        pbufkit("options", defining(**values), *flags, "--fail-on-drop", status=status)
+    text = pbufkit("options", "lwipopts.h", "--fail-on-drop", status=2).stdout
+    assert text.startswith("Cannot tell") and f"lwIP {first_to_refuse} and later" in " ".join(text.split())
+
+
+def test_the_release_and_its_defaults_come_from_lwips_own_header(pbufkit):
+    pathlib.Path("include/lwip").mkdir(parents=True)
+    write("#define LWIP_VERSION_MAJOR 1U\r\n#define LWIP_VERSION_MINOR (4U)\r\n#define LWIP_VERSION_REVISION 1U\r\n"
+          "#define LWIP_VERSION (LWIP_VERSION_MAJOR << 24 | LWIP_VERSION_MINOR << 16)\r\n", "include/lwip/init.h")
+    name = defining(LWIP_NETCONN=0)
+    assert pbufkit.report("options", name, "-Iinclude")["options"]["IP_REASS_MAXAGE"]["value"] == 3
+    assert pbufkit("options", name, "-Iinclude").stdout.startswith("lwIP 1.4.1 would not compile")
+    assert of_severity(pbufkit, "error", name) == []
+    assert of_severity(pbufkit, "error", defining(NO_SYS=1), *release("1.3.2")) == []
+
+
+@pytest.mark.parametrize("doubt", [
+    '#include "port.h"\n', '#ifdef BOARD\n#include "port.h"\n#endif\n', "#ifdef BOARD\n#define LWIP_TCP 0\n#endif\n",
+    "#if BOARD\n#define LWIP_DISABLE_TCP_SANITY_CHECKS 1\n#endif\n"])
+def test_an_error_needs_certain_values_and_switches(pbufkit, doubt):
+    arguments = [write(doubt + "#define TCP_SND_QUEUELEN 24\n#define MEMP_NUM_TCP_SEG 8\n"), *release("2.1.3")]
+    assert of_severity(pbufkit, "error", *arguments) == []
+    assert "at least TCP_SND_QUEUELEN" in of_severity(pbufkit, "unknown", *arguments)[-1]
+    write("", "port.h")
+    assert len(of_severity(pbufkit, "error", *arguments, "-UBOARD")) == 1
+
+
+@pytest.mark.parametrize("content, status", [
+    ("", 2), ("#define configTOTAL_HEAP_SIZE 15360\n", 2), ("#define MEM_SIZE CONFIG_HEAP\n", 2),
+    ('#include "common.h"\n#define LWIP_DNS 1\n', 2), ("#define MEM_SIZE 16000\n", 0), ("#define MEM_SIZE 16000;\n", 1),
+    ("#define MEM_SIZE = 16000\n", 1), ("#define TCP_WND (1.5 * 1024)\n", 1), ("#define NO_SYS 1\n", 1)])
+def test_the_status_is_0_only_for_what_was_read_and_compiles(pbufkit, content, status):
+    text = pbufkit("options", write(content), "--fail-on-drop", status=status).stdout
+    assert text.startswith(("None of", "lwIP would not compile", "Cannot tell")[status])
 
 
 @pytest.mark.parametrize("name, option", [

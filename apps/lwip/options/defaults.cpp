@@ -71,6 +71,7 @@ constexpr auto table = std::to_array<Default>({
     {"LWIP_DHCP", "0"},
     {"LWIP_AUTOIP", "0"},
     {"LWIP_DHCP_DOES_ACD_CHECK", "LWIP_DHCP"},
+    {"DHCP_DOES_ARP_CHECK", "(LWIP_DHCP && LWIP_ARP)"},
     {"LWIP_ACD", "(LWIP_AUTOIP || LWIP_DHCP_DOES_ACD_CHECK)"},
     {"LWIP_IGMP", "0"},
     {"LWIP_DNS", "0"},
@@ -155,6 +156,37 @@ constexpr auto table = std::to_array<Default>({
     {"MQTT_OUTPUT_RINGBUF_SIZE", "256"},
 });
 
+struct OlderDefault {
+    Release before;
+    Default value;
+};
+
+/// Oldest first, as the first that applies counts.
+constexpr auto older_defaults = std::to_array<OlderDefault>({
+    {v1_4_1, {"TCP_SND_BUF", "256"}},
+    {v1_4_1, {"TCP_SNDLOWAT", "((TCP_SND_BUF) / 2)"}},
+    {v1_4_1, {"TCP_SNDQUEUELOWAT", "((TCP_SND_QUEUELEN) / 2)"}},
+    {v1_4_1, {"MEMP_NUM_SYS_TIMEOUT", "3"}},
+    {v2_0, {"TCP_WND_UPDATE_THRESHOLD", "(TCP_WND / 4)"}},
+    {v2_0, {"PBUF_LINK_HLEN", "(14 + ETH_PAD_SIZE)"}},
+    {v2_0, {"LWIP_RAW", "1"}},
+    {v2_0, {"LWIP_TCPIP_CORE_LOCKING", "0"}},
+    {v2_0, {"LWIP_ETHERNET", "(LWIP_ARP || PPPOE_SUPPORT)"}},
+    {v2_0, {"PPP_NUM_TIMEOUTS", "PPP_SUPPORT"}},
+    {v2_1,
+     {"PBUF_POOL_BUFSIZE",
+      "LWIP_MEM_ALIGN_SIZE(TCP_MSS + 40 + PBUF_LINK_ENCAPSULATION_HLEN + PBUF_LINK_HLEN)"}},
+    {v2_1, {"IP_REASS_MAXAGE", "3"}},
+    {v2_1, {"LWIP_IPV6_FRAG", "0"}},
+    {v2_1, {"LWIP_MULTICAST_TX_OPTIONS", "(LWIP_IGMP && LWIP_UDP)"}},
+    {v2_1, {"PPP_NUM_TIMEOUTS_PER_PCB", "6"}},
+    {v2_2, {"PPP_NUM_TIMEOUTS_PER_PCB", "(1 + PPP_IPV4_SUPPORT + PPP_IPV6_SUPPORT + CCP_SUPPORT)"}},
+    {v2_2,
+     {"LWIP_NUM_SYS_TIMEOUT_INTERNAL",
+      "(LWIP_TCP + IP_REASSEMBLY + LWIP_ARP + 2 * LWIP_DHCP + LWIP_AUTOIP + LWIP_IGMP + LWIP_DNS + "
+      "PPP_NUM_TIMEOUTS + LWIP_IPV6 * (1 + LWIP_IPV6_REASS + LWIP_IPV6_MLD))"}},
+});
+
 constexpr auto helpers = std::to_array<Default>({
     {"LWIP_MAX(a, b)", "((a) > (b) ? (a) : (b))"},
     {"LWIP_MIN(a, b)", "((a) < (b) ? (a) : (b))"},
@@ -213,14 +245,17 @@ std::optional<std::size_t> default_of(std::string_view name) {
     return found == table.end() ? std::nullopt : try_parse(found->expression, Unit::count);
 }
 
-std::string defaults_header() {
+std::string defaults_header(Release release) {
     std::string header(conditional_helpers);
-    for (const auto list : {std::span<const Default>(helpers), defaults()}) {
-        for (const Default& each : list) {
-            header += fmt::format("#ifndef {}\n#define {} {}\n#endif\n",
-                                  each.name.substr(0, each.name.find('(')), each.name, each.expression);
-        }
+    const auto add = [&](const Default& each) {
+        header += fmt::format("#ifndef {}\n#define {} {}\n#endif\n", each.name.substr(0, each.name.find('(')),
+                              each.name, each.expression);
+    };
+    for (const Default& each : helpers) add(each);
+    for (const OlderDefault& each : older_defaults) {
+        if (release < each.before) add(each.value);
     }
+    for (const Default& each : table) add(each);
     for (const Override& each : overrides) {
         header += fmt::format("#if {0}\n#undef {1}\n#define {1} {2}\n#endif\n", each.condition, each.name,
                               each.value);

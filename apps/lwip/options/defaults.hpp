@@ -1,10 +1,12 @@
-// What lwIP 2.2 assumes for the options that bear on memory.
+// What lwIP assumes for the options that bear on memory.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "lwip/options/release.hpp"
 
 namespace pbufkit::app::lwip {
 
@@ -14,11 +16,12 @@ struct Default {
     bool is_main = false;  ///< Shown even when the user's file leaves it alone.
 };
 
+/// Those of lwIP 2.2.
 std::span<const Default> defaults();
 /// Nothing if it is worked out from other options.
 std::optional<std::size_t> default_of(std::string_view name);
 
 /// A header to follow the user's: the defaults, and the macros of lwIP's that such files use.
-std::string defaults_header();
+std::string defaults_header(Release release);
 
 }  // namespace pbufkit::app::lwip

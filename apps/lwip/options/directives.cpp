@@ -76,6 +76,9 @@ Names names_in(std::string_view text) {
 void add_conditions(std::string_view source, std::map<std::string, Names, std::less<>>& conditions) {
     const std::vector<Directive> directives = directives_of(source);
     std::vector<Names> open;
+    const auto depends_on_open = [&](const std::string& subject) {
+        for (const Names& names : open) conditions[subject].insert(names.begin(), names.end());
+    };
     for (std::size_t i = 0; i < directives.size(); ++i) {
         const Directive& directive = directives[i];
         if (directive.keyword.starts_with("if")) {
@@ -87,7 +90,9 @@ void add_conditions(std::string_view source, std::map<std::string, Names, std::l
         } else if (directive.keyword == "endif" && !open.empty()) {
             open.pop_back();
         } else if (directive.keyword == "define" || directive.keyword == "undef") {
-            for (const Names& names : open) conditions[directive.macro()].insert(names.begin(), names.end());
+            depends_on_open(directive.macro());
+        } else if (directive.keyword == "include" && !directive.rest.starts_with('<')) {
+            depends_on_open(std::string(any_include));
         }
     }
 }

@@ -68,9 +68,9 @@ Names open_questions(const Names& sources, const Preprocessed& file, const Optio
 
 void explain_missing_value(const std::string& expansion, Option& option) {
     const Names leftovers = names_in(expansion);
-    option.has_cast = std::any_of(leftovers.begin(), leftovers.end(), is_about_types);
+    option.breaks_if = std::any_of(leftovers.begin(), leftovers.end(), is_about_types);
     const std::string subject = fmt::format("{} ({})", option.name, option.origin);
-    if (option.has_cast) {
+    if (option.breaks_if) {
         option.remedy =
             subject + " has a cast or sizeof, which #if cannot evaluate. Write a plain expression";
     } else if (leftovers.empty()) {
@@ -92,6 +92,12 @@ std::vector<std::string> unexplained_errors(const Preprocessed& file) {
     return errors;
 }
 
+/// One that is missing, or that only an unsettled condition left out.
+bool has_unread_header(const Preprocessed& file, const OptionsFile& given) {
+    return !file.missing_headers.empty() || !unexplained_errors(file).empty() ||
+           !open_questions({std::string(any_include)}, file, given).empty();
+}
+
 Option resolve(const Default& known, const Preprocessed& file, const OptionsFile& given) {
     const Macro& macro = file.macros.find(known.name)->second;
     Option option{std::string(known.name),
@@ -104,14 +110,16 @@ Option resolve(const Default& known, const Preprocessed& file, const OptionsFile
         option.value = value->second;
     } else {
         explain_missing_value(file.expansions.find(known.name)->second, option);
+        option.breaks_if |= file.malformed.contains(known.name);
     }
     const Names sources = closure_of(known.name, file);
     const bool is_incomplete = !file.missing_headers.empty() || !unexplained_errors(file).empty();
     const bool is_open = std::any_of(sources.begin(), sources.end(),
                                      [&](const auto& name) { return could_be_set_elsewhere(name, file); });
     option.may_be_in_missing_header = is_incomplete && is_open;
-    option.certain =
-        option.value && !option.may_be_in_missing_header && open_questions(sources, file, given).empty();
+    const bool is_conditional = !open_questions(sources, file, given).empty();
+    option.certain = option.value && !option.may_be_in_missing_header && !is_conditional;
+    option.may_differ_in_build = is_conditional || (is_open && has_unread_header(file, given));
     return option;
 }
 
@@ -205,6 +213,11 @@ Options read_options(const OptionsFile& file) {
     for (const auto& [name, macro] : preprocessed.macros) {
         if (macro.source != Macro::Source::lwip) options.defined.insert(name);
     }
+    for (const auto& [name, tests] : preprocessed.conditions) {
+        if (!open_questions({name}, preprocessed, file).empty()) options.unsettled.insert(name);
+    }
+    options.has_unread_header = has_unread_header(preprocessed, file);
+    options.release = preprocessed.release;
     for (const Default& known : defaults()) options.all.push_back(resolve(known, preprocessed, file));
     add_reading_doubts(preprocessed, options);
     add_open_questions(preprocessed, file, options);

@@ -11,17 +11,18 @@ struct Option {
     std::optional<std::int64_t> value;
     std::string origin;
     bool certain = true;
-    bool is_shown = false;  ///< It is a main option, or the user set it.
-    std::string remedy;     ///< If it has no value.
-    bool has_cast = false;
+    bool is_shown = false;                  ///< It is a main option, or the user set it.
+    std::string remedy;                     ///< If it has no value.
+    bool breaks_if = false;                 ///< It has a cast or is no expression, so `#if` cannot test it.
     bool may_be_in_missing_header = false;  ///< One cause of not being `certain`.
+    bool may_differ_in_build = false;  ///< For that cause, or as a condition on the way to it is not settled.
 };
 
 enum class Severity : std::uint8_t {
     error,    ///< lwIP does not compile.
     warning,  ///< It fails as soon as what the options allow is used.
-    unknown,
-    note,  ///< It might fail, or is merely worth knowing.
+    unknown,  ///< Something could not be read, or a rule may be broken.
+    note,     ///< It might fail, or is merely worth knowing.
 };
 
 std::string_view name(Severity severity);
@@ -36,7 +37,12 @@ struct Options {
     std::vector<Option> all;
     std::vector<Problem> doubts;  ///< What could not be read or resolved.
     std::vector<std::string> included_files;
-    Names defined;  ///< Every macro of the user's, option or not.
+    Names defined;                   ///< Every macro of the user's, option or not.
+    Names unsettled;                 ///< Macros, defined or not, that the build may treat otherwise.
+    bool has_unread_header = false;  ///< Which may define any macro.
+    std::optional<Release> release;
+    /// Set for a firmware that was linked: the messages of the rules that its lwIP evidently lacks.
+    std::optional<Names> waived_rules;
 
     [[nodiscard]] const Option& operator[](std::string_view name) const;
     /// Throws a `Failure` that names the remedy if there is no value.

@@ -31,7 +31,10 @@ bool sets_no_options(std::string_view header) {
            std::find(library.begin(), library.end(), header) != library.end();
 }
 
-std::string epilogue() { return fmt::format("#line 1 \"{}\"\n{}", defaults_file, defaults_header()); }
+std::string epilogue(std::optional<Release> release) {
+    return fmt::format("#line 1 \"{}\"\n{}", defaults_file,
+                       defaults_header(release.value_or(known_releases.back())));
+}
 
 /// Follows the output of `cpp -dD`: line markers, definitions, and the expansions that were asked for.
 class OutputReader {
@@ -114,7 +117,7 @@ void read_messages(const std::string& messages, const std::string& name, Preproc
 /// Has the preprocessor do the arithmetic, one bit at a time. It would count a leftover name as 0, so only
 /// expansions without one are tried.
 void evaluate(const Sandbox& sandbox, Preprocessed& result) {
-    std::string probes = epilogue();
+    std::string probes = epilogue(result.release);
     for (const auto& [name, expansion] : result.expansions) {
         if (!names_in(expansion).empty()) continue;
         probes += fmt::format("#line 1 \"{}{}>\"\n#if (({}) >> {}) == 0\n{}\"{}\" 0\n", probe_file, name,
@@ -126,12 +129,21 @@ void evaluate(const Sandbox& sandbox, Preprocessed& result) {
         probes += "#endif\n";
     }
     const ProcessOutput output = sandbox.run(probes, {"-P", "-w"});
+    Names failed;
+    std::string_view error;  // The probe may be named only in a note that follows it.
+    for (const std::string_view line : split(output.errors, "\n")) {
+        if (line.find(" error: ") != std::string_view::npos) error = line;
+        if (!line.starts_with(probe_file)) continue;
+        const std::string option(line.substr(probe_file.size(), line.find('>') - probe_file.size()));
+        failed.insert(option);
+        // lwIP's own condition may never get as far as the division.
+        if (error.find("division by zero") == std::string_view::npos) result.malformed.insert(option);
+    }
     for (const std::string_view line : split(output.out, "\n")) {
         if (!line.starts_with(mark)) continue;
         const std::vector<std::string_view> words = split(line, " \"");
-        const bool failed =
-            output.errors.find(fmt::format("{}{}>", probe_file, words.at(1))) != std::string::npos;
-        if (!failed) result.values[std::string(words[1])] += std::stoll(std::string(words.at(2)));
+        if (!failed.contains(words.at(1)))
+            result.values[std::string(words[1])] += std::stoll(std::string(words.at(2)));
     }
 }
 
@@ -140,13 +152,14 @@ void evaluate(const Sandbox& sandbox, Preprocessed& result) {
 Preprocessed preprocess(const OptionsFile& file) {
     const Sandbox sandbox(file);
     const std::string name = std::filesystem::path(file.path).filename();
-    std::string requests = epilogue();
+    Preprocessed result;
+    result.release = release_of(file);
+    std::string requests = epilogue(result.release);
     for (const Default& option : defaults()) {
         requests += fmt::format("{}\"{}\" {}\n", mark, option.name, option.name);
     }
     const ProcessOutput output = sandbox.run(requests, {"-dD", "-w"});
 
-    Preprocessed result;
     OutputReader(sandbox, name, result).read(output.out);
     read_messages(output.errors, name, result);
     if (result.expansions.size() != defaults().size()) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "lwip/options/directives.hpp"
+#include "lwip/options/release.hpp"
 #include "lwip/options/run_preprocessor.hpp"
 
 namespace pbufkit::app::lwip {
@@ -31,7 +32,9 @@ struct Preprocessed {
     std::map<std::string, Macro, std::less<>> macros;
     std::map<std::string, std::string, std::less<>> expansions;  ///< Of each option.
     std::map<std::string, std::int64_t, std::less<>>
-        values;  ///< Of those that are a number from 0 to 2^32 - 1.
+        values;       ///< Of those that are a number from 0 to 2^32 - 1.
+    Names malformed;  ///< Those that are no expression, as with a semicolon at the end.
+    std::optional<Release> release;
     std::map<std::string, Names, std::less<>> conditions;
     std::vector<std::string> missing_headers;  ///< Leaves out the C library's, which set no options.
     std::vector<std::string> errors;

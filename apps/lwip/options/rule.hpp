@@ -10,18 +10,24 @@ namespace pbufkit::app::lwip {
 /// Gives a rule its values, and notes which it used.
 class Values {
 public:
-    explicit Values(const Options& options) : options_(options) {}
+    Values(const Options& options, Release release) : options_(options), release_(release) {}
 
+    /// The value is shown with the rule's message.
     std::int64_t operator[](std::string_view name);
+    /// It is not.
+    std::int64_t term(std::string_view name);
+    const Option& option(std::string_view name);
 
     [[nodiscard]] const Options& options() const { return options_; }
-    [[nodiscard]] bool on(std::string_view name) const { return options_.is_on(name); }
+    [[nodiscard]] bool since(Release release) const { return release_ >= release; }
+    [[nodiscard]] bool before(Release release) const { return release_ < release; }
+    bool on(std::string_view name) { return option(name).value.value_or(0) != 0; }
     /// Unlike `!on`, it is not said of a switch whose value is unknown.
-    [[nodiscard]] bool off(std::string_view name) const { return options_[name].value == 0; }
-    [[nodiscard]] bool defines(std::string_view name) const { return options_.defined.contains(name); }
-    [[nodiscard]] bool heap() const { return options_.has_own_heap(); }
-    [[nodiscard]] bool pools() const { return options_.has_own_pools(); }
-    [[nodiscard]] bool tcp() const { return on("LWIP_TCP"); }
+    bool off(std::string_view name) { return option(name).value == 0; }
+    bool defines(std::string_view name);
+    bool heap() { return !on("MEM_LIBC_MALLOC") && !on("MEM_CUSTOM_ALLOCATOR") && !on("MEM_USE_POOLS"); }
+    bool pools() { return !on("MEMP_MEM_MALLOC"); }
+    bool tcp() { return on("LWIP_TCP"); }
     bool receives_into_pool() { return pools() && (*this)["PBUF_POOL_SIZE"] != 0; }
     std::int64_t buffer_payload();
     /// Bounded, so that the product cannot overflow.
@@ -33,12 +39,17 @@ public:
     /// Adds a figure that is no option to what is shown.
     void mention(const std::string& fact);
     [[nodiscard]] bool complete() const { return complete_; }
+    /// Whether a missing header could change a value that is shown.
     [[nodiscard]] bool is_doubtful() const { return is_doubtful_; }
+    /// Of all that the rule looked at, what the build may have otherwise.
+    [[nodiscard]] const Names& uncertain() const { return uncertain_; }
     [[nodiscard]] const std::vector<std::string>& used() const { return used_; }
 
 private:
     const Options& options_;
+    Release release_;
     std::vector<std::string> used_;
+    Names uncertain_;
     bool complete_ = true;
     bool is_doubtful_ = false;
 };
@@ -48,6 +59,13 @@ struct Rule {
     bool (*is_broken)(Values&);
 };
 
+struct TestedOption {
+    std::string_view name;
+    bool (*is_tested)(Values&);
+};
+
+/// The options that lwIP tests with `#if`. A cast breaks that even where the result would not depend on it.
+std::span<const TestedOption> tested_options();
 /// Those of lwIP's `init.c`.
 std::span<const Rule> compile_time_rules();
 std::span<const Rule> warning_rules();

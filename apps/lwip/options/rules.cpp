@@ -3,79 +3,134 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <functional>
+
 #include "lwip/options/rule.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
 
-/// A cast breaks an `#if` even where the result would not depend on it. Only a skipped `#if` is safe.
-std::vector<std::string_view> tested_with_if(const Options& options) {
-    std::vector<std::string_view> names{"TCP_WND",
-                                        "TCP_SND_QUEUELEN",
-                                        "TCP_MAXRTX",
-                                        "TCP_SYNMAXRTX",
-                                        "TCP_OVERSIZE",
-                                        "TCP_DEFAULT_LISTEN_BACKLOG",
-                                        "LWIP_TCP_MAX_SACK_NUM",
-                                        "PBUF_POOL_BUFSIZE",
-                                        "MEM_ALIGNMENT"};
-    const auto add_if = [&](bool condition, std::initializer_list<std::string_view> more) {
-        if (condition) names.insert(names.end(), more);
-    };
-    add_if(options.has_own_heap(), {"MEM_SIZE"});
-    add_if(options.is_on("LWIP_WND_SCALE"), {"TCP_RCV_SCALE"});
-    add_if(options.has_own_pools(), {"MEMP_NUM_ARP_QUEUE", "MEMP_NUM_RAW_PCB", "MEMP_NUM_UDP_PCB",
-                                     "MEMP_NUM_TCP_PCB", "MEMP_NUM_IGMP_GROUP", "MEMP_NUM_TCPIP_MSG_API",
-                                     "MEMP_NUM_SYS_TIMEOUT", "MEMP_NUM_REASSDATA", "IP_REASS_MAX_PBUFS"});
-    add_if(options.is_on("LWIP_TCP") && !options.is_on("LWIP_DISABLE_TCP_SANITY_CHECKS"),
-           {"TCP_MSS", "TCP_SND_BUF", "TCP_SNDLOWAT", "TCP_SNDQUEUELOWAT", "PBUF_POOL_SIZE",
-            "MEMP_NUM_TCP_SEG"});
-    return names;
+using Test = std::function<bool(Values&)>;
+
+/// A compile-time rule that the options break, as they were read.
+struct Breach {
+    std::string rule;
+    std::string values;
+    Names uncertain;
+    Release since;  ///< The oldest from which on every candidate has the rule.
+};
+
+std::string values_shown(const Values& values) {
+    return values.used().empty() ? "" : fmt::format(" ({})", fmt::join(values.used(), "; "));
 }
 
-/// A default has a cast only through an option of the user's, which is named instead where it is tested too.
-void check_casts(const Options& options, std::vector<Problem>& problems) {
-    std::vector<std::string_view> names = tested_with_if(options);
-    std::erase_if(names, [&](std::string_view name) { return !options[name].has_cast; });
-    const auto is_default = [&](std::string_view name) { return options[name].origin == "default"; };
-    if (!std::all_of(names.begin(), names.end(), is_default)) std::erase_if(names, is_default);
-    for (const std::string_view name : names) {
-        problems.push_back({Severity::error,
-                            fmt::format("{} must have no cast or sizeof, as lwIP tests it with #if.", name)});
+bool knows_release(const Options& options) { return options.release && is_known(*options.release); }
+
+/// The releases that the project may be using, oldest first.
+std::span<const Release> candidates(const Options& options) {
+    if (options.release && is_known(*options.release)) return {&*options.release, 1};
+    return known_releases;
+}
+
+/// If the release is not known, the newest speaks for the project, and the others can only excuse it.
+void try_rule(const Options& options, const std::string& rule, const Test& is_broken,
+              std::vector<Breach>& breaches) {
+    std::optional<Breach> breach;
+    const std::span<const Release> releases = candidates(options);
+    for (std::size_t left = releases.size(); left != 0; --left) {
+        Values values(options, releases[left - 1]);
+        if (!is_broken(values) || !values.complete()) break;
+        if (!breach) breach = Breach{rule, values_shown(values), {}, {}};
+        breach->uncertain.insert(values.uncertain().begin(), values.uncertain().end());
+        breach->since = releases[left - 1];
     }
+    if (breach) breaches.push_back(*breach);
 }
 
-void check_old_names(const Options& options, std::vector<Problem>& problems) {
-    for (const char* name : {"MEMP_NUM_TCPIP_MSG", "TCP_REXMIT_DEBUG", "RAW_STATS", "ETHARP_QUEUE_FIRST",
-                             "ETHARP_ALWAYS_INSERT"}) {
-        if (options.defined.contains(name)) {
-            problems.push_back({Severity::error, fmt::format("{} is no longer an option. Remove it.", name)});
+std::vector<Breach> breaches_of(const Options& options) {
+    std::vector<Breach> breaches;
+    // A default is unfit for #if only through an option of the user's, which is named instead if it is tested
+    // too.
+    for (const bool takes_defaults : {false, true}) {
+        for (const TestedOption& tested : tested_options()) {
+            if ((options[tested.name].origin == "default") != takes_defaults) continue;
+            try_rule(
+                options,
+                fmt::format("{} must have no cast, sizeof or semicolon, as lwIP tests it with #if",
+                            tested.name),
+                [&](Values& v) { return tested.is_tested(v) && v.option(tested.name).breaks_if; }, breaches);
         }
+        if (!breaches.empty()) break;
     }
+    for (const Rule& rule : compile_time_rules())
+        try_rule(options, std::string(rule.message), rule.is_broken, breaches);
+    return breaches;
+}
+
+/// Sentences on why a breach is no proof; empty if it is.
+std::string excuses_for(const Breach& breach, const Options& options) {
+    std::string excuses;
+    if (!breach.uncertain.empty()) {
+        excuses = fmt::format(" That stops the build unless what could not be read changes {}.",
+                              fmt::join(breach.uncertain, " or "));
+    }
+    if (options.release && !knows_release(options)) {
+        excuses += fmt::format(" Whether lwIP {} has this rule is not known.", name(*options.release));
+    } else if (breach.since != candidates(options).front()) {
+        excuses += fmt::format(
+            " lwIP {} and later do not compile with that, but older ones do. Give -I with lwIP's "
+            "include folder, which shows the release.",
+            name(breach.since));
+    }
+    return excuses;
+}
+
+Problem problem_of(const Breach& breach, const Options& options) {
+    const std::string message = breach.rule + breach.values + ".";
+    if (options.waived_rules && options.waived_rules->contains(breach.rule))
+        return {Severity::note,
+                message + " The firmware was built all the same, so its lwIP does not check that."};
+    const std::string excuses = excuses_for(breach, options);
+    return {excuses.empty() ? Severity::error : Severity::unknown, message + excuses};
 }
 
 void check(const Options& options, Severity severity, std::span<const Rule> rules,
            std::vector<Problem>& problems) {
     for (const Rule& rule : rules) {
-        Values values(options);
+        Values values(options, candidates(options).back());
         if (!rule.is_broken(values) || !values.complete()) continue;
-        const std::string used =
-            values.used().empty() ? "" : fmt::format(" ({})", fmt::join(values.used(), "; "));
         const bool may_be_mended = severity == Severity::warning && values.is_doubtful();
         problems.push_back({may_be_mended ? Severity::note : severity,
-                            fmt::format("{}{}.{}", rule.message, used,
+                            fmt::format("{}{}.{}", rule.message, values_shown(values),
                                         may_be_mended ? " What could not be read may mend that." : "")});
     }
 }
 
 }  // namespace
 
+const Option& Values::option(std::string_view name) {
+    const Option& found = options_[name];
+    if (found.may_differ_in_build || (!found.value && !found.breaks_if)) uncertain_.emplace(name);
+    return found;
+}
+
+std::int64_t Values::term(std::string_view name) {
+    const std::optional<std::int64_t> value = option(name).value;
+    complete_ = complete_ && value;
+    return value.value_or(1);
+}
+
 std::int64_t Values::operator[](std::string_view name) {
-    const Option& option = options_[name];
-    complete_ = complete_ && option.value;
-    is_doubtful_ |= option.may_be_in_missing_header;
-    mention(fmt::format("{} is {}", name, option.value.value_or(0)));
-    return option.value.value_or(1);
+    is_doubtful_ |= options_[name].may_be_in_missing_header;
+    mention(fmt::format("{} is {}", name, options_.count(name)));
+    return term(name);
+}
+
+bool Values::defines(std::string_view name) {
+    const bool is_defined = options_.defined.contains(name);
+    if (options_.unsettled.contains(name) || (!is_defined && options_.has_unread_header))
+        uncertain_.emplace(name);
+    return is_defined;
 }
 
 void Values::mention(const std::string& fact) {
@@ -83,6 +138,7 @@ void Values::mention(const std::string& fact) {
 }
 
 std::int64_t Values::buffer_payload() {
+    for (const char* part : {"PBUF_LINK_ENCAPSULATION_HLEN", "PBUF_LINK_HLEN", "PBUF_IP_HLEN"}) option(part);
     return (*this)["PBUF_POOL_BUFSIZE"] - static_cast<std::int64_t>(header_allowance(options_));
 }
 
@@ -100,12 +156,28 @@ std::size_t reassembly_queues(const Options& options) {
 
 std::vector<Problem> check_rules(const Options& options) {
     std::vector<Problem> problems;
-    check_casts(options, problems);
-    check_old_names(options, problems);
-    check(options, Severity::error, compile_time_rules(), problems);
+    for (const Breach& breach : breaches_of(options)) problems.push_back(problem_of(breach, options));
     check(options, Severity::warning, warning_rules(), problems);
     check(options, Severity::note, note_rules(), problems);
+    std::stable_sort(problems.begin(), problems.end(),
+                     [](const Problem& a, const Problem& b) { return a.severity < b.severity; });
     return problems;
+}
+
+RunVerdict verdict_on(const std::vector<Problem>& problems) {
+    std::vector<Doubt> doubts;
+    for (const Problem& problem : problems) {
+        if (problem.severity == Severity::error) return decide(true, {});
+        if (problem.severity == Severity::unknown)
+            doubts.push_back(
+                {"not all of the options are known", problem.message.substr(0, problem.message.size() - 1)});
+    }
+    return decide(false, doubts);
+}
+
+void accept_as_compiled(Options& options) {
+    Names& waived = options.waived_rules.emplace();
+    for (const Breach& breach : breaches_of(options)) waived.insert(breach.rule);
 }
 
 }  // namespace pbufkit::app::lwip

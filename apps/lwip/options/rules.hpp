@@ -1,12 +1,20 @@
 #pragma once
 
+#include "analysis/verdict.hpp"
 #include "lwip/options/options.hpp"
 
 namespace pbufkit::app::lwip {
 
-/// Errors first, then warnings, then notes. A rule that needs a value which could not be worked out is passed
-/// over.
+/// In the order of `Severity`. A broken compile-time rule is an error only if all that it rests on is
+/// certain, and if the project's release of lwIP has it, or every release does. Otherwise it is `unknown`. A
+/// rule that needs a value which could not be worked out is passed over.
 std::vector<Problem> check_rules(const Options& options);
+
+/// An error counts as running short. Without one, anything `unknown` leaves the verdict open.
+RunVerdict verdict_on(const std::vector<Problem>& problems);
+
+/// For the options of a firmware that was linked. Whatever rule they break, its lwIP does not have.
+void accept_as_compiled(Options& options);
 
 /// The headers that lwIP allows for in front of a segment's data.
 std::size_t header_allowance(const Options& options);
