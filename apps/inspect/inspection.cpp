@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "inspect/allocators.hpp"
 #include "inspect/pool_names.hpp"
 
 namespace pbufkit::app::inspect {
@@ -27,11 +28,13 @@ void add_usage(const Usage& usage, Inspection& inspection) {
 /// Says how large the limit is, and whether a leak took it.
 void explain(const Inspection& inspection, Shortage& shortage) {
     for (const Usage& usage : inspection.usage) {
-        if (option_for(usage.pool) != shortage.option) continue;
-        if (usage.capacity) shortage.configured = usage.capacity;
-        shortage.is_from_leak = std::any_of(inspection.leaks.begin(), inspection.leaks.end(),
-                                            [&](const Leak& leak) { return leak.pool == usage.pool; });
+        if (option_for(usage.pool) == shortage.option && usage.capacity) shortage.configured = usage.capacity;
     }
+    const bool feeds_pools = allocators_shown(inspection).pools_use_heap &&
+                             (shortage.option == "MEM_SIZE" || shortage.option == "malloc");
+    shortage.is_from_leak = std::any_of(
+        inspection.leaks.begin(), inspection.leaks.end(),
+        [&](const Leak& leak) { return feeds_pools || option_for(leak.pool) == shortage.option; });
 }
 
 }  // namespace
@@ -54,6 +57,7 @@ std::optional<std::uint64_t> next_size(const Shortage& shortage) {
 
 void conclude(Inspection& inspection) {
     for (const Usage& usage : inspection.usage) add_usage(usage, inspection);
+    blame_allocators(allocators_shown(inspection), inspection);
     std::erase_if(inspection.near_limit, [&](const Shortage& near) {
         return std::any_of(inspection.ran_out.begin(), inspection.ran_out.end(),
                            [&](const Shortage& each) { return each.option == near.option; });

@@ -1,9 +1,11 @@
 layer_sources = files(
+  'allocators.cpp',
   'configured.cpp',
   'console/console.cpp',
   'console/gdb_prints.cpp',
   'console/messages.cpp',
   'console/stats_display.cpp',
+  'console/trends.cpp',
   'firmware/debug_info.cpp',
   'firmware/elf_file.cpp',
   'firmware/firmware.cpp',

@@ -93,6 +93,11 @@ bool is_option(std::string_view name) {
            std::count(others.begin(), others.end(), name) != 0;
 }
 
+bool sizes_memory(std::string_view option) {
+    return !is_option(option) || option.starts_with("MEMP_NUM_") || option == "MEM_SIZE" ||
+           option == "PBUF_POOL_SIZE" || option == "RX_POOL";
+}
+
 bool holds_traffic(std::string_view pool) {
     const KnownPool* known = find_known(pool);
     return known == nullptr ? is_receive_pool(pool) : known->holds_traffic;

@@ -13,6 +13,9 @@ std::string option_for(std::string_view pool);
 /// Whether `option_for` found an option.
 bool is_option(std::string_view name);
 
+/// Whether it sizes the heap or a pool, and is not the limit of one queue.
+bool sizes_memory(std::string_view option);
+
 /// Whether its elements come and go with packets, so that an idle device has some free. Pools of control
 /// blocks and timers are often full by design.
 bool holds_traffic(std::string_view pool);

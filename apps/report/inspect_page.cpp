@@ -31,6 +31,9 @@ std::string line_on(const inspect::Shortage& shortage) {
 
 std::string trouble_on_console(const Inspection& inspection) {
     if (!inspection.leaks.empty()) return inspection.leaks.front().pool + " seems to leak.";
+    if (std::any_of(inspection.ran_out.begin(), inspection.ran_out.end(),
+                    std::mem_fn(&inspect::Shortage::may_be_leak)))
+        return "A leak or a jam keeps it taken.";
     return inspection.corruption.empty() ? "" : "Memory is corrupt.";
 }
 
@@ -41,12 +44,38 @@ Section rising_use_section(const Inspection& inspection) {
     return section;
 }
 
+/// Only a pool that was seen to come back down is known to be merely too small.
+bool could_hide_leak(const Inspection& inspection, const inspect::Shortage& shortage) {
+    if (shortage.is_from_leak || !shortage.other_cause.empty() || !inspect::sizes_memory(shortage.option))
+        return false;
+    return std::none_of(inspection.usage.begin(), inspection.usage.end(), [&](const inspect::Usage& each) {
+        const bool came_down =
+            each.pool == inspect::heap_name ? each.used <= each.peak.value_or(0) / 2 : !each.is_full();
+        return inspect::option_for(each.pool) == shortage.option && each.used && came_down;
+    });
+}
+
+void warn_of_leaks(const Inspection& inspection, Page& page) {
+    std::vector<inspect::Shortage> open;
+    std::copy_if(inspection.ran_out.begin(), inspection.ran_out.end(), std::back_inserter(open),
+                 [&](const inspect::Shortage& each) { return could_hide_leak(inspection, each); });
+    if (open.empty()) return;
+    page.explanation.push_back(
+        fmt::format("This console cannot tell whether {} is too small, or taken by a leak, such as sockets "
+                    "that are never closed or pbufs "
+                    "that are never freed. Print stats_display() while the device is idle: if the use stays "
+                    "up, no size helps.",
+                    options_of(open)));
+}
+
 Page console_page(const Inspection& inspection) {
     Page page = opening_of(inspection, trouble_on_console(inspection),
                            "Memory never ran out, as far as these statistics go.");
+    warn_of_leaks(inspection, page);
     page.sections = {{.title = "Corruption", .lines = inspection.corruption},
                      rising_use_section(inspection),
                      advice_section(inspection),
+                     {.title = "What this console does not show", .lines = inspection.not_covered},
                      usage_section(inspection)};
     drop_empty_sections(page);
     if (page.mood != RunVerdict::Kind::enough)
@@ -91,9 +120,11 @@ Section advice_section(const Inspection& inspection) {
         const std::optional<std::uint64_t> size = next_size(shortage);
         if (shortage.is_from_leak || !shortage.other_cause.empty()) continue;
         if (!size) {
-            section.lines.push_back(fmt::format(
-                "Raise {}. With --lwipopts FILE, or statistics that show it, this gives a number.",
-                shortage.option));
+            section.lines.push_back(
+                fmt::format("Raise {}. {}", shortage.option,
+                            shortage.why_unsized.empty()
+                                ? "With --lwipopts FILE, or statistics that show it, this gives a number."
+                                : shortage.why_unsized));
         } else if (shortage.option == "RX_POOL" || !inspect::is_option(shortage.option)) {
             section.lines.push_back(
                 fmt::format("{} is declared with LWIP_MEMPOOL_DECLARE. Give it {} elements there.",

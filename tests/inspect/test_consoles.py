@@ -1,10 +1,12 @@
 """`inspect` on what lwIP and GDB print."""
 import json
 import pathlib
+import signal
+import subprocess
 
 import pytest
 
-from support.programs import SAMPLES
+from support.programs import DATA, SAMPLES
 
 COUNTERS = {"avail": "capacity", "used": "used", "max": "peak", "err": "failures"}
 HEALTHY = {
@@ -15,9 +17,10 @@ HEALTHY = {
 }
 
 
-def display(**changes):
+def display(received=None, **changes):
     pools = {**HEALTHY, **changes}
-    return "\nTCP\n\tmemerr: 0\n\terr: 7\n" + "".join(
+    traffic = "" if received is None else f"\trecv: {received}\n"
+    return f"\nTCP\n{traffic}\tmemerr: 0\n\terr: 7\n" + "".join(
         f"\nMEM {name}\n" + "".join(f"\t{key}: {value}\n" for key, value in zip(COUNTERS, values))
         for name, values in pools.items())
 
@@ -89,6 +92,85 @@ def test_only_a_rising_floor_is_a_leak(pbufkit, used, leaks):
 def test_the_verdict_rests_on_evidence(pbufkit, text, verdict, status):
     assert inspect(pbufkit, text)["verdict"] == verdict
     pbufkit("inspect", "-", "--fail-on-drop", input=text.encode(), status=status)
+
+
+@pytest.mark.parametrize("line", ["i2c: err: 3", "err: 3", "spi1 max: 70000", "[uart2] used: 16", "\terr: 3"])
+def test_another_tasks_line_is_no_counter(pbufkit, line):
+    # One that looks just like lwIP's own shows only by coming out of turn.
+    text = display().replace("\n\tused", f"\n{line}\n\tused")
+    if not line.startswith("\t"):
+        text = text.replace("\n\tmax", f"\n{line}\n\tmax").replace("\n\terr", f"\n{line}\n\terr")
+    assert inspect(pbufkit, text) == inspect(pbufkit, display())
+
+
+@pytest.mark.parametrize("heap, recommended", [((0, 0, 0, 0), {"malloc": None}), ((0, 90, 900, 9), {"malloc": None}),
+                                               ((16000, 90, 15900, 9), {"MEM_SIZE": 32000})])
+def test_a_pool_without_memory_of_its_own_is_no_limit(pbufkit, heap, recommended):
+    text = display(HEAP=heap, TCP_PCB=(0, 2, 17, 0), PBUF_POOL=(0, 3, 20, 9))
+    assert inspect(pbufkit, text + "memp_malloc: out of memory in pool TCP_SEG\n")["recommended"] == recommended
+
+
+def test_the_options_can_show_that_too(pbufkit):
+    pathlib.Path("lwipopts.h").write_text("#define MEMP_MEM_MALLOC 1\n#define MEM_LIBC_MALLOC 1\n")
+    report = inspect(pbufkit, "memp_malloc: out of memory in pool TCP_SEG\n", "--lwipopts=lwipopts.h")
+    assert report["recommended"] == {"malloc": None}
+
+
+@pytest.mark.parametrize("pool, counters", [("HEAP", (16000, 0, 65520, 0)), ("PBUF_POOL", (16, 65535, 65535, 4))])
+def test_nothing_follows_from_counters_that_cannot_be(pbufkit, pool, counters):
+    report = inspect(pbufkit, display() + display(**{pool: counters}))
+    assert report["verdict"] == "unknown" and f"{pool} are damaged" in report["doubts"][0]
+    assert (report["heap"] if pool == "HEAP" else report["pools"].get(pool)) is None
+
+
+@pytest.mark.parametrize("restart", ["", display()])
+@pytest.mark.parametrize("step, size", [(0, None), (500, 32)])
+def test_no_size_is_given_for_a_pool_that_stays_full_while_traffic_stands_still(pbufkit, restart, step, size):
+    text = "".join(display(900 + step * n, PBUF_POOL=(16, 16, 16, 45 + n)) for n in range(3))
+    report = inspect(pbufkit, text + restart)
+    assert report["recommended"] == {"PBUF_POOL_SIZE": size} and (report["suspects"] == ["leak"]) == (size is None)
+
+
+@pytest.mark.parametrize("used, may_leak", [(16, True), (2, False)])
+def test_a_pool_that_is_not_seen_to_drain_may_leak(pbufkit, used, may_leak):
+    assert ("leak" in pbufkit("inspect", "-", input=display(PBUF_POOL=(16, used, 16, 3)).encode()).stdout) == may_leak
+
+
+def test_a_drivers_pool_is_not_covered_until_it_is_printed(pbufkit):
+    zero_copy = {"PBUF_POOL": (16, 0, 0, 0)}
+    assert "RX_POOL" in pbufkit("inspect", "-", input=display().encode()).stdout
+    assert inspect(pbufkit, display(**zero_copy))["verdict"] == "unknown"
+    assert inspect(pbufkit, display(**zero_copy, RX_POOL=(12, 4, 9, 0)))["verdict"] == "enough"
+    report = inspect(pbufkit, display(**zero_copy) + "(gdb) p *memp_RX_POOL.stats\n"
+                     "$1 = {err = 5, avail = 12, used = 4, max = 12, illegal = 0}\n")
+    assert report["recommended"] == {"RX_POOL": 24}
+
+
+def test_ctrl_c_stops_the_reading_of_a_large_log(pbufkit):
+    with subprocess.Popen([pbufkit.path, "inspect", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as process:
+        process.stdin.write(display().encode() * 120_000)
+        process.stdin.close()
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.1)  # By then it has all the bytes, and works on them.
+        process.send_signal(signal.SIGINT)
+        assert process.wait(10) == 2 and b"interrupted" in process.stderr.read()
+
+
+@pytest.mark.parametrize("name, verdict, words", [
+    ("reboot-leak", "suspect", ["seems to leak", "before the device restarted"]),
+    ("netconn-after-reconnects", "short", ["never closed"])])
+def test_field_cases(pbufkit, name, verdict, words):
+    path = DATA / f"field-cases/{name}.txt"
+    text = " ".join(pbufkit("inspect", path).stdout.split())
+    assert pbufkit.report("inspect", path)["verdict"] == verdict and all(each in text for each in words)
+
+
+def test_options_that_were_given_are_not_asked_for(pbufkit):
+    pathlib.Path("lwipopts.h").write_text('#include "main.h"\n#define MEM_ALIGNMENT 4\n')
+    result = pbufkit("inspect", DATA / "field-cases/netconn-after-reconnects.txt", "--lwipopts=lwipopts.h")
+    text = " ".join(result.stdout.split())
+    assert "seems to be 4" in text and "main.h is missing" in text and "--lwipopts" not in text
 
 
 def test_the_options_give_a_size_where_the_text_has_none(pbufkit):

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "inspect/console/messages.hpp"
+#include "inspect/console/trends.hpp"
 #include "inspect/pool_names.hpp"
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace pbufkit::app::inspect {
@@ -16,6 +18,7 @@ std::string plain_text(std::string_view text) {
     bool is_in_escape = false;
     for (const char each : text) {
         const bool is_space = each == '\n' || each == '\r' || each == '\t';
+        if (is_space) stop_if_interrupted();
         if (each == '\x1b' || is_in_escape) {
             is_in_escape = !is_space && std::isalpha(static_cast<unsigned char>(each)) == 0;
             if (is_space) plain += each;
@@ -28,64 +31,72 @@ std::string plain_text(std::string_view text) {
     return plain;
 }
 
-/// The peak and the failures only fall when the device restarts.
-std::vector<std::uint64_t> use_since_restart(const std::vector<Usage>& history) {
-    std::vector<std::uint64_t> used;
-    const Usage* last = nullptr;
-    for (const Usage& usage : history) {
-        if (!usage.used || !usage.peak) continue;
-        if (last != nullptr && (usage.peak < last->peak || usage.capacity != last->capacity)) used.clear();
-        used.push_back(*usage.used);
-        last = &usage;
-    }
-    return used;
+/// A capacity of 0 stands for a heap or pool that takes its memory from elsewhere.
+bool is_impossible(const Reading& reading) {
+    const Usage& usage = reading.usage;
+    return usage.capacity.value_or(0) != 0 && std::max(usage.used, usage.peak) > usage.capacity;
 }
 
-/// The least use in each third of the dumps, or in each of two. Load moves the peaks, but a leak moves these.
-std::vector<std::uint64_t> floors_of(std::span<const std::uint64_t> used) {
-    const std::size_t parts = std::min<std::size_t>(used.size(), 3);
-    std::vector<std::uint64_t> floors;
-    for (std::size_t part = 0; part < parts; ++part) {
-        const std::size_t begin = used.size() * part / parts;
-        const auto stretch = used.subspan(begin, used.size() * (part + 1) / parts - begin);
-        floors.push_back(*std::min_element(stretch.begin(), stretch.end()));
-    }
-    return floors;
+/// Takes out the dumps that cannot be true, so that nothing is concluded from them.
+void drop_damaged(std::vector<Reading>& history, Inspection& inspection) {
+    const auto damaged = std::find_if(history.begin(), history.end(), is_impossible);
+    if (damaged == history.end()) return;
+    const Usage& usage = damaged->usage;
+    const Doubt& doubt = inspection.doubts.emplace_back(
+        Doubt{fmt::format("the counters of {} are damaged, as they have {} in use of {}", usage.pool,
+                          std::max(usage.used, usage.peak).value_or(0), usage.capacity.value_or(0)),
+              "Look for a double free, or for calls into lwIP from two threads or from an interrupt"});
+    inspection.not_covered.push_back(
+        fmt::format("Of {} nothing is sure: {}. {}.", usage.pool, doubt.reason, doubt.remedy));
+    // Counters that have wrapped stay wrong until a restart, and a peak from before them may be long out of
+    // date.
+    if (is_impossible(history.back())) history.clear();
+    std::erase_if(history, is_impossible);
 }
 
-bool looks_like_leak(const std::vector<std::uint64_t>& floors, const Usage& last) {
-    const bool is_heap = last.pool == heap_name;
-    const std::uint64_t least_rise = is_heap ? 128 : 2;
-    if (floors.size() < 2 || !std::is_sorted(floors.begin(), floors.end())) return false;
-    if (floors.back() < floors.front() + least_rise) return false;
-    const bool rose_twice = floors.size() == 3 && floors[0] < floors[1] && floors[1] < floors[2];
-    // More clients, and TIME_WAIT, fill the pools of control blocks too.
-    if (!is_heap && !holds_traffic(last.pool)) return rose_twice && last.is_full() && last.has_failed();
-    // One rise could be a busy moment. It counts if it started above nothing and ends near the peak.
-    const bool stays_up = floors.back() * 4 >= last.peak.value_or(0) * 3;
-    const bool stays_full = floors.size() == 3 && floors[1] == last.capacity;
-    return rose_twice || stays_full ||
-           (stays_up && floors.front() != 0 && (floors.size() == 2 || last.has_failed()));
-}
-
-void add_pool(const std::vector<Usage>& history, Inspection& inspection) {
+void add_pool(const std::vector<Reading>& history, Inspection& inspection) {
     // A log can end in the middle of a dump.
-    const auto whole =
-        std::find_if(history.rbegin(), history.rend(), [](const Usage& each) { return each.failures; });
-    const Usage& last = whole == history.rend() ? history.back() : *whole;
+    const auto whole = std::find_if(history.rbegin(), history.rend(),
+                                    [](const Reading& each) { return each.usage.failures; });
+    const Usage& last = (whole == history.rend() ? history.back() : *whole).usage;
     inspection.usage.insert(last.pool == heap_name ? inspection.usage.begin() : inspection.usage.end(), last);
-    const std::vector<std::uint64_t> used = use_since_restart(history);
-    if (const std::vector<std::uint64_t> floors = floors_of(used); looks_like_leak(floors, last)) {
-        inspection.leaks.push_back(
-            {.pool = last.pool,
-             .what = fmt::format("its use rose from {} to {} over {} dumps, and did not come back down",
-                                 floors.front(), floors.back(), used.size()),
-             .hint = "If the device was idle at each dump, that is a leak. Its RAM shows where."});
-    }
-    if (!last.has_failed() && std::any_of(history.begin(), history.end(), std::mem_fn(&Usage::has_failed)) &&
+    if (const std::optional<Leak> leak = rising_use_in(history)) inspection.leaks.push_back(*leak);
+    const auto has_failed = [](const Reading& each) { return each.usage.has_failed(); };
+    if (!last.has_failed() && std::any_of(history.begin(), history.end(), has_failed) &&
         last.pool != "TCP_PCB") {
         inspection.add_shortage({option_for(last.pool), last.pool + " counted failures before a restart"});
     }
+}
+
+void mark_stuck(const Statistics& statistics, Inspection& inspection) {
+    for (const auto& [pool, history] : statistics.history) {
+        const std::size_t dumps = dumps_stuck(history);
+        for (Shortage& shortage : inspection.ran_out) {
+            if (dumps == 0 || shortage.option != option_for(pool)) continue;
+            shortage.may_be_leak = true;
+            shortage.other_cause = fmt::format(
+                "It stayed taken over {} dumps while the device received nothing. That is a leak or a jam, "
+                "which no size cures.",
+                dumps);
+        }
+    }
+}
+
+/// `stats_display()` prints only the pools that lwIP itself declares.
+void add_driver_pool(Inspection& inspection) {
+    const auto is_drivers = [](const Usage& usage) { return option_for(usage.pool) == "RX_POOL"; };
+    const Usage* pool = inspection.find("PBUF_POOL");
+    if (pool == nullptr || std::any_of(inspection.usage.begin(), inspection.usage.end(), is_drivers)) return;
+    const std::string remedy =
+        "Print that pool too, as with stats_display_mem(memp_RX_POOL.stats, \"RX_POOL\")";
+    if (pool->peak == 0U && !pool->has_failed()) {
+        inspection.doubts.push_back(
+            {"no frame was received into PBUF_POOL, and the driver's own pool is not covered", remedy});
+    }
+    inspection.not_covered.push_back(
+        "If the driver has a pool of its own, such as RX_POOL on an STM32, that is not covered: "
+        "stats_display() leaves it out. " +
+        remedy + ".");
 }
 
 void add_other_counters(const Statistics& statistics, Inspection& inspection) {
@@ -142,11 +153,17 @@ Inspection inspect_console(const std::string& source, std::string_view text) {
     read_gdb_prints(lines, statistics);
 
     Inspection inspection{source};
-    for (const std::string& pool : statistics.order) add_pool(statistics.history[pool], inspection);
+    for (const std::string& pool : statistics.order) {
+        std::vector<Reading>& history = statistics.history[pool];
+        drop_damaged(history, inspection);
+        if (!history.empty()) add_pool(history, inspection);
+    }
     add_other_counters(statistics, inspection);
     read_messages(lines, inspection);
     add_doubts(inspection);
+    add_driver_pool(inspection);
     conclude(inspection);
+    mark_stuck(statistics, inspection);
     return inspection;
 }
 

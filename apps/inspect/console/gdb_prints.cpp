@@ -5,6 +5,7 @@
 
 #include "inspect/console/statistics.hpp"
 #include "inspect/pool_names.hpp"
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace pbufkit::app::inspect {
@@ -94,6 +95,8 @@ private:
             member == "name" && parts.size() > 1) {
             structure.usage.pool = pool_described_as(parts[1]);
         }
+        if (member == "recv" && structure.member == "tcp") statistics_.tcp_received = number;
+        if (member == "recv" && structure.member == "udp") statistics_.udp_received = number;
         if (member == "illegal") statistics_.illegal_frees = std::max(statistics_.illegal_frees, number);
         if (member == "memerr" && structure.member.ends_with("_frag"))
             statistics_.reassembly_failures += number;
@@ -135,7 +138,10 @@ private:
 
 void read_gdb_prints(const Lines& lines, Statistics& statistics) {
     PrintReader reader(statistics);
-    for (const std::string_view line : lines) reader.read(line);
+    for (const std::string_view line : lines) {
+        stop_if_interrupted();
+        reader.read(line);
+    }
 }
 
 }  // namespace pbufkit::app::inspect

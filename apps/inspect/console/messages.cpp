@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "inspect/pool_names.hpp"
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace pbufkit::app::inspect {
@@ -88,6 +89,7 @@ void read_messages(const Lines& lines, Inspection& inspection) {
     std::map<std::string, Mentions> options;
     std::map<std::string_view, std::size_t> faults;
     for (const std::string_view line : lines) {
+        stop_if_interrupted();
         if (const Message* fault = find_in(corruptions, line)) ++faults[fault->meaning];
         const std::string option = option_in(line);
         if (!option.empty() && options[option].count++ == 0) options[option].first = line;

@@ -5,16 +5,27 @@
 
 namespace pbufkit::app::inspect {
 
+/// One printing of one pool.
+struct Reading {
+    Usage usage;
+    std::optional<std::uint64_t> received{};  ///< By TCP and UDP together, up to then.
+};
+
 struct Statistics {
-    std::vector<std::string> order;                     ///< The pools, as they first came.
-    std::map<std::string, std::vector<Usage>> history;  ///< Of each pool.
-    std::uint64_t reassembly_failures = 0;              ///< `memerr` of IP_FRAG or IPv6 FRAG.
+    std::vector<std::string> order;                       ///< The pools, as they first came.
+    std::map<std::string, std::vector<Reading>> history;  ///< Of each pool.
+    std::uint64_t reassembly_failures = 0;                ///< `memerr` of IP_FRAG or IPv6 FRAG.
     std::uint64_t mailbox_failures = 0;
     std::uint64_t illegal_frees = 0;
+    std::optional<std::uint64_t> tcp_received;
+    std::optional<std::uint64_t> udp_received;
 
     Usage& start(const std::string& pool) {
         if (!history.contains(pool)) order.push_back(pool);
-        return history[pool].emplace_back(Usage{pool});
+        Reading& reading = history[pool].emplace_back(Reading{{pool}});
+        if (tcp_received || udp_received)
+            reading.received = tcp_received.value_or(0) + udp_received.value_or(0);
+        return reading.usage;
     }
 };
 

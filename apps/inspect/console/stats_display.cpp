@@ -3,6 +3,7 @@
 
 #include "inspect/console/statistics.hpp"
 #include "inspect/pool_names.hpp"
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace pbufkit::app::inspect {
@@ -30,8 +31,8 @@ std::vector<Field> fields_in(std::string_view line) {
         Field field{line.substr(done, start - done), line.substr(start, colon - start)};
         const auto [end, error] =
             std::from_chars(line.data() + digits, line.data() + line.size(), field.value);
-        const bool is_wanted =
-            counter_named(field.name) != nullptr || field.name == "memerr" || field.name == "mbox.err";
+        const bool is_wanted = counter_named(field.name) != nullptr || field.name == "recv" ||
+                               field.name == "memerr" || field.name == "mbox.err";
         if (error != std::errc{} || !is_wanted) continue;
         fields.push_back(field);
         done = static_cast<std::size_t>(end - line.data());
@@ -39,13 +40,15 @@ std::vector<Field> fields_in(std::string_view line) {
     return fields;
 }
 
-/// What stays the same in a log's prefix while the time goes on: its words that have no digits.
+/// What stays the same in a log's prefix while the time goes on: the letters of its names, such as "i2c", and
+/// whether a space sets the counter off from it.
 std::string tag_of(std::string_view prefix) {
     std::string tag;
     for (const std::string_view word : split(prefix, " \t[]()<>:|,-")) {
-        if (std::all_of(word.begin(), word.end(), is_letter)) tag += word;
+        if (is_letter(word.front()))
+            std::copy_if(word.begin(), word.end(), std::back_inserter(tag), is_letter);
     }
-    return tag;
+    return prefix.ends_with(' ') || prefix.ends_with('\t') ? tag + ' ' : tag;
 }
 
 /// The pool that a heading such as "mem tcp_seg" names.
@@ -82,6 +85,8 @@ private:
             is_in_reassembly_ = false;
         } else if (text.ends_with("ip_frag") || text.ends_with("ipv6 frag")) {
             is_in_reassembly_ = true;
+        } else if (text.ends_with("tcp") || text.ends_with("udp")) {
+            received_ = text.ends_with("tcp") ? &statistics_.tcp_received : &statistics_.udp_received;
         }
     }
 
@@ -90,27 +95,40 @@ private:
         if (field.name == "memerr") {
             if (std::exchange(is_in_reassembly_, false)) statistics_.reassembly_failures += field.value;
             pool_.clear();  // A protocol has an `err` too.
+        } else if (field.name == "recv") {
+            if (received_ != nullptr) *std::exchange(received_, nullptr) = field.value;
         } else if (field.name == "mbox.err") {
             statistics_.mailbox_failures = field.value;
         } else if (field.name == "avail" && !heading_.empty()) {
             pool_ = std::exchange(heading_, "");
             tag_ = tag_of(field.before);
+            due_ = 0;
             statistics_.start(pool_).capacity = field.value;
             return true;
         } else if (!pool_.empty() && (follows_counter || tag_of(field.before) == tag_)) {
-            std::optional<std::uint64_t>& counter =
-                statistics_.history[pool_].back().*counter_named(field.name);
-            if (!counter) counter = field.value;
-            if (field.name == "err") pool_.clear();
+            read_counter(field);
             return true;
         }
         return false;
     }
 
+    /// A counter that comes too early is another task's, or the line before it was lost. So it stands only
+    /// until the same one comes in its turn.
+    void read_counter(const Field& field) {
+        constexpr auto order = std::to_array<std::string_view>({"used", "max", "err"});
+        std::optional<std::uint64_t>& counter =
+            statistics_.history[pool_].back().usage.*counter_named(field.name);
+        const bool is_due = field.name == order.at(due_);
+        if (is_due || !counter) counter = field.value;
+        if (is_due && ++due_ == order.size()) pool_.clear();
+    }
+
     Statistics& statistics_;
-    std::string heading_;  // Seen, and its first counter not yet.
-    std::string pool_;     // Whose counters are coming.
-    std::string tag_;      // What their lines start with.
+    std::string heading_;                               // Seen, and its first counter not yet.
+    std::string pool_;                                  // Whose counters are coming.
+    std::string tag_;                                   // What their lines start with.
+    std::size_t due_ = 0;                               // How many of them have come after "avail".
+    std::optional<std::uint64_t>* received_ = nullptr;  // Of the protocol whose counters are coming.
     bool is_in_reassembly_ = false;
 };
 
@@ -118,7 +136,10 @@ private:
 
 void read_stats_display(const Lines& lines, Statistics& statistics) {
     DisplayReader reader(statistics);
-    for (const std::string_view line : lines) reader.read(line);
+    for (const std::string_view line : lines) {
+        stop_if_interrupted();
+        reader.read(line);
+    }
 }
 
 }  // namespace pbufkit::app::inspect
