@@ -5,6 +5,7 @@
 #include "inspect/console/console.hpp"
 #include "inspect/firmware_options.hpp"
 #include "inspect/image/image.hpp"
+#include "inspect/live_target.hpp"
 #include "report/data.hpp"
 #include "support/text.hpp"
 
@@ -43,20 +44,6 @@ inspect::Image read_dumps(const InspectOptions& options) {
     }
     if (!options.stack_pointer.empty()) image.stack_pointer = parse_address("--sp", options.stack_pointer);
     return image;
-}
-
-inspect::Inspection inspect_target(const inspect::Firmware& firmware, const std::string& server) {
-    bool was_running = false;
-    const inspect::Image image = [&] {
-        inspect::GdbClient target(server);
-        was_running = target.was_running();
-        return read_image(firmware, target);
-    }();
-    inspect::Inspection inspection = inspect_image(firmware, image, server);
-    if (!was_running)
-        inspection.warnings.emplace_back(
-            "The server gave no sign that the target was running, so it is left halted.");
-    return inspection;
 }
 
 inspect::Firmware firmware_to_inspect(const std::string& path) {

@@ -10,6 +10,7 @@ layer_sources = files(
   'firmware/elf_file.cpp',
   'firmware/firmware.cpp',
   'firmware/gdb_client.cpp',
+  'firmware/gdb_link.cpp',
   'firmware/memory.cpp',
   'firmware/object.cpp',
   'firmware/thumb.cpp',
@@ -37,5 +38,6 @@ layer_sources = files(
   'image/unproven.cpp',
   'inspection.cpp',
   'judgement.cpp',
+  'live_target.cpp',
   'pool_names.cpp',
 )

@@ -1,34 +1,177 @@
-"""A GDB server on loopback that behaves as its first argument says. It runs a command, and prints what it was sent."""
+"""gdb_server.py SERVER TARGET COMMAND...: a GDB server on loopback that does what the source of SERVER does.
+
+It serves ram.bin, runs the command, and writes what became of the target and of itself to server.json.
+TARGET is a list of words: "breakpoint", "hangs", "ctrl-c=REQUEST", "unreadable=ADDRESS", "registers=HEX".
+"""
+import json
+import pathlib
 import re
+import signal
 import socket
 import subprocess
 import sys
 
 RAM = 0x20000000
+DFSR = 0xE000ED30
 
 
-def reply_to(request, manner, memory):
-    if request == "?":
-        return {"halted": "T05", "runs_until_told": None}.get(manner, "S02")
-    if request.startswith("m"):
-        address, size = (int(number, 16) for number in request[1:].split(","))
-        text = memory[address - RAM:address - RAM + size].hex() if address >= RAM else "E01"
-        return None if manner == "hangs" else text.replace("0" * 12, "0*(")
-    return {"qSupported": "PacketSize=400", "c": None}.get(request, "")
+class Server:
+    """It halts the target on connecting, and gives SIGINT for that and SIGTRAP for a breakpoint."""
+    features = "PacketSize=400"
+
+    def __init__(self, target):
+        self.target, self.memory = target, pathlib.Path("ram.bin").read_bytes()
+        self.runs, self.lives, self.detached, self.printed = False, True, False, ""
+
+    def stop_reason(self):
+        return "T05" if "breakpoint" in self.target else "S02"
+
+    def bytes_at(self, address, size):
+        if address == DFSR:
+            return bytes([2 if "breakpoint" in self.target else 1, 0, 0, 0])
+        is_readable = RAM <= address and address + size <= int(self.target.get("unreadable", "ffffffff"), 16)
+        return self.memory[address - RAM:address - RAM + size] if is_readable else None
+
+    def read(self, address, size):
+        found = self.bytes_at(address, size)
+        return "E01" if found is None else found.hex().replace("0" * 12, "0*(")
+
+    def monitor(self, words):
+        return ""
+
+    def answer(self, request):
+        if request == "\x03":
+            self.runs = False
+            return "T02"
+        if request.startswith("m"):
+            return None if "hangs" in self.target else self.read(*(int(each, 16) for each in request[1:].split(",")))
+        if request.startswith("qRcmd,"):
+            return self.monitor(bytes.fromhex(request[6:]).decode().split())
+        self.runs |= request == "c"
+        self.detached |= request == "D"
+        return {"qSupported": self.features, "qXfer": 'l<feature name="org.gnu.gdb.arm.m-profile"/>', "c": None,
+                "?": self.stop_reason(), "g": self.target.get("registers", ""),
+                "D": "OK"}.get(request.split(":")[0], "")
+
+    def close(self):
+        pass
 
 
-def serve(connection, manner):
-    with open("ram.bin", "rb") as dump:
-        memory = dump.read()
-    while data := connection.recv(4096).decode():
-        for request in re.findall(r"\$(.*?)#..|(\x03)", data):
-            print(request[0][:1] or "interrupt", file=sys.stderr)
-            reply = "T02" if request[1] else reply_to(request[0], manner, memory)
-            connection.sendall(b"+" if reply is None else f"+${reply}#{sum(reply.encode()) % 256:02x}".encode())
+class Patient(Server):
+    """It lets the target run until it is told to stop it."""
+
+    def answer(self, request):
+        return None if request == "?" else super().answer(request)
+
+
+class Unnamed(Server):
+    """Only the core itself shows why it halted."""
+    features = "PacketSize=400;qXfer:features:read+"
+
+    def stop_reason(self):
+        return "T05"
+
+
+class OpenOcd(Server):
+    features = "PacketSize=4000;qXfer:memory-map:read+;qXfer:features:read+;qXfer:threads:read+;QStartNoAckMode+"
+
+    def read(self, address, size):
+        return (self.bytes_at(address, size) or bytes(size)).hex()
+
+    def monitor(self, words):
+        found = self.bytes_at(int(words[1], 16), 4 * int(words[2])) if words[0] == "mdw" else None
+        self.printed = "Failed to read memory\n" if found is None else "".join(
+            f"{int(words[1], 16) + at:#010x}: {' '.join(reversed(found[at:at + 32][::-1].hex(' ', 4).split()))} \n"
+            for at in range(0, len(found), 32))
+        return "OK"
+
+
+class PyOcd(Unnamed):
+    features = "qXfer:features:read+;QStartNoAckMode+;qXfer:threads:read+;QNonStop+;PacketSize=800"
+
+    def monitor(self, words):
+        self.runs |= words == ["continue"]
+        return b"Successfully resumed device\n".hex()
+
+    def answer(self, request):
+        self.lives &= request != "c"  # It would wait for the next halt, and serve no one.
+        return super().answer(request)
+
+
+class ProbeRs(Unnamed):
+    features = "PacketSize=1000;vContSupported+;multiprocess+;QStartNoAckMode+;qXfer:features:read+"
+
+    def bytes_at(self, address, size):
+        return bytes(4) if address == DFSR else super().bytes_at(address, size)  # It has cleared that.
+
+    def answer(self, request):
+        self.lives &= request != "qSupported"
+        return super().answer(request)
+
+    def close(self):
+        self.lives &= self.detached
+
+
+class StUtil(Unnamed):
+    features = "PacketSize=3fff;qXfer:memory-map:read+;qXfer:features:read+"
+    is_extended = False
+
+    def answer(self, request):
+        self.is_extended |= request == "!"
+        return super().answer(request)
+
+    def close(self):
+        self.lives = self.is_extended
+
+
+class BlackMagic(Server):
+    has_scanned = is_attached = False
+
+    def monitor(self, words):
+        self.has_scanned |= words == ["swd_scan"]
+        return "OK" if words == ["swd_scan"] else ""
+
+    def answer(self, request):
+        if request == "vAttach;1":
+            self.is_attached = self.has_scanned
+            return "T05thread:1;" if self.is_attached else "E01"
+        self.runs |= request == "D"
+        if self.is_attached or request.startswith("q"):
+            return super().answer(request)
+        return "W00" if request == "?" else "EFF"
+
+
+class Empty(BlackMagic):
+    """It has no target, and knows no scan."""
+
+    def monitor(self, words):
+        return "E01"
+
+
+def packet(text):
+    return f"${text}#{sum(text.encode()) % 256:02x}".encode()
+
+
+def serve(connection, server, client):
+    requests = []
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    while server.lives and (data := connection.recv(4096).decode()):
+        for request in map("".join, re.findall(r"\$(.*?)#..|(\x03)", data)):
+            requests.append(request)
+            if request.startswith(server.target.get("ctrl-c", "none")):
+                client.send_signal(signal.SIGINT)
+            reply = server.answer(request)
+            printed, server.printed = server.printed, ""
+            connection.sendall(b"+" + (packet("O" + printed.encode().hex()) if printed else b"") +
+                               (b"" if reply is None else packet(reply)))
+    server.close()
+    return {"requests": requests, "runs": server.runs, "lives": server.lives}
 
 
 if __name__ == "__main__":
-    with socket.create_server(("127.0.0.1", 4444)) as listener, subprocess.Popen(sys.argv[2:]) as client:
+    chosen = globals()[sys.argv[1]](dict(word.partition("=")[::2] for word in sys.argv[2].split()))
+    with socket.create_server(("127.0.0.1", 4444)) as listener, subprocess.Popen(sys.argv[3:]) as command:
         listener.settimeout(30)
-        serve(listener.accept()[0], sys.argv[1])
-    sys.exit(client.returncode)
+        with listener.accept()[0] as accepted:
+            pathlib.Path("server.json").write_text(json.dumps(serve(accepted, chosen, command)))
+    sys.exit(command.returncode)

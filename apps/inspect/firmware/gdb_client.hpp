@@ -1,10 +1,9 @@
-// The client's end of GDB's remote protocol. It has no way to write to the target.
+// Reads a target through a GDB server, and leaves both as it found them. It has no way to write to the
+// target.
 #pragma once
 
-#include <chrono>
-
+#include "inspect/firmware/gdb_link.hpp"
 #include "inspect/firmware/memory.hpp"
-#include "pbufkit/detail/handles.hpp"
 
 namespace pbufkit::app::inspect {
 
@@ -19,32 +18,46 @@ public:
     /// Lets the target run again if it was running.
     ~GdbClient();
 
+    /// True unless something shows that it was halted before.
     [[nodiscard]] bool was_running() const { return was_running_; }
+    /// Whether the server lets the target run when its client leaves, whatever that client wants.
+    [[nodiscard]] bool server_resumes() const {
+        return server_ == Server::pyocd || server_ == Server::st_util;
+    }
     /// Their bytes, in GDB's order.
     std::string read_registers();
-    /// Adds what the server gives of `range`.
+    /// Adds what the server gives of `range`. Ctrl-C ends it with a `Failure`.
     void read(Range range, Memory& memory);
 
 private:
-    using Clock = std::chrono::steady_clock;
+    /// Those that need a treatment of their own. docs/debuggers.md says what each does.
+    enum class Server : std::uint8_t { other, openocd, pyocd, probe_rs, st_util, black_magic };
 
+    struct Answer {
+        std::string reply;
+        std::string printed;
+    };
+
+    explicit GdbClient(GdbLink link);
+
+    static Server server_with(std::string_view features);
+    void greet();
     void halt();
-    void resume() noexcept;
+    bool attach_black_magic();
+    bool ran_before(std::string_view stop_reply);
+    std::optional<std::uint32_t> halt_reasons();
+    void leave() noexcept;
+    std::string read_chunk(std::uint64_t address, std::size_t size);
+    std::string read_by_command(std::uint64_t address, std::size_t size);
+    Answer monitor(std::string_view command);
     std::string ask(std::string_view request);
-    void send_packet(std::string_view packet);
-    void send_bytes(std::string_view bytes);
-    /// These give nothing if the time runs out.
-    std::optional<std::string> receive_packet(Clock::time_point deadline);
-    std::optional<char> receive_byte(Clock::time_point deadline);
-    [[noreturn]] void fail(const std::string& what) const;
 
-    std::string server_;
-    detail::Descriptor socket_;
-    std::string received_;
-    std::size_t taken_ = 0;  // Of `received_`.
-    std::string last_sent_;
+    GdbLink link_;
+    Server server_ = Server::other;
+    bool describes_target_ = false;
     std::size_t chunk_size_ = 128;  // Its reply fits the smallest buffer that a server may have.
-    bool was_running_ = false;
+    bool was_running_ = true;       // Connecting halts it, so a failure before we know must not leave it so.
+    bool announced_halt_ = false;
 };
 
 }  // namespace pbufkit::app::inspect
