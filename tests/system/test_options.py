@@ -262,3 +262,14 @@ def test_the_preprocessor_may_be_clangs(pbufkit):
     name = write(b'#include "board.h"\n' + TYPICAL + b"#define TCP_SND_BUF ((u16_t)4000)\n")
     with_clang = pbufkit.report("options", name, env=os.environ | {"PATH": f"{os.getcwd()}:{os.environ['PATH']}"})
     assert with_clang == pbufkit.report("options", name)
+
+
+@pytest.mark.parametrize("header", ["my board/pins #2 $.h", "..\\Inc\\main.h", "../../board.h", "/no/such/sdk.h"])
+def test_a_missing_header_is_left_out_however_it_is_named(pbufkit, header):
+    pathlib.Path("the sdk").mkdir()
+    write('#include "chip.h"\n#error Choose a chip\n#define TCP_MSS 1460\n', "the sdk/found.h")
+    name = write(f'#include "found.h"\n#include "{header}"\n#include "{header}"\n#define MEM_SIZE 9000\n')
+    report = pbufkit.report("options", name, "-Ithe sdk")
+    assert [report["options"][each]["value"] for each in ("TCP_MSS", "MEM_SIZE")] == [1460, 9000]
+    messages = " ".join(problem["message"] for problem in report["problems"])
+    assert header in messages and "chip.h" in messages and "the sdk" not in messages.replace("sdk/found.h:2", "")

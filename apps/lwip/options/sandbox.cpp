@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <fstream>
 
 #include "support/text.hpp"
@@ -21,17 +23,34 @@ void write_file(const fs::path& path, std::string_view text) {
     if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) throw detail::write_failure(path);
 }
 
-/// GCC writes "x.h: No such file or directory", and Clang "'x.h' file not found".
-std::optional<std::string> missing_header_in(const std::string& errors) {
-    using Marks = std::pair<std::string_view, std::string_view>;
-    for (const auto& [before, after] : {Marks{"fatal error: ", ": No such file or directory"},
-                                        Marks{"fatal error: '", "' file not found"}}) {
-        const std::size_t start = errors.rfind(before);
-        const std::size_t end = errors.find(after, start);
-        if (end != std::string::npos)
-            return errors.substr(start + before.size(), end - start - before.size());
+/// Undoes the quoting of a rule for `make`.
+std::vector<std::string> words_of_rule(std::string_view rule) {
+    constexpr auto escapes = std::to_array<std::string_view>({"\\ ", "\\\t", "\\#", "\\:", "$$"});
+    std::vector<std::string> words(1);
+    for (std::size_t at = 0; at < rule.size(); ++at) {
+        if (std::ranges::count(escapes, rule.substr(at, 2)) != 0) {
+            words.back() += rule[++at];
+        } else if (rule[at] == ' ' || rule[at] == '\n' || rule.substr(at, 2) == "\\\n") {
+            words.emplace_back();
+        } else {
+            words.back() += rule[at];
+        }
     }
-    return std::nullopt;
+    std::erase(words, "");
+    return words;
+}
+
+/// After its target and its source, the rule of `cpp -M -MG` has each header: by its whole path if it was
+/// found, and otherwise as the #include spells it.
+std::vector<std::string> missing_headers_in(std::string_view rule) {
+    std::vector<std::string> words = words_of_rule(rule);
+    if (words.size() < 2) return {};
+    words.erase(words.begin(), words.begin() + 2);
+    std::erase_if(words, [](const fs::path& header) {
+        std::error_code counts_as_missing;
+        return header.is_absolute() && fs::exists(header, counts_as_missing);
+    });
+    return words;
 }
 
 std::string read_header(const OptionsFile& file) {
@@ -77,28 +96,32 @@ Sandbox::Sandbox(const OptionsFile& file)
         arguments_.push_back("-U" + name);
     }
     arguments_.push_back("-I" + stand_ins_.string());
-    while (add_stand_in_for_error(run("", {"-w"}).errors)) {
+    std::set<std::string> seen;
+    for (const std::string& header : missing_headers_in(run("", {"-M", "-MG", "-w"}).out)) {
+        if (seen.insert(header).second) add_stand_in(header);
     }
 }
 
-bool Sandbox::add_stand_in_for_error(const std::string& errors) {
-    const std::optional<std::string> header = missing_header_in(errors);
-    if (!header) return false;
-    fs::path path = (stand_ins_ / *header).lexically_normal();
-    const bool is_outside = !path.string().starts_with(folder_.path().string() + "/1/");
-    const std::size_t mention = text_.find(*header + "\"") != std::string::npos ? text_.find(*header + "\"")
-                                                                                : text_.find(*header + ">");
-    if (is_outside &&
-        mention != std::string::npos) {  // No stand-in can be put there, so the copy asks for another.
+void Sandbox::add_stand_in(const std::string& header) {
+    fs::path path = (stand_ins_ / header).lexically_normal();
+    bool has_place = path.string().starts_with(folder_.path().string() + "/1/");
+    if (!has_place) {  // It would lie outside the sandbox, so the copy asks for another.
         path = stand_ins_ / fmt::format("outside-{}.h", replaced_.size());
-        text_.replace(mention, header->size(), path.filename());
-    } else if (is_outside || replaced_.contains(path) || replaced_.size() == max_missing_headers) {
-        throw Failure("the header " + *header + " is missing, and cannot be left out",
+        has_place = rename_header(header, path.filename());
+    }
+    if (!has_place || replaced_.size() == max_missing_headers) {
+        throw Failure("the header " + header + " is missing, and cannot be left out",
                       "Give its folder with -I");
     }
     write_file(path, "");
-    replaced_[path] = *header;
-    return true;
+    replaced_.emplace(path, header);
+}
+
+bool Sandbox::rename_header(const std::string& header, const std::string& name) {
+    const std::string before = text_;
+    boost::replace_all(text_, '"' + header + '"', '"' + name + '"');
+    boost::replace_all(text_, '<' + header + '>', '<' + name + '>');
+    return text_ != before;
 }
 
 ProcessOutput Sandbox::run(const std::string& epilogue, const std::vector<std::string>& flags) const {

@@ -21,7 +21,9 @@ public:
     [[nodiscard]] std::optional<std::string> header_replaced_by(const std::string& path) const;
 
 private:
-    bool add_stand_in_for_error(const std::string& errors);
+    void add_stand_in(const std::string& header);
+    /// Says whether the file names it.
+    bool rename_header(const std::string& header, const std::string& name);
 
     TemporaryFolder folder_;
     std::filesystem::path stand_ins_;
