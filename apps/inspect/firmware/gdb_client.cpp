@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -113,13 +115,12 @@ void GdbClient::halt() {
 
 /// Only a server that has such a scan is asked to attach. To any other, the number would name a process.
 bool GdbClient::attach_black_magic() {
-    for (const char* scan : {"swdp_scan", "swd_scan", "jtag_scan"}) {
-        if (monitor(scan).reply != "OK") continue;
-        server_ = Server::black_magic;
-        link_.send_packet("vAttach;1");
-        if (is_stop_reply(link_.receive_packet(GdbLink::patience).value_or(""))) return true;
-    }
-    return false;
+    constexpr std::array scans{"swdp_scan", "swd_scan", "jtag_scan"};
+    if (std::ranges::none_of(scans, [&](const char* scan) { return monitor(scan).reply == "OK"; }))
+        return false;
+    server_ = Server::black_magic;
+    link_.send_packet("vAttach;1");
+    return is_stop_reply(link_.receive_packet(GdbLink::patience).value_or(""));
 }
 
 /// OpenOCD and QEMU give SIGINT for their own halt and SIGTRAP for a breakpoint. Others give SIGTRAP for
