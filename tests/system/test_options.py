@@ -154,6 +154,11 @@ def test_a_rule_of_some_releases_needs_the_release(pbufkit, values, last_to_comp
     assert text.startswith("Cannot tell") and f"lwIP {first_to_refuse} and later" in " ".join(text.split())
 
 
+def test_only_the_oldest_release_checks_the_counts_of_pools_that_use_the_heap(pbufkit):
+    name = defining(MEMP_MEM_MALLOC=1, MEMP_NUM_UDP_PCB=0)
+    assert [len(of_severity(pbufkit, "error", name, *release(each))) for each in ("1.4.0", "1.4.1")] == [1, 0]
+
+
 def test_the_release_and_its_defaults_come_from_lwips_own_header(pbufkit):
     pathlib.Path("include/lwip").mkdir(parents=True)
     write("#define LWIP_VERSION_MAJOR 1U\r\n#define LWIP_VERSION_MINOR (4U)\r\n#define LWIP_VERSION_REVISION 1U\r\n"

@@ -7,6 +7,7 @@ namespace {
 bool bare_metal(Values& v) { return v.option("NO_SYS").value == 1; }
 bool sequential(Values& v) { return v.on("LWIP_NETCONN") || v.on("LWIP_SOCKET"); }
 bool ppp(Values& v) { return v.since(v2_0) && v.on("PPP_SUPPORT"); }
+bool checks_counts(Values& v) { return v.before(v1_4_1) || v.pools(); }
 bool checks_netconns(Values& v) { return v.since(v1_4_1) && v.off("LWIP_DISABLE_MEMP_SANITY_CHECKS"); }
 bool sanity(Values& v) { return v.since(v1_4_1) && v.tcp() && v.off("LWIP_DISABLE_TCP_SANITY_CHECKS"); }
 bool scaled(Values& v) { return v.since(v2_0) && v.tcp() && v.on("LWIP_WND_SCALE"); }
@@ -32,7 +33,6 @@ std::int64_t own_timers(Values& v) {
 }
 
 bool always(Values& /*values*/) { return true; }
-bool with_pools(Values& v) { return v.pools(); }
 
 constexpr auto tested = std::to_array<TestedOption>({
     {"TCP_WND", always},
@@ -46,15 +46,15 @@ constexpr auto tested = std::to_array<TestedOption>({
     {"LWIP_TCP_MAX_SACK_NUM", [](Values& v) { return v.since(v2_1); }},
     {"MEM_SIZE", [](Values& v) { return v.heap(); }},
     {"TCP_RCV_SCALE", scaled},
-    {"MEMP_NUM_ARP_QUEUE", with_pools},
-    {"MEMP_NUM_RAW_PCB", with_pools},
-    {"MEMP_NUM_UDP_PCB", with_pools},
-    {"MEMP_NUM_TCP_PCB", with_pools},
-    {"MEMP_NUM_IGMP_GROUP", with_pools},
-    {"MEMP_NUM_TCPIP_MSG_API", with_pools},
-    {"MEMP_NUM_SYS_TIMEOUT", with_pools},
-    {"MEMP_NUM_REASSDATA", with_pools},
-    {"IP_REASS_MAX_PBUFS", with_pools},
+    {"MEMP_NUM_ARP_QUEUE", checks_counts},
+    {"MEMP_NUM_RAW_PCB", checks_counts},
+    {"MEMP_NUM_UDP_PCB", checks_counts},
+    {"MEMP_NUM_TCP_PCB", checks_counts},
+    {"MEMP_NUM_IGMP_GROUP", checks_counts},
+    {"MEMP_NUM_TCPIP_MSG_API", checks_counts},
+    {"MEMP_NUM_SYS_TIMEOUT", checks_counts},
+    {"MEMP_NUM_REASSDATA", checks_counts},
+    {"IP_REASS_MAX_PBUFS", checks_counts},
     {"TCP_MSS", sanity},
     {"TCP_SND_BUF", sanity},
     {"TCP_SNDLOWAT", sanity},
@@ -100,14 +100,14 @@ constexpr auto checks = std::to_array<Rule>({
 
     // The heap and the pools.
     {"PBUF_POOL_BUFSIZE must be more than MEM_ALIGNMENT", [](Values& v) { return v["PBUF_POOL_BUFSIZE"] <= v["MEM_ALIGNMENT"]; }},
-    {"TCP needs at least one MEMP_NUM_TCP_PCB", [](Values& v) { return v.pools() && v.tcp() && v["MEMP_NUM_TCP_PCB"] == 0; }},
-    {"UDP needs at least one MEMP_NUM_UDP_PCB", [](Values& v) { return v.pools() && v.on("LWIP_UDP") && v["MEMP_NUM_UDP_PCB"] == 0; }},
-    {"LWIP_RAW needs at least one MEMP_NUM_RAW_PCB", [](Values& v) { return v.pools() && v.on("LWIP_RAW") && v["MEMP_NUM_RAW_PCB"] == 0; }},
-    {"ARP_QUEUEING needs at least one MEMP_NUM_ARP_QUEUE", [](Values& v) { return v.pools() && v.on("LWIP_ARP") && v.on("ARP_QUEUEING") && v["MEMP_NUM_ARP_QUEUE"] == 0; }},
-    {"Netconn and sockets need at least one MEMP_NUM_TCPIP_MSG_API", [](Values& v) { return v.pools() && sequential(v) && v["MEMP_NUM_TCPIP_MSG_API"] == 0; }},
-    {"LWIP_IGMP needs at least two MEMP_NUM_IGMP_GROUP", [](Values& v) { return v.pools() && v.on("LWIP_IGMP") && v["MEMP_NUM_IGMP_GROUP"] < 2; }},
-    {"MEMP_NUM_SYS_TIMEOUT must cover lwIP's own timers", [](Values& v) { return v.pools() && v.on("LWIP_TIMERS") && v["MEMP_NUM_SYS_TIMEOUT"] < own_timers(v); }},
-    {"MEMP_NUM_REASSDATA must be at most IP_REASS_MAX_PBUFS", [](Values& v) { return v.pools() && v.on("IP_REASSEMBLY") && v["MEMP_NUM_REASSDATA"] > v["IP_REASS_MAX_PBUFS"]; }},
+    {"TCP needs at least one MEMP_NUM_TCP_PCB", [](Values& v) { return checks_counts(v) && v.tcp() && v["MEMP_NUM_TCP_PCB"] == 0; }},
+    {"UDP needs at least one MEMP_NUM_UDP_PCB", [](Values& v) { return checks_counts(v) && v.on("LWIP_UDP") && v["MEMP_NUM_UDP_PCB"] == 0; }},
+    {"LWIP_RAW needs at least one MEMP_NUM_RAW_PCB", [](Values& v) { return checks_counts(v) && v.on("LWIP_RAW") && v["MEMP_NUM_RAW_PCB"] == 0; }},
+    {"ARP_QUEUEING needs at least one MEMP_NUM_ARP_QUEUE", [](Values& v) { return checks_counts(v) && v.on("LWIP_ARP") && v.on("ARP_QUEUEING") && v["MEMP_NUM_ARP_QUEUE"] == 0; }},
+    {"Netconn and sockets need at least one MEMP_NUM_TCPIP_MSG_API", [](Values& v) { return checks_counts(v) && sequential(v) && v["MEMP_NUM_TCPIP_MSG_API"] == 0; }},
+    {"LWIP_IGMP needs at least two MEMP_NUM_IGMP_GROUP", [](Values& v) { return checks_counts(v) && v.on("LWIP_IGMP") && v["MEMP_NUM_IGMP_GROUP"] < 2; }},
+    {"MEMP_NUM_SYS_TIMEOUT must cover lwIP's own timers", [](Values& v) { return checks_counts(v) && v.on("LWIP_TIMERS") && v["MEMP_NUM_SYS_TIMEOUT"] < own_timers(v); }},
+    {"MEMP_NUM_REASSDATA must be at most IP_REASS_MAX_PBUFS", [](Values& v) { return checks_counts(v) && v.on("IP_REASSEMBLY") && v["MEMP_NUM_REASSDATA"] > v["IP_REASS_MAX_PBUFS"]; }},
     {"MEM_CUSTOM_ALLOCATOR needs MEM_CUSTOM_MALLOC, MEM_CUSTOM_CALLOC and MEM_CUSTOM_FREE", [](Values& v) { return custom_heap(v) && v.off("MEM_LIBC_MALLOC") && !(v.defines("MEM_CUSTOM_MALLOC") && v.defines("MEM_CUSTOM_CALLOC") && v.defines("MEM_CUSTOM_FREE")); }},
     {"MEM_USE_POOLS needs MEMP_USE_CUSTOM_POOLS", [](Values& v) { return v.on("MEM_USE_POOLS") && v.off("MEMP_USE_CUSTOM_POOLS"); }},
     {"MEM_USE_POOLS excludes MEM_LIBC_MALLOC, MEM_CUSTOM_ALLOCATOR and MEMP_MEM_MALLOC", [](Values& v) { return v.on("MEM_USE_POOLS") && (v.on("MEM_LIBC_MALLOC") || custom_heap(v) || (v.since(v2_0) && !v.pools())); }},
