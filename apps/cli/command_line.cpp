@@ -2,7 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
-#include "sim/settings.hpp"
+#include "lwip/options/options.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -220,7 +220,15 @@ void add_options(CLI::App& command, SizeOptions& options) {
     group.text("--stats", "FILE", options.statistics,
                "The device's own statistics from the same run, as inspect reads them");
     add_capture(command, options.traffic);
-    add_device(command, options.device, {});
+    Flags& given = options.device.settings;
+    for (const char* flag : {"service-time", "link-rate", "rx-ring", "mtu"})
+        Group(command, "Device").entry(flag, "N", given, std::string(find_numeric_setting(flag)->help));
+    for (const char* flag : {"ip", "ip6", "mac"})
+        Group(command, "Address").entry(flag, "ADDR", given, "The device's [found in the capture]");
+    for (const auto& [option, flag] : lwip::option_flags)
+        Group(command, "lwipopts.h")
+            .entry(std::string(flag), "N", given, "In place of its " + std::string(option));
+    add_lwipopts(command, options.device);
     add_elf(command, options.device);
     add_output(command, options.output,
                "the configuration is too small or suspect, and 2 if the capture cannot tell");

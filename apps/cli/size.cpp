@@ -47,14 +47,8 @@ int run(const SizeOptions& options) {
     std::vector<std::string>& warnings = advice.report.warnings;
     prepend(setup.warnings, warnings);
     for (const lwip::Problem& doubt : setup.lwip->doubts) warnings.push_back(doubt.message);
-    for (const char* flag : {"heap", "size-classes", "policy", "descriptors", "app-delay", "port"}) {
-        if (options.device.settings.contains(flag)) {
-            warnings.push_back(std::string("--") + flag +
-                               " has no bearing on size, which models lwIP itself.");
-        }
-    }
     return publish(options.output,
-                   {size_page(advice, setup.rerun), [&] { return to_json(advice); },
+                   {size_page(advice, setup.rerun), [&] { return to_json(advice, *setup.lwip); },
                     [&] { return to_csv(advice.report); }, advice.verdict, advice.report.error});
 }
 

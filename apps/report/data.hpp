@@ -12,7 +12,7 @@ std::string to_json(const Report& report);
 std::string to_json(const SweepReport& sweep);
 std::string to_json(const HeapReport& report);
 std::string to_json(const lwip::Options& options, const std::vector<lwip::Problem>& problems);
-std::string to_json(const lwip::Advice& advice);
+std::string to_json(const lwip::Advice& advice, const lwip::Options& options);
 std::string to_json(const inspect::Inspection& inspection);
 
 /// The timeline, which the report must have.

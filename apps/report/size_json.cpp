@@ -19,9 +19,24 @@ Json sizing_json(const lwip::Sizing& sizing, const MemoryReport& memory) {
             {"at_peak", has_peak ? json_of(memory.of(*sizing.resource).peak) : Json()}};
 }
 
+Json settings_json(const Settings& device, const lwip::Options& options) {
+    Json json;
+    for (const auto& [option, flag] : lwip::option_flags)
+        json[std::string(flag)] = or_null(options[option].value);
+    json.update({{"service-time", seconds(as_time(device.service_time))},
+                 {"link-rate", device.link_rate},
+                 {"rx-ring", device.rx_ring},
+                 {"mtu", device.mtu}});
+    json["ip"] = format(device.station().address);
+    json["ip6"] = Json::array();
+    for (const Subnet6& subnet : device.ip6) json["ip6"].push_back(format(subnet.address));
+    json["mac"] = format(device.station().mac);
+    return json;
+}
+
 }  // namespace
 
-std::string to_json(const lwip::Advice& advice) {
+std::string to_json(const lwip::Advice& advice, const lwip::Options& options) {
     const Report& report = advice.report;
     Json document = new_document();
     add_verdict(document, advice.verdict);
@@ -43,7 +58,7 @@ std::string to_json(const lwip::Advice& advice) {
     document["problems"] = json_of(advice.problems);
     document["assumptions"] = advice.assumptions;
     document["frames"] = json_of(report.frames);
-    document["settings"] = json_of(report.settings);
+    document["settings"] = settings_json(report.settings, options);
     add_messages(document, report.warnings, report.error);
     return text_of(document);
 }

@@ -147,3 +147,11 @@ def test_time_is_linear_with_eight_thousand_connections_at_once(pbufkit, flags):
         return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
 
     assert seconds_for(8000) < 30 * seconds_for(800)  # Quadratic would be 100.
+
+
+@pytest.mark.parametrize("flag", ["--sack=off", "--stall-time=1s", "--policy=fair", "--heap=tlsf", "--app-delay=1ms",
+                                  "--port=80", "--descriptors=8", "--reserved-heap=100", "--vlan=5", "--no-ipv6"])
+def test_the_flags_of_our_own_stack_are_refused(pbufkit, flag):
+    device = SAMPLES / "lwip-device"
+    message = pbufkit.refusal("size", device / "capture.pcap", "--lwipopts", device / "lwipopts.h", flag)
+    assert flag.split("=")[0] in message
