@@ -17,6 +17,7 @@ stack_sources = files(
   'src/ipv6/routes.cpp',
   'src/keyed_hash.cpp',
   'src/link/neighbour_cache.cpp',
+  'src/policy/accounts.cpp',
   'src/policy/memory_policy.cpp',
   'src/policy/shares.cpp',
   'src/policy/victims.cpp',

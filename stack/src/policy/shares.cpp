@@ -53,7 +53,7 @@ std::size_t rounded_block(const TcpContext& tcp, std::size_t size) {
 /// A block is freed only when all of it is acknowledged, and a peer acknowledges at once only every second
 /// segment. So a small share is cut into two or four equal blocks, each of which leaves as one segment.
 std::size_t block_size(const Tcb& tcb) {
-    const std::size_t share = heap_share(tcb.tcp, tcb.snd.heap_bytes);
+    const std::size_t share = heap_share(tcb.tcp, tcb.account.send_heap_bytes());
     const std::size_t overhead = tcb.tcp.basis.block_overhead;
     const std::size_t blocks = share > 2 * (tcb.snd.mss + overhead) ? 4 : 2;
     return rounded_block(tcb.tcp, std::min<std::size_t>(minus(share / blocks, overhead), tcb.snd.mss));
@@ -61,14 +61,14 @@ std::size_t block_size(const Tcb& tcb) {
 
 /// The bytes that a connection may be promised room for in `wanted` more pool buffers.
 std::size_t room_in_pool(const TcpContext& tcp, std::size_t wanted) {
-    return std::min(wanted, minus(tcp.basis.unread_limit, tcp.pinned_buffers)) /
+    return std::min(wanted, minus(tcp.basis.unread_limit, tcp.account.pinned_buffers())) /
            tcp.basis.buffers_per_segment * tcp.mss;
 }
 
 /// Pieces beyond a connection's first leave one for each connection that has none, and an eighth for
 /// newcomers.
 std::size_t spare_pieces(const TcpContext& tcp) {
-    const std::size_t wanted = tcp.table.all().size() - tcp.senders + tcp.config.segments / 8;
+    const std::size_t wanted = tcp.table.all().size() - tcp.account.senders() + tcp.config.segments / 8;
     return minus(tcp.pieces.available(), std::min(wanted, tcp.config.segments / 2));
 }
 
@@ -76,18 +76,29 @@ std::size_t spare_pieces(const TcpContext& tcp) {
 std::size_t room_in_passing(const TcpContext& tcp, std::size_t held) {
     const std::size_t share = heap_share(tcp, held);
     const std::size_t in_heap = minus(share, divide_up(share, tcp.mss) * tcp.basis.block_overhead);
-    const std::size_t in_pieces = tcp.config.segments / (tcp.senders + (held == 0 ? 1 : 0)) * tcp.mss;
+    const std::size_t in_pieces =
+        tcp.config.segments / (tcp.account.senders() + (held == 0 ? 1 : 0)) * tcp.mss;
     return std::max<std::size_t>(tcp.basis.guaranteed_bytes, std::min(in_heap, in_pieces));
 }
 
 /// Whether the next piece may be a connection's last, so that its block should be as large as it can.
 bool lacks_pieces(const TcpContext& tcp) { return spare_pieces(tcp) < 2; }
 
+/// Headers go in front of the data only while the heap is ample, as they then take it up until the ACK comes.
+/// In a heap that is more than half full, blocks of two sizes would also leave holes that fit only the
+/// smaller.
+bool is_ample(const Tcb& tcb) {
+    const TcpContext& tcp = tcb.tcp;
+    const std::size_t used = tcp.context.policy.budget().used().heap_bytes;
+    return used + tcb.snd.mss < tcp.basis.shared_heap / 2 &&
+           heap_share(tcp, tcb.account.send_heap_bytes()) >= tcp.basis.ample_share && !lacks_pieces(tcp);
+}
+
 /// What a further block of the send queue could hold, if it took all that the connection may still have.
 std::size_t send_allowance(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
     if (tcb.snd.first != nullptr && spare_pieces(tcp) == 0) return 0;
-    const std::size_t held = tcb.snd.heap_bytes;
+    const std::size_t held = tcb.account.send_heap_bytes();
     const std::size_t floor = std::min<std::size_t>(tcp.basis.guaranteed_bytes + tcp.basis.block_overhead,
                                                     held + tcp.context.policy.budget().left().heap_bytes);
     return minus(std::max(heap_share(tcp, held), floor), held + tcp.basis.block_overhead);
@@ -104,18 +115,17 @@ std::size_t send_allowance(const Tcb& tcb) {
 /// What the pool could keep unread.
 std::size_t window_in_pool(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
-    const Receiver& rcv = tcb.rcv;
-    const std::size_t share = share_of(tcp.basis.unread_limit, tcp.claimed_buffers - rcv.claim);
+    const std::size_t share = share_of(tcp.basis.unread_limit, tcp.account.claims() - tcb.account.claim());
     // The floor lets a handler that waits for the rest of a message get it. One that waits to write has no
     // use for it.
     const std::size_t floor = tcb.snd.blocked ? 0 : tcp.basis.buffers_per_segment;
-    return room_in_pool(tcp, std::max(minus(share, rcv.charge.buffers), floor));
+    return room_in_pool(tcp, std::max(minus(share, tcb.account.unread().buffers), floor));
 }
 
 [[gnu::noinline]] std::size_t fair_window(const Tcb& tcb, std::size_t in_pool) {
     if (!tcb.rcv.unread.empty()) return in_pool + tcb.rcv.unread.tailroom();
     const std::size_t passing =
-        minus(room_in_passing(tcb.tcp, tcb.snd.heap_bytes), ahead(tcb.snd.nxt, tcb.snd.end));
+        minus(room_in_passing(tcb.tcp, tcb.account.send_heap_bytes()), ahead(tcb.snd.nxt, tcb.snd.end));
     return greatest_of(in_pool, std::min<std::size_t>(passing, tcb.snd.wnd),
                        std::size_t{peer_send_unit(tcb)});
 }
@@ -170,7 +180,7 @@ ShareBasis TcpPolicy::basis_for(const Context& context, std::size_t mss) {
 std::uint16_t TcpPolicy::opening_window(const TcpContext& tcp) {
     if (!is_fair(tcp)) return tcp.config.window;
     return u16(std::min<std::size_t>(
-        tcp.config.window, std::max(room_in_pool(tcp, share_of(tcp.basis.unread_limit, tcp.claimed_buffers)),
+        tcp.config.window, std::max(room_in_pool(tcp, share_of(tcp.basis.unread_limit, tcp.account.claims())),
                                     room_in_passing(tcp, 0))));
 }
 
@@ -205,16 +215,10 @@ std::size_t TcpPolicy::queue_limit(const Tcb& tcb) {
                : limit;
 }
 
-/// Headers go in front of the data only while the heap is ample, as they then take it up until the ACK comes.
-/// In a heap that is more than half full, blocks of two sizes would also leave holes that fit only the
-/// smaller.
 PBUFKIT_FLAT SendBlock TcpPolicy::send_block_allowance(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
     if (!is_fair(tcp)) return {SIZE_MAX};
-    const std::size_t used = tcp.context.policy.budget().used().heap_bytes;
-    const bool is_ample = used + tcb.snd.mss < tcp.basis.shared_heap / 2 &&
-                          heap_share(tcp, tcb.snd.heap_bytes) >= tcp.basis.ample_share;
-    if (!is_ample || lacks_pieces(tcp)) [[unlikely]] {
+    if (!is_ample(tcb)) [[unlikely]] {
         return {scarce_block_allowance(tcb)};
     }
     return {rounded_block(tcp, tcb.snd.mss), least_headroom(tcb)};
@@ -236,15 +240,16 @@ std::size_t TcpPolicy::room_in_new_blocks(const Tcb& tcb) {
     if (!is_fair(tcp)) return tcp.pieces.available() * tcb.snd.mss;
     const std::size_t block = std::min<std::size_t>(scarce_block_allowance(tcb), tcb.snd.mss);
     if (tcp.pieces.available() == 0 || block == 0 || block < least_block(tcb)) return 0;
-    const std::size_t blocks = (send_allowance(tcb) + tcp.basis.block_overhead) /
-                               (block + tcp.basis.block_overhead + send_block_allowance(tcb).headroom);
+    const std::size_t headroom = is_ample(tcb) ? least_headroom(tcb) : 0;
+    const std::size_t blocks =
+        (send_allowance(tcb) + tcp.basis.block_overhead) / (block + tcp.basis.block_overhead + headroom);
     return std::max<std::size_t>(std::min(spare_pieces(tcp), blocks), 1) * block;
 }
 
 bool TcpPolicy::may_queue(const Tcb& tcb, const Charge& charge, std::size_t segments) {
     if (!is_fair(tcb.tcp)) return true;
     const TcpContext& tcp = tcb.tcp;
-    if (charge.buffers > minus(tcp.basis.unread_limit, tcp.pinned_buffers)) return false;
+    if (charge.buffers > minus(tcp.basis.unread_limit, tcp.account.pinned_buffers())) return false;
     // A packet cannot be taken in part, so the first may exceed the share.
     if (tcb.snd.first == nullptr)
         return charge.heap_bytes <=
@@ -264,8 +269,8 @@ bool TcpPolicy::may_keep_unread(const Tcb& tcb, const Charge& charge) {
     // would cost a retransmission, so it may borrow what is kept for fragments.
     const bool moves_on = tcb.snd.blocked && tcb.snd.wnd != 0 && !after(tcb.rcv.nxt, tcb.rcv.edge);
     if (moves_on) return true;
-    const std::size_t left = minus(tcb.tcp.basis.unread_limit, tcb.tcp.pinned_buffers);
-    const std::size_t held = tcb.rcv.charge.buffers;
+    const std::size_t left = minus(tcb.tcp.basis.unread_limit, tcb.tcp.account.pinned_buffers());
+    const std::size_t held = tcb.account.unread().buffers;
     const bool was_promised = !after(tcb.rcv.nxt, tcb.rcv.edge);
     return charge.buffers <= left && (was_promised || held + charge.buffers <= (held + left + 1) / 2);
 }
@@ -273,8 +278,8 @@ bool TcpPolicy::may_keep_unread(const Tcb& tcb, const Charge& charge) {
 bool TcpPolicy::may_keep_out_of_order(const Tcb& tcb, const Charge& charge) {
     if (!is_fair(tcb.tcp)) return true;
     const TcpContext& tcp = tcb.tcp;
-    return spare_pieces(tcp) != 0 &&
-           tcp.out_of_order_buffers + charge.buffers <= tcp.context.policy.budget().limit().buffers / 2;
+    return spare_pieces(tcp) != 0 && tcp.account.out_of_order_buffers() + charge.buffers <=
+                                         tcp.context.policy.budget().limit().buffers / 2;
 }
 
 void TcpPolicy::mark_active(Tcb& tcb) {
@@ -289,9 +294,9 @@ void TcpPolicy::update_claim(Tcb& tcb) {
     Receiver& rcv = tcb.rcv;
     const std::size_t promised =
         tcb.timers[Timer::quiet] != never && !rcv.closed ? ahead(rcv.nxt, rcv.edge) : 0;
-    const std::uint32_t claim =
-        rcv.charge.buffers + u32((promised + tcp.mss - 1) / tcp.mss * tcp.basis.buffers_per_segment);
-    tcp.claimed_buffers += claim - std::exchange(rcv.claim, claim);
+    const std::uint32_t claim = tcb.account.unread().buffers +
+                                u32((promised + tcp.mss - 1) / tcp.mss * tcp.basis.buffers_per_segment);
+    tcp.account.claims_ += claim - std::exchange(tcb.account.claim_, claim);
     if (Observer* observer = tcp.context.store.observer(); is_watching(observer))
         report_throttles(tcb, *observer, is_fair(tcp));
 }

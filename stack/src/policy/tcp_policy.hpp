@@ -14,6 +14,18 @@ struct SendBlock {
 
 /// The questions that TCP asks of the memory policy. It decides, and TCP acts.
 struct TcpPolicy {
+    // ---- accounts.cpp: what TCP tells the policy, so that it can count
+
+    /// Before the state changes.
+    static void note_state(Tcb& tcb, State next);
+    /// Before a piece joins the send queue, and before the first leaves it.
+    static void note_queued(Tcb& tcb, const Charge& charge);
+    static void note_dequeued(Tcb& tcb, const Piece& first);
+    /// After the unread data has shrunk, or has grown by what was found room for.
+    static void note_unread(Tcb& tcb);
+    static void note_out_of_order(TcpContext& tcp, const Charge& charge);
+    static void note_out_of_order_taken(TcpContext& tcp, const Piece& piece);
+
     // ---- shares.cpp: how much of the memory one connection may have
 
     static ShareBasis basis_for(const Context& context, std::size_t mss);
@@ -72,7 +84,9 @@ struct TcpPolicy {
     static Tcb* longest_silent(const TcpContext& tcp);
     /// Whether a SYN that finds the table full gets a cookie. A half-open connection will make way for it if
     /// its sender turns out to be real.
-    static bool answers_with_cookie(const TcpContext& tcp) { return is_fair(tcp) && tcp.half_open != 0; }
+    static bool answers_with_cookie(const TcpContext& tcp) {
+        return is_fair(tcp) && tcp.account.half_open_ != 0;
+    }
     /// When a peer that stays silent from now on is first probed.
     static Time first_keepalive(const Tcb& tcb);
 

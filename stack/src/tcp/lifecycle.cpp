@@ -88,8 +88,7 @@ void tell_handler_if_over(Tcb& tcb) {
 
 void set_state(Tcb& tcb, State state) {
     TcpContext& tcp = tcb.tcp;
-    if (tcb.state == State::syn_received) --tcp.half_open;
-    if (state == State::syn_received) ++tcp.half_open;
+    TcpPolicy::note_state(tcb, state);
     tcb.state = state;
     if (state == State::established) tcp.table.hold(tcb, Holder::tcp_connection);
     if (state == State::time_wait) tcp.table.hold(tcb, Holder::tcp_time_wait);

@@ -7,17 +7,8 @@ constexpr Time ack_delay = 40ms;
 
 /// Brings the charge into line with `unread`, which has shrunk or been found room for.
 void recharge(Tcb& tcb) {
-    Receiver& rcv = tcb.rcv;
-    if (rcv.unread.empty()) {
-        PacketAccess::release(rcv.unread);
-        if (rcv.charge == Charge{}) return;
-    }
-    TcpContext& tcp = tcb.tcp;
-    const Charge charge = tcp.context.policy.price(rcv.unread);
-    tcp.context.policy.refund(rcv.charge);
-    tcp.context.policy.charge(charge);
-    tcp.pinned_buffers += charge.buffers - rcv.charge.buffers;
-    rcv.charge = charge;
+    if (tcb.rcv.unread.empty()) PacketAccess::release(tcb.rcv.unread);
+    TcpPolicy::note_unread(tcb);
 }
 
 /// Keeps as much of `fresh` as the budget allows, and says how many bytes that left over.
@@ -72,7 +63,7 @@ Verdict deliver(Tcb& tcb, Packet&& data) {
 }
 
 Packet take_out_of_order(Tcb& tcb, Piece*& link) {
-    tcb.tcp.out_of_order_buffers -= link->charge.buffers;
+    TcpPolicy::note_out_of_order_taken(tcb.tcp, *link);
     return take_piece(link, tcb.tcp.pieces, tcb.tcp.context.policy);
 }
 
@@ -97,8 +88,7 @@ PBUFKIT_SIDE_PATH Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&
     }
     Piece* piece = tcp.pieces.make(Holder::tcp_out_of_order);
     if (piece == nullptr) return Verdict::no_memory;
-    tcp.context.policy.charge(charge);
-    tcp.out_of_order_buffers += charge.buffers;
+    TcpPolicy::note_out_of_order(tcp, charge);
     data.hold(Holder::tcp_out_of_order, tcb.flow);
     *piece = {std::move(data), *link, position, charge};
     *link = piece;
@@ -189,7 +179,7 @@ namespace pbufkit::detail {
 
 /// Takes the piece that is furthest from use, from the connection that has waited longest.
 bool TcpContext::evict_one() {
-    if (out_of_order_buffers == 0) return false;
+    if (account.out_of_order_buffers() == 0) return false;
     Tcb* victim = nullptr;
     for (Tcb* tcb : table.all()) {
         if (tcb->rcv.out_of_order == nullptr) continue;

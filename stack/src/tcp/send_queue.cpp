@@ -9,14 +9,11 @@ constexpr std::size_t smallest_block = 24;
 void append_piece(Tcb& tcb, Packet&& segment, const Charge& charge) {
     TcpContext& tcp = tcb.tcp;
     Sender& snd = tcb.snd;
-    tcp.context.policy.charge(charge);
-    snd.heap_bytes += charge.heap_bytes;
-    tcp.pinned_buffers += charge.buffers;
+    TcpPolicy::note_queued(tcb, charge);
     segment.hold(Holder::tcp_unsent, tcb.flow);
     auto* piece =
         new (tcp.pieces.take(Holder::tcp_unsent)) Piece{std::move(segment), nullptr, snd.end, charge};
     tcp.pieces.hold(piece, Holder::tcp_unsent, tcb.flow);
-    if (snd.last == nullptr) ++tcp.senders;
     (snd.last != nullptr ? snd.last->next : snd.first) = piece;
     snd.last = piece;
 }
@@ -142,11 +139,10 @@ PBUFKIT_FLAT void dequeue(Tcb& tcb, std::uint32_t count) {
         piece.position += part;
         count -= part;
         if (!piece.data.empty()) break;
-        snd.heap_bytes -= piece.charge.heap_bytes;
-        tcb.tcp.pinned_buffers -= piece.charge.buffers;
+        TcpPolicy::note_dequeued(tcb, piece);
         take_piece(snd.first, tcb.tcp.pieces, tcb.tcp.context.policy);
     }
-    if (snd.first == nullptr && std::exchange(snd.last, nullptr) != nullptr) --tcb.tcp.senders;
+    if (snd.first == nullptr) snd.last = nullptr;
 }
 
 /// The queue keeps its bytes for a retransmission while the driver has them, so the driver gets slices.

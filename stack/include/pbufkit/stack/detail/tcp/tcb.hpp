@@ -3,6 +3,7 @@
 
 #include "pbufkit/stack/detail/ip_address.hpp"
 #include "pbufkit/stack/detail/piece.hpp"
+#include "pbufkit/stack/detail/policy/tcp_accounts.hpp"
 #include "pbufkit/stack/tcp_connection.hpp"
 #include "pbufkit/stack/wire/tcp.hpp"
 
@@ -44,14 +45,11 @@ struct Sender {
     Sequence end = 0;
     Sequence wl1 = 0;
     std::uint32_t queued = 0;
-    std::uint32_t heap_bytes = 0;  ///< Charged for the queue.
 };
 
 struct Receiver {
     Packet unread;
     Piece* out_of_order = nullptr;
-    Charge charge;            ///< For `unread`.
-    std::uint32_t claim = 0;  ///< Pool buffers that it has, or may soon need for its window.
     Sequence nxt = 0;
     Sequence edge = 0;  ///< The highest that has been advertised.
     Sequence fin = 0;
@@ -147,6 +145,7 @@ struct Tcb final : TcpConnection {
     TcpContext& tcp;
     TcpHandler* handler;  ///< Null once it has been told of the end.
     Receiver rcv;
+    ConnectionAccount account;
     Congestion congestion;
     Path flow;
     Tcb* next_in_bucket = nullptr;

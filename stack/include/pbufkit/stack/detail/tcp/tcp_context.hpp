@@ -38,11 +38,7 @@ struct TcpContext final : Evictable {
     std::uint16_t opened = 0;  ///< Steps through the local ports.
     ShareBasis basis;
     Time keepalive_idle;  ///< As configured, but safe to add to the time.
-    std::uint32_t half_open = 0;
-    std::uint32_t senders = 0;          ///< Connections with something in their send queue.
-    std::uint32_t claimed_buffers = 0;  ///< The sum of every `Receiver::claim`.
-    std::uint32_t pinned_buffers = 0;   ///< Those that cannot be evicted: unread, or sent without a copy.
-    std::uint32_t out_of_order_buffers = 0;
+    TcpAccount account;
     Time cookies_until = Time::min();
     Time next_eviction = Time::min();
 };
