@@ -68,7 +68,9 @@ inline FirstFitHeap::Offset FirstFitHeap::payload_for(std::size_t size) const {
     return std::max(u32(detail::align_up(size, alignment_)), min_payload_);
 }
 
-FirstFitHeap::FirstFitHeap(std::span<std::byte> storage, const Config& config, const WideCalls* wide)
+/// Flat, so that the checks of a constant configuration fold away in firmware.
+PBUFKIT_FLAT FirstFitHeap::FirstFitHeap(std::span<std::byte> storage, const Config& config,
+                                        const WideCalls* wide)
     : wide_(wide) {
     if (!detail::is_valid_geometry(config.size, config.alignment)) return;
     if (storage.size() < storage_size(config) || config.min_payload > config.size) return;

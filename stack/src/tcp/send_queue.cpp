@@ -127,7 +127,7 @@ void await_room(Tcb& tcb) {
     if (tcb.snd.queued == 0) retry_soon(tcb);  // No ACK will come to prompt another try.
 }
 
-PBUFKIT_FLAT void dequeue(Tcb& tcb, std::uint32_t count) {
+PBUFKIT_HOT_PATH void dequeue(Tcb& tcb, std::uint32_t count) {
     Sender& snd = tcb.snd;
     PBUFKIT_ASSERT(count <= snd.queued, "only what was sent is acknowledged");
     snd.queued -= count;
