@@ -41,6 +41,35 @@ TEST(Host, AStaticOneLearnsItsHardwareAddressAtRunTime) {
     expect_echo(host, link);
 }
 
+constexpr HostConfig usual_host{.stack = {.address = Ipv4Address::of(192, 0, 2, device_host)}};
+
+/// Connects, and sends to the echo service for as long as it takes the bytes, with no window for its replies.
+void send_without_reading(Stack& stack, Recording& link, std::uint16_t port) {
+    stack.receive(tcp_frame(1, {.flags = syn, .peer_port = port}), 0s);
+    const std::uint32_t theirs = parse_segment(link.sent.back()).sequence + 1;
+    for (std::uint32_t sent = 0; sent < 5840; sent += 730) {
+        EXPECT_NE(stack.receive(tcp_frame(1, {ack, 1 + sent, theirs, pattern(730), 0, port}), 0s),
+                  Verdict::no_buffer);
+    }
+}
+
+TEST(Host, ItsBudgetsLeaveOutARingThatIsTakenLater) {
+    Recording link;
+    TcpEcho tcp_echo;
+    StaticHost<usual_host> host(link, 1, device_mac);
+    UdpEcho udp_echo(host);
+    ASSERT_TRUE(host.tcp().listen(7, tcp_echo) && host.udp().bind(7, udp_echo));
+    const Result<Packet> ring = host.store().allocate_pool(7 * host.store().buffer_size());
+    ASSERT_TRUE(ring);
+    host.receive(arp_frame(1, 2), 0s);
+    for (std::uint16_t port = 40000; port < 40004; ++port) send_without_reading(host, link, port);
+    EXPECT_GE(host.store().pool().available(), 2U);
+
+    link.sent.clear();
+    for (int i = 0; i < 90; ++i) host.receive(ip_frame(1, 17, udp_datagram(1, 7, pattern(100))), 0s);
+    EXPECT_EQ(link.sent.size(), 90U);
+}
+
 TEST(Storage, TooLittleIsSeenAtOnce) {
     Memory memory;
     Recording link;

@@ -33,10 +33,11 @@ class Shares : public ::testing::Test {
 protected:
     Shares() { config.tcp.send_buffer = 30000; }
 
-    Rig& rig() { return rig_ ? *rig_ : rig_.emplace(config); }
+    Rig& rig() { return rig_ ? *rig_ : rig_.emplace(config, store); }
     Client& add() { return clients.emplace_back(rig(), detail::u16(100 + clients.size())); }
 
     StackConfig config = device_config();
+    Store::Config store{.descriptors = 96, .references = 2};
     std::deque<Client> clients;
 
 private:
@@ -98,13 +99,45 @@ TEST_F(Shares, WindowsShrinkWhileOthersUseTheirsAndRecoverAfterwards) {
     const auto offered = [&](std::uint16_t port) {
         Peer peer(rig(), port);
         peer.send({syn});
-        return peer.receive().at(0).window;
+        const std::uint16_t window = peer.receive().at(0).window;
+        peer.send({rst, 1});
+        return window;
     };
     EXPECT_EQ(offered(1), 5840);
-    add(), add();
+    add(), add(), add();
     EXPECT_EQ(offered(2), 1460);
     rig().wait(300ms);
     EXPECT_EQ(offered(3), 5840);
+}
+
+TEST_F(Shares, UnreadDataThatThePoolCannotKeepMovesToTheHeap) {
+    store.pool_bufsize = 128;
+    Client& slow = add();
+    for (std::uint32_t sent = 0; sent < 5840; sent += 1460) {
+        EXPECT_EQ(slow.peer.send({ack, 1 + sent, 1, part(pattern(5840), sent, 1460)}), Verdict::handled);
+    }
+    EXPECT_EQ(bytes_of(slow.app.connection->received()), pattern(5840));
+    EXPECT_EQ(rig().memory.tracker.used(Resource::pbuf_pool), 0U);
+    slow.app.connection->consume(5840);
+    EXPECT_EQ(rig().stack.budget().used(), Charge{});
+}
+
+TEST_F(Shares, DataThatIsRefusedTakesTheWindowBack) {
+    config.fair = {.reserved_buffers = 15, .reserved_heap = 15900};
+    Client& slow = add();
+    slow.peer.send({ack, 1, 1, pattern(1000)});
+    EXPECT_EQ(slow.peer.send({ack, 1001, 1, pattern(1460)}), Verdict::no_memory);
+    const Segment reply = slow.peer.receive().back();
+    EXPECT_EQ(reply.acknowledgment, 1 + slow.app.connection->received().size());
+    EXPECT_EQ(reply.window, 0);
+}
+
+TEST_F(Shares, ASegmentAfterAGapIsReportedEvenIfOnlyItsStartCanBeKept) {
+    store.pool_bufsize = 128;
+    Peer peer(rig());
+    ASSERT_TRUE(peer.connect(65535, {.flags = syn, .permits_sack = true}));
+    peer.send({ack, 1461, 1, pattern(1460)});
+    EXPECT_EQ(peer.hear(), "A 1+0 1 [1461 1535)");
 }
 
 TEST_F(Shares, AHandlerWithATimerGetsItsWholeMessageBesideTricklers) {
@@ -124,14 +157,14 @@ TEST_F(Shares, AHandlerWithATimerGetsItsWholeMessageBesideTricklers) {
 }
 
 TEST_F(Shares, AStalledReaderIsEvictedOnlyAfterTheConfiguredTime) {
-    config.fair = {.reserved_buffers = 13, .stall_time = 3s};
+    config.fair = {.reserved_buffers = 13, .reserved_heap = 16000, .stall_time = 3s};
     Client& erasing_flash = add();
-    erasing_flash.peer.send({ack, 1, 1, pattern(1460)}),
-        erasing_flash.peer.send({ack, 1461, 1, pattern(1460)});
+    erasing_flash.peer.send({ack, 1, 1, pattern(1460)});
+    erasing_flash.peer.send({ack, 1461, 1, pattern(1460)});
     Client& needy = add();
     for (Time waited{}; waited <= 3s; waited += 500ms, rig().wait(500ms)) {
         EXPECT_EQ(erasing_flash.app.ending, std::nullopt);
-        needy.peer.send({ack, 1, 1, pattern(100)});
+        needy.peer.send({ack, 1, 1, pattern(100), 0});
     }
     EXPECT_EQ(erasing_flash.app.ending, Error::evicted);
 }

@@ -12,25 +12,39 @@ constexpr std::size_t unqueued_part = 8;
 /// The least of the heap that is kept: two header blocks, for an ACK and a retransmission at the same time.
 constexpr std::size_t two_headers = 256;
 
-/// All queues together may pin this much. The rest is for frames on their way in and headers on their way
-/// out. Half of the descriptors are kept, since sending a queued block takes a second one for its slice.
-Charge fair_limit(const Store& store, const StackConfig& config) {
-    const std::size_t frame = divide_up(config.mtu + wire::EthernetHeader::max_size, store.buffer_size());
-    const std::size_t buffers = config.driver_buffers != 0 ? config.driver_buffers : store.pool().available();
-    const std::size_t kept_buffers = std::min(
-        buffers, config.fair.reserved_buffers.value_or(std::max(frame + 1, buffers / unqueued_part)));
-    const std::size_t heap = store.heap().capacity();
-    const std::size_t usual_heap = std::min(heap / 2, std::max(two_headers, heap / unqueued_part));
-    const std::size_t kept_heap = std::min(heap, config.fair.reserved_heap.value_or(usual_heap));
-    return {u32(buffers - kept_buffers), u32(heap - kept_heap), u32(store.descriptor_pool().available() / 2)};
+/// Room for a whole frame, if the pool has it at all. The queues keep one buffer.
+std::size_t usual_reserve(std::size_t buffers, std::size_t per_frame) {
+    if (buffers < per_frame) return buffers / 2;
+    const std::size_t wanted = greatest_of(per_frame, std::size_t{2}, buffers / unqueued_part);
+    return wanted < buffers ? wanted : buffers - 1;
 }
 
 }  // namespace
 
+/// What the queues may not pin is for frames on their way in and headers on their way out. Half of the
+/// descriptors are kept, since sending a queued block takes a second one for its slice.
 MemoryPolicy::MemoryPolicy(Store& store, const StackConfig& config)
-    : store_(store),
-      budget_(!can_replay || config.policy == Policy::fair ? fair_limit(store, config) : Charge::unlimited()),
-      is_fair_(config.policy == Policy::fair) {}
+    : store_(store), is_fair_(config.policy == Policy::fair) {
+    if (!is_fair()) return;
+    const std::size_t frame = divide_up(config.mtu + wire::EthernetHeader::max_size, store.buffer_size());
+    const std::size_t buffers =
+        config.driver_buffers != 0 ? config.driver_buffers : store.pool().stats().capacity;
+    const std::size_t usual_buffers = usual_reserve(buffers, frame);
+    const std::size_t kept_buffers = std::min(buffers, config.fair.reserved_buffers.value_or(usual_buffers));
+    const std::size_t heap = store.heap().capacity();
+    const std::size_t usual_heap = std::min(heap / 2, std::max(two_headers, heap / unqueued_part));
+    const std::size_t kept_heap = std::min(heap, config.fair.reserved_heap.value_or(usual_heap));
+    budget_.limit_ = {u32(buffers - kept_buffers), u32(heap - kept_heap),
+                      u32(store.descriptor_pool().available() / 2)};
+    budget_.kept_free_ = u32(kept_buffers);
+    if (config.driver_buffers == 0) budget_.pool_ = &store.pool();
+}
+
+std::size_t MemoryPolicy::buffers_within_reach() const {
+    const std::size_t limit = budget_.limit().buffers;
+    if (budget_.pool_ == nullptr) return limit;
+    return std::min(limit, minus(budget_.used().buffers + budget_.pool_->available(), budget_.kept_free_));
+}
 
 void MemoryPolicy::add_evictable(Holder holder, Evictable& queue) {
     if (holder == Holder::reassembly) fragments_ = &queue;

@@ -1,13 +1,14 @@
 // The fair policy's arithmetic.
 //
-// There is one rule, for the heap and for the pool: a connection may have what the others do not claim, less
-// an eighth of that, which it leaves so that they can grow. Alone it has everything; n busy connections
-// settle at 7 / (7n + 1) each within a few round trips. Switches share their buffers like this (Choudhury and
-// Hahne's dynamic thresholds).
+// There is one rule, for send queues and for receive windows: a connection may have what the others do not
+// claim, less an eighth of that, which it leaves so that they can grow. Alone it has everything; n busy
+// connections settle at 7 / (7n + 1) each within a few round trips. Switches share their buffers like this
+// (Choudhury and Hahne's dynamic thresholds).
 //
-// In the heap a connection claims its send queue. In the pool it claims its unread data and, while its peer
-// is sending in earnest, the window that it has offered. Below its share there is a floor: a few bytes to
-// send, and a window of one segment.
+// Send queues share the heap. Windows share the bytes that the pool and the heap can hold together, since
+// unread data that the pool cannot keep moves to the heap. Of those a connection claims its queues and, while
+// its peer is sending in earnest, the window that it has offered. Below its share there is a floor: a few
+// bytes to send, and a window of one segment.
 #include "policy/tcp_policy.hpp"
 
 namespace pbufkit::detail {
@@ -17,8 +18,9 @@ using wire::after;
 using wire::ahead;
 
 constexpr std::size_t headers_in_buffer = headroom::transport;
-
-std::size_t minus(std::size_t a, std::size_t b) { return a > b ? a - b : 0; }
+/// A block is freed only when all of it is read, so unread data goes into small ones. Each that the handler
+/// has read makes room for its reply to the next.
+constexpr std::size_t largest_unread_block = 512;
 
 std::size_t share_of(std::size_t total, std::size_t others) {
     const std::size_t left = minus(total, others);
@@ -38,7 +40,19 @@ std::size_t shared_heap(std::size_t limit, std::size_t floors, std::size_t send_
 
 /// Unread data cannot be evicted, so it leaves room for a fragmented datagram. Of the default budget of 13
 /// buffers, five eighths are 9: two full windows, with 4 left over for fragments.
-std::size_t unread_limit(std::size_t limit) { return divide_up(limit * 5, 8); }
+std::size_t unread_limit(std::size_t buffers) { return (buffers * 5 + 7) / 8; }
+
+/// The same for the pool as it is now, had a packet of `in_hand` buffers not been taken from it.
+std::size_t unread_limit(const TcpContext& tcp, std::size_t in_hand) {
+    const MemoryPolicy& policy = tcp.context.policy;
+    return unread_limit(
+        std::min<std::size_t>(policy.buffers_within_reach() + in_hand, policy.budget().limit().buffers));
+}
+
+/// The pool buffers that connections may still pin.
+std::size_t unpinned_buffers(const TcpContext& tcp, std::size_t in_hand) {
+    return minus(unread_limit(tcp, in_hand), tcp.account.pinned_buffers());
+}
 
 std::size_t heap_share(const TcpContext& tcp, std::size_t held) {
     return share_of(tcp.basis.shared_heap, tcp.context.policy.budget().used().heap_bytes - held);
@@ -59,10 +73,11 @@ std::size_t block_size(const Tcb& tcb) {
     return rounded_block(tcb.tcp, std::min<std::size_t>(minus(share / blocks, overhead), tcb.snd.mss));
 }
 
-/// The bytes that a connection may be promised room for in `wanted` more pool buffers.
-std::size_t room_in_pool(const TcpContext& tcp, std::size_t wanted) {
-    return std::min(wanted, minus(tcp.basis.unread_limit, tcp.account.pinned_buffers())) /
-           tcp.basis.buffers_per_segment * tcp.mss;
+/// Windows count on three quarters of the heap. The rest goes to the blocks' overhead, and to the replies
+/// that have to be queued before unread data can be freed.
+std::size_t window_share(const TcpContext& tcp, std::size_t others) {
+    const std::size_t in_pool = unread_limit(tcp, 0) * tcp.mss / tcp.basis.buffers_per_segment;
+    return share_of(in_pool + tcp.basis.shared_heap / 16 * 12, others);
 }
 
 /// Pieces beyond a connection's first leave one for each connection that has none, and an eighth for
@@ -70,15 +85,6 @@ std::size_t room_in_pool(const TcpContext& tcp, std::size_t wanted) {
 std::size_t spare_pieces(const TcpContext& tcp) {
     const std::size_t wanted = tcp.table.all().size() - tcp.account.senders() + tcp.config.segments / 8;
     return minus(tcp.pieces.available(), std::min(wanted, tcp.config.segments / 2));
-}
-
-/// The bytes that a handler which reads at once can be expected to take: what it could queue in reply.
-std::size_t room_in_passing(const TcpContext& tcp, std::size_t held) {
-    const std::size_t share = heap_share(tcp, held);
-    const std::size_t in_heap = minus(share, divide_up(share, tcp.mss) * tcp.basis.block_overhead);
-    const std::size_t in_pieces =
-        tcp.config.segments / (tcp.account.senders() + (held == 0 ? 1 : 0)) * tcp.mss;
-    return std::max<std::size_t>(tcp.basis.guaranteed_bytes, std::min(in_heap, in_pieces));
 }
 
 /// Whether the next piece may be a connection's last, so that its block should be as large as it can.
@@ -105,29 +111,38 @@ std::size_t send_allowance(const Tcb& tcb) {
 }
 
 /// A block is cut to the largest hole, as asking for more would fail although nothing needs to.
-[[gnu::noinline]] std::size_t scarce_block_allowance(const Tcb& tcb) {
-    const HeapRef& heap = tcb.tcp.context.store.heap();
+std::size_t cut_to_hole(const TcpContext& tcp, std::size_t capacity) {
+    const HeapRef& heap = tcp.context.store.heap();
     const std::size_t in_hole = minus(heap.largest_hole(), align_up(sizeof(Segment), heap.alignment()));
-    const std::size_t allowance = std::min(send_allowance(tcb), in_hole & ~(heap.alignment() - 1));
+    return std::min(capacity, in_hole & ~(heap.alignment() - 1));
+}
+
+[[gnu::noinline]] std::size_t scarce_block_allowance(const Tcb& tcb) {
+    const std::size_t allowance = cut_to_hole(tcb.tcp, send_allowance(tcb));
     return lacks_pieces(tcb.tcp) ? allowance : std::min(allowance, block_size(tcb));
 }
 
-/// What the pool could keep unread.
-std::size_t window_in_pool(const Tcb& tcb) {
+/// What a connection has yet to send counts against its window, so a peer cannot fill the memory faster than
+/// it takes the replies.
+[[gnu::noinline]] std::size_t scarce_window(const Tcb& tcb, std::size_t others, std::size_t unsent) {
     const TcpContext& tcp = tcb.tcp;
-    const std::size_t share = share_of(tcp.basis.unread_limit, tcp.account.claims() - tcb.account.claim());
+    const std::size_t unread = tcb.rcv.unread.size();
+    const std::size_t window = minus(window_share(tcp, others), unread + unsent);
+    if (window >= tcp.mss) return window - window % tcp.mss;
     // The floor lets a handler that waits for the rest of a message get it. One that waits to write has no
     // use for it.
-    const std::size_t floor = tcb.snd.blocked ? 0 : tcp.basis.buffers_per_segment;
-    return room_in_pool(tcp, std::max(minus(share, tcb.account.unread().buffers), floor));
+    const bool has_floor =
+        unread == 0 || (!tcb.snd.blocked && unpinned_buffers(tcp, 0) >= tcp.basis.buffers_per_segment);
+    return std::max<std::size_t>(window, has_floor ? peer_send_unit(tcb) : 0);
 }
 
-[[gnu::noinline]] std::size_t fair_window(const Tcb& tcb, std::size_t in_pool) {
-    if (!tcb.rcv.unread.empty()) return in_pool + tcb.rcv.unread.tailroom();
-    const std::size_t passing =
-        minus(room_in_passing(tcb.tcp, tcb.account.send_heap_bytes()), ahead(tcb.snd.nxt, tcb.snd.end));
-    return greatest_of(in_pool, std::min<std::size_t>(passing, tcb.snd.wnd),
-                       std::size_t{peer_send_unit(tcb)});
+std::size_t fair_window(const Tcb& tcb) {
+    const TcpContext& tcp = tcb.tcp;
+    const std::size_t others = tcp.account.claims() - tcb.account.claim();
+    const std::size_t unsent = ahead(tcb.snd.nxt, tcb.snd.end);
+    // A share is at least seven eighths of what is left, so this much is safe whatever the pool has.
+    const bool is_ample = others + unsent + tcp.config.window <= tcp.basis.shared_heap / 8 * 5;
+    return is_ample ? tcp.config.window : scarce_window(tcb, others, unsent);
 }
 
 unsigned bit_of(Resource resource) { return 1U << static_cast<unsigned>(resource); }
@@ -136,10 +151,9 @@ unsigned bit_of(Resource resource) { return 1U << static_cast<unsigned>(resource
 unsigned throttles_of(const Tcb& tcb, bool has_shares) {
     if (!is_open(tcb)) return 0;
     const bool receives = has_shares && tcb.timers[Timer::quiet] != never && !tcb.rcv.closed;
-    unsigned throttles =
-        receives && fair_window(tcb, window_in_pool(tcb)) + tcb.rcv.unread.size() < tcb.tcp.config.window
-            ? bit_of(Resource::pbuf_pool)
-            : 0;
+    unsigned throttles = receives && fair_window(tcb) + tcb.rcv.unread.size() < tcb.tcp.config.window
+                             ? bit_of(Resource::pbuf_pool)
+                             : 0;
     if (tcb.snd.blocked && tcb.snd.throttled) {
         const std::size_t pieces =
             has_shares && tcb.snd.first != nullptr ? spare_pieces(tcb.tcp) : tcb.tcp.pieces.available();
@@ -173,23 +187,22 @@ ShareBasis TcpPolicy::basis_for(const Context& context, std::size_t mss) {
             .shared_heap = u32(shared_heap(limit.heap_bytes, config.connections * (guaranteed + overhead),
                                            config.send_buffer)),
             .ample_share = u32(blocks * (mss + overhead + headers_in_buffer)),
-            .unread_limit = u32(unread_limit(limit.buffers)),
             .buffers_per_segment = u32(divide_up(mss + headers_in_buffer, context.store.buffer_size()))};
 }
 
 std::uint16_t TcpPolicy::opening_window(const TcpContext& tcp) {
     if (!is_fair(tcp)) return tcp.config.window;
-    return u16(std::min<std::size_t>(
-        tcp.config.window, std::max(room_in_pool(tcp, share_of(tcp.basis.unread_limit, tcp.account.claims())),
-                                    room_in_passing(tcp, 0))));
+    // Connections that open together send together, so the other half-open ones count as if they had begun.
+    const std::size_t claims = tcp.account.claims() + minus(tcp.account.half_open(), 1) * tcp.config.window;
+    const std::size_t window = std::max<std::size_t>(window_share(tcp, claims), tcp.mss);
+    return u16(std::min<std::size_t>(window, tcp.config.window));
 }
 
 PBUFKIT_FLAT std::uint16_t TcpPolicy::window_to_offer(const Tcb& tcb) {
     const Receiver& rcv = tcb.rcv;
     const std::size_t promised = ahead(rcv.nxt, rcv.edge);
     std::size_t window = minus(tcb.tcp.config.window, rcv.unread.size());
-    const std::size_t in_pool = is_fair(tcb.tcp) ? window_in_pool(tcb) : window;
-    if (in_pool < window) window = std::min(window, fair_window(tcb, in_pool));
+    if (is_fair(tcb.tcp)) window = std::min(window, fair_window(tcb));
     // The right edge never moves back, and while data waits it moves only in steps worth sending.
     const bool silly = !rcv.unread.empty() && window < promised + peer_send_unit(tcb);
     return u16(silly ? promised : std::max(window, promised));
@@ -215,7 +228,7 @@ std::size_t TcpPolicy::queue_limit(const Tcb& tcb) {
                : limit;
 }
 
-PBUFKIT_FLAT SendBlock TcpPolicy::send_block_allowance(const Tcb& tcb) {
+PBUFKIT_HOT_PATH SendBlock TcpPolicy::send_block_allowance(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
     if (!is_fair(tcp)) return {SIZE_MAX};
     if (!is_ample(tcb)) [[unlikely]] {
@@ -249,7 +262,7 @@ std::size_t TcpPolicy::room_in_new_blocks(const Tcb& tcb) {
 bool TcpPolicy::may_queue(const Tcb& tcb, const Charge& charge, std::size_t segments) {
     if (!is_fair(tcb.tcp)) return true;
     const TcpContext& tcp = tcb.tcp;
-    if (charge.buffers > minus(tcp.basis.unread_limit, tcp.account.pinned_buffers())) return false;
+    if (charge.buffers > unpinned_buffers(tcp, charge.buffers)) return false;
     // A packet cannot be taken in part, so the first may exceed the share.
     if (tcb.snd.first == nullptr)
         return charge.heap_bytes <=
@@ -260,26 +273,37 @@ bool TcpPolicy::may_queue(const Tcb& tcb, const Charge& charge, std::size_t segm
 bool TcpPolicy::could_ever_queue(const TcpContext& tcp, const Charge& charge) {
     const Charge& limit = tcp.context.policy.budget().limit();
     return !is_fair(tcp) ||
-           (charge.buffers <= tcp.basis.unread_limit && charge.descriptors <= limit.descriptors &&
+           (charge.buffers <= unread_limit(limit.buffers) && charge.descriptors <= limit.descriptors &&
             charge.heap_bytes <= tcp.basis.shared_heap);
 }
 
 bool TcpPolicy::may_keep_unread(const Tcb& tcb, const Charge& charge) {
-    // Data that only waits for room in the send queue, to a peer that reads, will soon move on. Refusing it
-    // would cost a retransmission, so it may borrow what is kept for fragments.
-    const bool moves_on = tcb.snd.blocked && tcb.snd.wnd != 0 && !after(tcb.rcv.nxt, tcb.rcv.edge);
-    if (moves_on) return true;
-    const std::size_t left = minus(tcb.tcp.basis.unread_limit, tcb.tcp.account.pinned_buffers());
-    const std::size_t held = tcb.account.unread().buffers;
+    const TcpContext& tcp = tcb.tcp;
     const bool was_promised = !after(tcb.rcv.nxt, tcb.rcv.edge);
+    // Data from a peer that reads will soon move on. Rather than take the heap that its reply needs, it may
+    // borrow what is kept for fragments.
+    const bool is_heap_short =
+        tcp.context.policy.budget().used().heap_bytes + tcp.mss > tcp.basis.shared_heap / 2;
+    if (was_promised && tcb.snd.wnd != 0 && is_heap_short) return true;
+    const std::size_t left = unpinned_buffers(tcp, charge.buffers);
+    const std::size_t held = tcb.account.unread().buffers;
     return charge.buffers <= left && (was_promised || held + charge.buffers <= (held + left + 1) / 2);
+}
+
+std::size_t TcpPolicy::unread_block_capacity(const Tcb& tcb, std::size_t length) {
+    const TcpContext& tcp = tcb.tcp;
+    if (after(tcb.rcv.nxt, tcb.rcv.edge)) return 0;
+    const std::size_t room = minus(tcp.basis.shared_heap,
+                                   tcp.context.policy.budget().used().heap_bytes + tcp.basis.block_overhead);
+    return cut_to_hole(
+        tcp, least_of(room, largest_unread_block, std::max<std::size_t>(length, tcp.basis.guaranteed_bytes)));
 }
 
 bool TcpPolicy::may_keep_out_of_order(const Tcb& tcb, const Charge& charge) {
     if (!is_fair(tcb.tcp)) return true;
     const TcpContext& tcp = tcb.tcp;
     return spare_pieces(tcp) != 0 && tcp.account.out_of_order_buffers() + charge.buffers <=
-                                         tcp.context.policy.budget().limit().buffers / 2;
+                                         (tcp.context.policy.budget().limit().buffers + 1) / 2;
 }
 
 void TcpPolicy::mark_active(Tcb& tcb) {
@@ -294,8 +318,10 @@ void TcpPolicy::update_claim(Tcb& tcb) {
     Receiver& rcv = tcb.rcv;
     const std::size_t promised =
         tcb.timers[Timer::quiet] != never && !rcv.closed ? ahead(rcv.nxt, rcv.edge) : 0;
-    const std::uint32_t claim = tcb.account.unread().buffers +
-                                u32((promised + tcp.mss - 1) / tcp.mss * tcp.basis.buffers_per_segment);
+    // A segment that uses the window acknowledges what was sent before it, so the two need no room at once.
+    const std::uint32_t claim =
+        u32(rcv.unread.size() +
+            std::max<std::size_t>(promised + ahead(tcb.snd.nxt, tcb.snd.end), tcb.snd.queued));
     tcp.account.claims_ += claim - std::exchange(tcb.account.claim_, claim);
     if (Observer* observer = tcp.context.store.observer(); is_watching(observer))
         report_throttles(tcb, *observer, is_fair(tcp));

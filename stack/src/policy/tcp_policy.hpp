@@ -55,6 +55,9 @@ struct TcpPolicy {
     /// How large a block to ask for, when `length` bytes are to go into it now.
     static std::size_t wished_capacity(const Tcb& tcb, std::size_t length);
     static bool may_keep_unread(const Tcb& tcb, const Charge& charge);
+    /// The block of the heap to copy `length` unread bytes into, when the pool may not keep them. It may be
+    /// too small for all, or 0.
+    static std::size_t unread_block_capacity(const Tcb& tcb, std::size_t length);
     static bool may_keep_out_of_order(const Tcb& tcb, const Charge& charge);
     /// The peer is using its window, or is about to.
     static void mark_active(Tcb& tcb);
@@ -85,7 +88,7 @@ struct TcpPolicy {
     /// Whether a SYN that finds the table full gets a cookie. A half-open connection will make way for it if
     /// its sender turns out to be real.
     static bool answers_with_cookie(const TcpContext& tcp) {
-        return is_fair(tcp) && tcp.account.half_open_ != 0;
+        return is_fair(tcp) && tcp.account.half_open() != 0;
     }
     /// When a peer that stays silent from now on is first probed.
     static Time first_keepalive(const Tcb& tcb);

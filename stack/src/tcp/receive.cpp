@@ -11,26 +11,44 @@ void recharge(Tcb& tcb) {
     TcpPolicy::note_unread(tcb);
 }
 
-/// Keeps as much of `fresh` as the budget allows, and says how many bytes that left over.
+/// Puts an empty block of the heap behind the unread data, if the policy allows one.
+void add_unread_block(Tcb& tcb, std::size_t length) {
+    const std::size_t capacity = TcpPolicy::unread_block_capacity(tcb, length);
+    if (capacity == 0) return;
+    if (Result<Packet> block = tcb.tcp.context.store.allocate_heap(capacity, 0, Holder::tcp_unread)) {
+        PacketAccess::clear(*block);
+        block->hold(Holder::tcp_unread, tcb.flow);
+        join(tcb.rcv.unread, std::move(*block));
+    }
+}
+
+/// Keeps as much of `fresh` as the policy allows, and says how many bytes that left over. It is packed behind
+/// older data if it fits there, so that a run of small segments pins one buffer and not one each. Otherwise
+/// it stays in its pool buffers or, failing that, moves to the heap.
 PBUFKIT_SIDE_PATH std::size_t keep_unread(Tcb& tcb, Packet&& fresh) {
     Packet& unread = tcb.rcv.unread;
-    Context& context = tcb.tcp.context;
-    const std::size_t offered = fresh.size();
-    if (offered <= unread.tailroom()) {  // Packed, a run of small segments pins one buffer, not one each.
-        PBUFKIT_VERIFY(fresh.copy_out(0, *unread.extend(offered)), "the room is as large as the packet");
+    MemoryPolicy& policy = tcb.tcp.context.policy;
+    const Charge charge = fresh.charge();
+    std::size_t left = fresh.size();
+    if (left > unread.tailroom() && TcpPolicy::may_keep_unread(tcb, charge) &&
+        policy.make_room(charge, Holder::tcp_unread)) {
+        join(unread, std::move(fresh));
+        recharge(tcb);
         return 0;
     }
-    while (!fresh.empty()) {
-        const Charge charge = fresh.charge();
-        if (TcpPolicy::may_keep_unread(tcb, charge) && context.policy.make_room(charge, Holder::tcp_unread))
+    while (left != 0) {
+        if (unread.tailroom() == 0) add_unread_block(tcb, left);
+        const std::size_t part = std::min(left, unread.tailroom());
+        if (part == 0) {
+            policy.report_over_budget(charge);
             break;
-        if (fresh.size() == offered) context.policy.report_over_budget(charge);
-        keep_first(fresh, fresh.size() - std::min(fresh.size(), context.store.buffer_size()));
+        }
+        PBUFKIT_VERIFY(fresh.copy_out(fresh.size() - left, *unread.extend(part)),
+                       "both have that many bytes");
+        left -= part;
+        recharge(tcb);
     }
-    const std::size_t refused = offered - fresh.size();
-    if (!fresh.empty()) join(unread, std::move(fresh));
-    recharge(tcb);
-    return refused;
+    return left;
 }
 
 /// The handler sees new bytes before they are paid for, so one that reads at once needs no budget at all.
@@ -56,6 +74,7 @@ Verdict deliver(Tcb& tcb, Packet&& data) {
     const std::size_t refused = keep_unread(tcb, std::move(fresh));
     if (refused == 0) return Verdict::handled;
     rcv.nxt -= u32(refused);
+    rcv.edge = rcv.nxt;  // A peer that kept to the old window would only be refused again, and back off.
     rcv.ack_now = true;
     const bool holds_nothing = rcv.unread.empty() && tcb.snd.queued == 0 && !tcb.snd.blocked;
     find_memory(tcb, holds_nothing && refused == size ? Need::any_receive_room : Need::more);
@@ -80,6 +99,10 @@ PBUFKIT_SIDE_PATH Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&
     }
     if (*link != nullptr) keep_first(data, (*link)->position - position);
 
+    // Even a part tells the peer, by SACK, that there is a gap. Otherwise a small window would end in a
+    // timeout.
+    if (has_sack && !TcpPolicy::may_keep_out_of_order(tcb, tcp.context.policy.price(data)))
+        keep_first(data, data.front().size());
     const Charge charge = tcp.context.policy.price(data);
     if (!TcpPolicy::may_keep_out_of_order(tcb, charge) ||
         !tcp.context.policy.make_room(charge, Holder::tcp_out_of_order)) {

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "pbufkit/mem/pool.hpp"
+
 namespace pbufkit {
 
 struct Charge {
@@ -26,14 +28,16 @@ namespace detail {
 class MemoryPolicy;
 }
 
+/// A stack's budget also keeps a reserve of its pool free, whoever has the other buffers. So a driver's ring,
+/// which pays nothing, leaves the queues less than `limit()` for as long as it is held.
 class Budget {
 public:
     explicit constexpr Budget(const Charge& limit = Charge::unlimited()) : limit_(limit) {}
 
+    /// `charge` is for a packet that exists, so its buffers have left the pool already.
     [[nodiscard]] constexpr bool allows(const Charge& charge) const {
-        const Charge room = left();
-        return charge.buffers <= room.buffers && charge.heap_bytes <= room.heap_bytes &&
-               charge.descriptors <= room.descriptors;
+        return is_within_limit(charge) &&
+               (charge.buffers == 0 || pool_ == nullptr || pool_->available() >= kept_free_);
     }
 
     /// Charges all or nothing.
@@ -51,8 +55,16 @@ public:
 private:
     friend class detail::MemoryPolicy;
 
+    [[nodiscard]] constexpr bool is_within_limit(const Charge& charge) const {
+        const Charge room = left();
+        return charge.buffers <= room.buffers && charge.heap_bytes <= room.heap_bytes &&
+               charge.descriptors <= room.descriptors;
+    }
+
     Charge limit_;
     Charge used_;
+    const Pool* pool_ = nullptr;
+    std::uint32_t kept_free_ = 0;
 };
 
 }  // namespace pbufkit

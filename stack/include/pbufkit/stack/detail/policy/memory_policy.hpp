@@ -7,6 +7,8 @@
 
 namespace pbufkit::detail {
 
+constexpr std::size_t minus(std::size_t a, std::size_t b) { return a > b ? a - b : 0; }
+
 /// A queue of packets that their senders can send again.
 class Evictable {
 public:
@@ -37,13 +39,17 @@ public:
     bool admit(const Charge& charge, Holder claimant);
     /// Only for what has been found room for.
     void charge(const Charge& charge) {
-        PBUFKIT_ASSERT(budget_.allows(charge), "room was made before the charge");
+        PBUFKIT_ASSERT(budget_.is_within_limit(charge), "room was made before the charge");
         budget_.used_ = budget_.used_ + charge;
     }
     void refund(const Charge& charge) {
         PBUFKIT_ASSERT(Budget(budget_.used()).allows(charge), "only what was paid is refunded");
         budget_.refund(charge);
     }
+
+    /// The pool buffers that all queues could have now: those that they have, and the free ones beyond the
+    /// reserve.
+    [[nodiscard]] std::size_t buffers_within_reach() const;
 
     /// Throws away a packet that waits for a neighbour. Says whether there was one.
     bool evict_waiting();

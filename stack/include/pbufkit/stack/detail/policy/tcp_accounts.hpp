@@ -10,7 +10,7 @@ class ConnectionAccount {
 public:
     [[nodiscard]] std::uint32_t send_heap_bytes() const { return send_heap_bytes_; }
     [[nodiscard]] const Charge& unread() const { return unread_; }
-    /// Pool buffers that it has, or may soon need for its window.
+    /// The bytes that it has queued, or may soon have to for its window.
     [[nodiscard]] std::uint32_t claim() const { return claim_; }
 
 private:
@@ -24,6 +24,7 @@ private:
 /// What all connections hold together.
 class TcpAccount {
 public:
+    [[nodiscard]] std::uint32_t half_open() const { return half_open_; }
     /// Connections with something in their send queue.
     [[nodiscard]] std::uint32_t senders() const { return senders_; }
     /// The sum of every connection's claim.

@@ -12,7 +12,6 @@ struct ShareBasis {
     std::uint32_t block_overhead;
     std::uint32_t shared_heap;
     std::uint32_t ample_share;
-    std::uint32_t unread_limit;
     std::uint32_t buffers_per_segment;
 };
 
