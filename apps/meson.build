@@ -2,7 +2,10 @@ fs = import('fs')
 subdir('report/page')
 assets_dep = declare_dependency(compile_args: '-I' + meson.current_build_dir() / 'report/page')
 
+subdir('boards')
+
 layer_deps = {
+  'boards': boards_dep,
   'netif': netif_dep,
   'fmt': dependency('fmt'),
   'json': dependency('nlohmann_json'),
@@ -18,7 +21,7 @@ layers = [
   ['support', ['netif', 'fmt']],
   ['capture', ['support']],
   ['analysis', ['support']],
-  ['sim', ['capture', 'analysis']],
+  ['sim', ['capture', 'analysis', 'boards']],
   ['live', ['sim']],
   ['lwip', ['sim', 'json']],
   ['inspect', ['lwip', 'libelf', 'libdw']],

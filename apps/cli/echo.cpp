@@ -96,7 +96,7 @@ public:
             .recording = options_.record,
             .keeps = keeps_for(options_.output),
             .strict_checksums = options_.strict_checksums,
-            .on_tick = [this](EchoServer& server, Time now) { draw(server, now); }};
+            .on_tick = [this](Rig& rig, Time now) { draw(rig, now); }};
         std::vector<std::string> warnings;
         const std::unique_ptr<netif::Interface> port = open_port(options_, settings_, warnings);
         LiveServer server(loop_, *port, settings_, live);
@@ -139,8 +139,8 @@ private:
                    printable(port_name));
     }
 
-    void draw(EchoServer& server, Time now) {
-        if (status_.is_visible() && !child_) status_.show(view_.draw(server, now));
+    void draw(Rig& rig, Time now) {
+        if (status_.is_visible() && !child_) status_.show(view_.draw(rig, now));
     }
 
     const EchoOptions& options_;

@@ -30,37 +30,37 @@ LiveServer::LiveServer(netif::RunLoop& loop, netif::Interface& interface, const 
     : loop_(loop),
       interface_(interface),
       options_(options),
-      server_(settings,
-              {.stack = {.seed = random_seed(), .is_on_real_link = true},
-               .keeps = options.keeps,
-               .undoes_offloads = interface.shows_offloads(),
-               .strict_checksums = options.strict_checksums},
-              *this) {
+      rig_(settings,
+           {.stack = {.seed = random_seed(), .is_on_real_link = true},
+            .keeps = options.keeps,
+            .undoes_offloads = interface.shows_offloads(),
+            .strict_checksums = options.strict_checksums},
+           *this) {
     if (!options.recording.empty()) recording_.emplace(options.recording);
 }
 
 void LiveServer::advance(Time now) {
     now_ = now;
-    server_.run_until(now);
+    rig_.run_until(now);
     if (recording_) recording_->writer().check();
     if (now >= options_.duration) loop_.stop();
     if (now < next_tick_) return;
     next_tick_ = now + tick_interval;
-    if (options_.on_tick) options_.on_tick(server_, now);
+    if (options_.on_tick) options_.on_tick(rig_, now);
 }
 
 void LiveServer::receive(const netif::Frame& frame) {
     if (recording_) recording_->writer().write(epoch_ + now_, frame.bytes);
-    server_.offer(frame);
+    rig_.offer(frame);
 }
 
 Time LiveServer::next_deadline() const {
-    return std::min({server_.next_event(), next_tick_, options_.duration});
+    return std::min({rig_.next_event(), next_tick_, options_.duration});
 }
 
-void LiveServer::on_sent(const Packet& frame, Time now) {
-    interface_.send(frame);
-    if (recording_) recording_->writer().write(epoch_ + now, netif::flatten(frame, flat_));
+void LiveServer::on_sent(wire::Bytes frame, Time now) {
+    interface_.send(*store_.reference(frame));
+    if (recording_) recording_->writer().write(epoch_ + now, frame);
 }
 
 Report LiveServer::run() {
@@ -71,7 +71,7 @@ Report LiveServer::run() {
         loop_.run();
         loop_.poll();  // Those sent just before the end.
     });
-    Report report = server_.finish(false);
+    Report report = rig_.finish(false);
     keep_first_failure(error, [this] {
         if (recording_) recording_->finish();
     });
@@ -79,7 +79,7 @@ Report LiveServer::run() {
     report.error = error;
     report.how_to_reach_device =
         "Send it traffic while it runs, as with: ping " + format(report.settings.station().address);
-    for (const Ipv6Assignment& each : server_.addresses6()) {
+    for (const Ipv6Assignment& each : rig_.addresses6()) {
         if (each.state != Ipv6Assignment::State::duplicate) continue;
         report.warnings.push_back("Another station has " + format(each.address) +
                                   ", so it was not used. Give another --ip6 or --mac.");

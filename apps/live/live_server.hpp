@@ -1,9 +1,11 @@
 #pragma once
 
+#include "boards/any_heap.hpp"
+#include "pbufkit/mem/libc_heap.hpp"
 #include "pbufkit/netif/capture_writer.hpp"
 #include "pbufkit/netif/interface.hpp"
 #include "pbufkit/netif/run_loop.hpp"
-#include "sim/echo_server.hpp"
+#include "sim/rig.hpp"
 #include "support/output_file.hpp"
 
 namespace pbufkit::app {
@@ -14,11 +16,11 @@ struct LiveOptions {
     Keeps keeps{};
     bool strict_checksums = false;
     /// Called a few times a second.
-    std::function<void(EchoServer& server, Time now)> on_tick{};
+    std::function<void(Rig& rig, Time now)> on_tick{};
 };
 
-/// The echo server on a real interface and the real clock.
-class LiveServer final : private DeviceListener, private netif::RunLoop::Receiver {
+/// A board on a real interface and the real clock.
+class LiveServer final : private BoardListener, private netif::RunLoop::Receiver {
 public:
     LiveServer(netif::RunLoop& loop, netif::Interface& interface, const Settings& settings,
                const LiveOptions& options);
@@ -27,19 +29,24 @@ public:
     Report run();
 
 private:
-    Store& store() override { return server_.store(); }
+    Store& store() override { return store_; }
     void advance(Time now) override;
     void receive(const netif::Frame& frame) override;
     [[nodiscard]] Time next_deadline() const override;
-    [[nodiscard]] bool needs_whole_frames() const override { return recording_.has_value(); }
-    void on_sent(const Packet& frame, Time now) override;
+    [[nodiscard]] bool needs_whole_frames() const override { return true; }
+    void on_sent(wire::Bytes frame, Time now) override;
 
     netif::RunLoop& loop_;
     netif::Interface& interface_;
     const LiveOptions& options_;
-    EchoServer server_;
+    Rig rig_;
     std::optional<OutputCapture<netif::CaptureWriter>> recording_;
-    std::vector<std::byte> flat_;
+    // An interface reads into a store, and sends its packets. The board's own is out of reach.
+    static constexpr StoreConfig one_frame{
+        .pool_size = 1, .pool_bufsize = 65532, .descriptors = 0, .references = 1};
+    LibcHeap no_heap_{{}};
+    Storage storage_{Store::storage_size(one_frame)};
+    Store store_{no_heap_, storage_.bytes(), one_frame};
     Time epoch_{};
     Time now_{};
     Time next_tick_{};

@@ -65,8 +65,8 @@ Progress StatusArea::progress() {
     };
 }
 
-std::string LiveView::draw(EchoServer& server, Time now) {
-    const FrameCounts frames = server.tally().counts();
+std::string LiveView::draw(Rig& rig, Time now) {
+    const FrameCounts frames = rig.tally().counts();
     const double interval = std::max(seconds(now - std::exchange(drawn_at_, now)), 1e-3);
     const auto rate = [&](std::uint64_t FrameCounts::*count) {
         return static_cast<double>(frames.*count - before_.*count) / interval;
@@ -75,7 +75,7 @@ std::string LiveView::draw(EchoServer& server, Time now) {
         fmt::format("in {:.0f} frames/s, {}; out {:.0f} frames/s; {} read in all\n", rate(&FrameCounts::read),
                     describe_rate(8 * rate(&FrameCounts::wire_bytes)), rate(&FrameCounts::sent), frames.read);
     for (const Resource resource : {Resource::pbuf_pool, Resource::heap, Resource::tcp_pcb}) {
-        text += gauges_of(server.recorder(), resource);
+        text += gauges_of(rig.recorder(), resource);
     }
     text += frames.dropped.empty() ? "dropped: none" : "dropped:";
     for (const auto& [reason, count] : frames.dropped) text += fmt::format(" {} {}", reason, count);

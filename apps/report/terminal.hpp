@@ -1,7 +1,7 @@
 // What is drawn on standard error while a run lasts, if that is a terminal.
 #pragma once
 
-#include "sim/echo_server.hpp"
+#include "sim/rig.hpp"
 #include "support/progress.hpp"
 
 namespace pbufkit::app {
@@ -30,7 +30,7 @@ private:
 /// Gauges by holder, rates and drops of a running server.
 class LiveView {
 public:
-    std::string draw(EchoServer& server, Time now);
+    std::string draw(Rig& rig, Time now);
 
 private:
     FrameCounts before_;

@@ -12,7 +12,7 @@ bool FaultyWire::arrives_later(const InFlight& a, const InFlight& b) {
 /// The standard fixes the engine's output but not that of its distributions, and runs must repeat everywhere.
 double FaultyWire::uniform() { return static_cast<double>(random_() >> 11U) * 0x1p-53; }
 
-void FaultyWire::launch(const Packet& frame, Time now) {
+void FaultyWire::launch(wire::Bytes frame, Time now) {
     Time arrival = now + faults_.delay;
     if (uniform() < faults_.reorder) {
         arrival +=
@@ -21,13 +21,12 @@ void FaultyWire::launch(const Packet& frame, Time now) {
     if (spare_.empty()) spare_.emplace_back();
     std::vector<std::byte> bytes = std::move(spare_.back());
     spare_.pop_back();
-    bytes.resize(frame.size());
-    (void)frame.copy_out(0, bytes);
+    bytes.assign(frame.begin(), frame.end());
     in_flight_.push_back({arrival, launched_++, std::move(bytes)});
     std::push_heap(in_flight_.begin(), in_flight_.end(), arrives_later);
 }
 
-void FaultyWire::send(const Packet& frame, Time now) {
+void FaultyWire::send(wire::Bytes frame, Time now) {
     if (uniform() < faults_.loss) {
         ++lost_;
         return;

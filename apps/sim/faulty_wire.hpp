@@ -20,7 +20,7 @@ class FaultyWire {
 public:
     FaultyWire(const WireFaults& faults, std::uint64_t seed) : faults_(faults), random_(seed) {}
 
-    void send(const Packet& frame, Time now);
+    void send(wire::Bytes frame, Time now);
     [[nodiscard]] Time next_arrival() const {
         return in_flight_.empty() ? never : in_flight_.front().arrival;
     }
@@ -37,7 +37,7 @@ private:
 
     static bool arrives_later(const InFlight& a, const InFlight& b);
     double uniform();
-    void launch(const Packet& frame, Time now);
+    void launch(wire::Bytes frame, Time now);
 
     WireFaults faults_;
     std::mt19937_64 random_;

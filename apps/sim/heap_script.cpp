@@ -5,7 +5,9 @@
 #include <functional>
 #include <map>
 
-#include "sim/any_heap.hpp"
+#include "boards/any_heap.hpp"
+#include "sim/board_config.hpp"
+#include "sim/indexed_heap.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -87,13 +89,20 @@ void parse_script(std::string_view text, HeapReport& report) {
     if (report.steps.empty()) throw Failure(report.source + " has no operations", std::string(grammar));
 }
 
+/// A first-fit heap walks its blocks, which is quickest among the few of a device. A script may have very
+/// many.
+std::unique_ptr<AnyHeap> heap_for_script(const HeapConfig& config) {
+    if (config.kind != HeapKind::first_fit) return make_heap(config);
+    return std::make_unique<StoredHeap<IndexedHeap>>(IndexedHeap::Config{config.size, config.alignment});
+}
+
 class ScriptRun {
 public:
     explicit ScriptRun(HeapReport& report)
-        : report_(report), heap_(report.settings, AnyHeap::Search::index), ref_(heap_.ref()) {
+        : report_(report), heap_(heap_for_script(heap_config(report.settings))), ref_(heap_->ref()) {
         std::size_t widest = 0;
-        heap_.walk([&](const Block& hole) { widest = std::max(widest, hole.size); });
-        report.header = widest - std::min(widest, heap_.largest_hole());
+        heap_->walk([&](const Block& hole) { widest = std::max(widest, hole.size); });
+        report.header = widest - std::min(widest, heap_->largest_hole());
     }
 
     void run(HeapStep& step) {
@@ -103,15 +112,15 @@ public:
             step.offset = detail::offset_from(ref_.region().data(), block);
         }
         step.failed = block == nullptr && step.operation != Operation::free;
-        step.used = heap_.stats().used;
-        if (step.failed) step.largest_hole = heap_.largest_hole();
+        step.used = heap_->stats().used;
+        if (step.failed) step.largest_hole = heap_->largest_hole();
         if (step.found_no_room() && report_.layout_at_failure.empty()) report_.layout_at_failure = layout();
     }
 
     void finish() {
         report_.layout = layout();
-        report_.stats = heap_.stats();
-        report_.largest_hole = heap_.largest_hole();
+        report_.stats = heap_->stats();
+        report_.largest_hole = heap_->largest_hole();
     }
 
 private:
@@ -123,7 +132,7 @@ private:
         }
         std::vector<NamedBlock> blocks;
         auto next = ids.begin();
-        heap_.walk([&](const Block& block) {
+        heap_->walk([&](const Block& block) {
             blocks.push_back({block, std::string(block.used ? (next++)->second : "")});
         });
         return blocks;
@@ -155,7 +164,7 @@ private:
     }
 
     HeapReport& report_;
-    AnyHeap heap_;
+    std::unique_ptr<AnyHeap> heap_;
     HeapRef ref_;
     std::map<std::string_view, std::byte*> blocks_;
 };

@@ -4,24 +4,25 @@
 
 #include "capture/isn_finder.hpp"
 #include "sim/annotator.hpp"
-#include "sim/echo_server.hpp"
+#include "sim/rig.hpp"
 
 namespace pbufkit::app {
 namespace {
 
-class Replay final : private DeviceListener {
+class Replay final : private BoardListener {
 public:
     Replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs)
         : input_(input),
           station_(settings.station()),
+          port_(settings.port),
           isn_finder_(input, settings.station()),
-          server_(settings,
-                  {.stack = {.is_replay = true, .initial_sequence = {find_initial_sequence, this}},
-                   .keeps = outputs.keeps,
-                   .promiscuous = input.promiscuous,
-                   .undoes_offloads = true,
-                   .strict_checksums = input.strict_checksums},
-                  *this),
+          rig_(settings,
+               {.stack = {.is_replay = true, .initial_sequence = {find_initial_sequence, this}},
+                .keeps = outputs.keeps,
+                .promiscuous = input.promiscuous,
+                .undoes_offloads = true,
+                .strict_checksums = input.strict_checksums},
+               *this),
           source_(input, settings.station(), outputs.progress) {
         if (!outputs.replies.empty()) replies_.emplace(outputs.replies);
         if (!outputs.annotated.empty()) annotator_.emplace(*input.file, outputs.annotated);
@@ -32,7 +33,7 @@ public:
         keep_first_failure(error, [this] {
             for (CaptureSource::Arrival arrival; source_.next(arrival);) feed(arrival);
         });
-        Report report = server_.finish(true);
+        Report report = rig_.finish(true);
         keep_first_failure(error, [this] {
             if (replies_) replies_->finish();
         });
@@ -70,32 +71,33 @@ private:
     }
 
     void feed(const CaptureSource::Arrival& arrival) {
-        server_.run_until(arrival.time);
+        rig_.run_until(arrival.time);
         const bool annotates = annotator_ && source_.pass() == 0;
         if (annotates) annotator_->begin_record();
-        std::optional<Skip> skip = count_arrival(server_.tally(), arrival);
-        if (skip) server_.pass_over(*skip, arrival.number);
+        std::optional<Skip> skip = count_arrival(rig_.tally(), arrival);
+        if (skip) rig_.pass_over(*skip, arrival.number);
         if (!skip) skip = skip_or_receive(arrival);
         if (annotates && skip) annotator_->settle(arrival.number, Fate::of(*skip));
-        if (annotates) annotator_->end_record(server_.recorder());
+        if (annotates) annotator_->end_record(rig_.recorder());
         if (replies_) replies_->writer().check();
     }
 
     std::optional<Skip> skip_or_receive(const CaptureSource::Arrival& arrival) {
         const netif::Headers headers(arrival.frame);
-        std::optional<Skip> skip = server_.reason_to_skip(headers);
+        std::optional<Skip> skip = rig_.reason_to_skip(headers);
         if (!skip && headers.tcp && has_diverged(headers)) skip = Skip::diverged;
         if (skip) {
-            server_.skip(*skip, headers, arrival.number);
+            rig_.skip(*skip, headers, arrival.number);
         } else {
-            server_.receive(arrival.frame, headers, arrival.number);
+            rig_.receive(arrival.frame, headers, arrival.number);
         }
         return skip;
     }
 
     bool has_diverged(const netif::Headers& headers) {
         bool* diverged = diverged_.find(headers.flow());
-        if (headers.tcp->has(wire::tcp_flag::syn) && server_.serves(headers.tcp->destination_port)) {
+        if (headers.tcp->has(wire::tcp_flag::syn) &&
+            port_.value_or(headers.tcp->destination_port) == headers.tcp->destination_port) {
             diverged_.put(headers.flow(), false);
             return false;
         }
@@ -118,22 +120,21 @@ private:
         }
     }
 
-    void on_sent(const Packet& frame, Time now) override {
+    void on_sent(wire::Bytes frame, Time now) override {
         if (replies_) {
-            replies_->writer().write(source_.epoch() + std::min(now, never - source_.epoch()),
-                                     netif::flatten(frame, flat_));
+            replies_->writer().write(source_.epoch() + std::min(now, never - source_.epoch()), frame);
         }
     }
 
     const CaptureInput& input_;
     Station station_;
+    LocalPort port_;
     IsnFinder isn_finder_;
-    EchoServer server_;
+    Rig rig_;
     CaptureSource source_;
     FlowCache<bool> diverged_;  // Has an entry for each connection that the capture opens to the service.
     std::optional<OutputCapture<netif::CaptureWriter>> replies_;
     std::optional<Annotator> annotator_;
-    std::vector<std::byte> flat_;
     std::uint64_t refused_tcp_ = 0;
     bool missed_a_conversation_ = false;
 };

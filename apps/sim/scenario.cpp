@@ -4,9 +4,10 @@
 
 #include <deque>
 
+#include "boards/stack_board.hpp"
 #include "pbufkit/netif/capture_writer.hpp"
 #include "sim/clients.hpp"
-#include "sim/echo_server.hpp"
+#include "sim/rig.hpp"
 #include "support/interrupt.hpp"
 #include "support/output_file.hpp"
 
@@ -64,17 +65,16 @@ Settings client_settings(const Settings& server, std::size_t clients) {
 }
 
 /// Puts a device's frames on a wire and, if asked, in a file.
-struct Transmitter final : DeviceListener {
+struct Transmitter final : BoardListener {
     Transmitter(const WireFaults& faults, std::uint64_t seed) : wire(faults, seed) {}
 
-    void on_sent(const Packet& frame, Time now) override {
+    void on_sent(wire::Bytes frame, Time now) override {
         wire.send(frame, now);
-        if (copy) copy->writer().write(now, netif::flatten(frame, flat));
+        if (copy) copy->writer().write(now, frame);
     }
 
     FaultyWire wire;
     std::optional<OutputCapture<netif::CaptureWriter>> copy;
-    std::vector<std::byte> flat;
 };
 
 class ScenarioRun {
@@ -86,7 +86,8 @@ public:
           to_server_(scenario.wire, 2 * scenario.seed),
           to_clients_(scenario.wire, 2 * scenario.seed + 1),
           server_(settings, {.stack = extras(), .keeps = outputs.keeps}, to_clients_),
-          peer_(client_settings(settings, client_count(scenario)), extras(), to_server_, nullptr),
+          peer_(board_config(client_settings(settings, client_count(scenario)), extras()), to_server_,
+                nullptr),
           probe_(context(probe_traffic_, 0), {SIZE_MAX, 1, probe_size, probe_size, probe_interval},
                  max_clients) {
         if (!outputs.replies.empty()) to_clients_.copy.emplace(outputs.replies);
@@ -172,7 +173,7 @@ private:
     }
 
     [[nodiscard]] bool are_frames_under_way() const {
-        return peer_.device().has_frames_waiting() || to_server_.wire.next_arrival() != never ||
+        return peer_.has_frames_waiting() || to_server_.wire.next_arrival() != never ||
                server_.has_frames_waiting() || to_clients_.wire.next_arrival() != never;
     }
 
@@ -219,13 +220,13 @@ private:
 
     void step() {
         const Time next_probe = sends_probes_ ? probe_.next_burst() : never;
-        now_ = std::max(
-            now_, std::min({server_.next_event(), peer_.device().next_event(), to_server_.wire.next_arrival(),
-                            to_clients_.wire.next_arrival(), next_probe, bursts_due_}));
+        now_ = std::max(now_,
+                        std::min({server_.next_event(), peer_.next_deadline(), to_server_.wire.next_arrival(),
+                                  to_clients_.wire.next_arrival(), next_probe, bursts_due_}));
         server_.run_until(now_);
-        peer_.device().advance(now_);
+        peer_.advance(now_);
         if (to_server_.wire.next_arrival() <= now_) server_.offer(to_server_.wire.receive());
-        if (to_clients_.wire.next_arrival() <= now_) peer_.device().receive(to_clients_.wire.receive(), {});
+        if (to_clients_.wire.next_arrival() <= now_) peer_.receive(to_clients_.wire.receive(), {});
         if (next_probe <= now_) probe_.send_burst();
         if (bursts_due_ <= now_) send_bursts();
     }
@@ -304,8 +305,8 @@ private:
     Traffic probe_traffic_;
     Transmitter to_server_;
     Transmitter to_clients_;
-    EchoServer server_;
-    Machine peer_;
+    Rig server_;
+    StackBoard peer_;
     UdpClient probe_;
     std::deque<TcpClient> tcp_clients_;
     std::deque<UdpClient> udp_clients_;

@@ -4,15 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "boards/board.hpp"
 #include "capture/station.hpp"
-#include "pbufkit/mem/size_class_heap.hpp"
-#include "pbufkit/stack/config.hpp"
-#include "sim/device_timing.hpp"
 #include "support/units.hpp"
 
 namespace pbufkit::app {
-
-enum class HeapKind : std::uint8_t { first_fit, tlsf, size_class, libc };
 
 constexpr std::uint64_t count_of(Time time) { return static_cast<std::uint64_t>(time.count()); }
 

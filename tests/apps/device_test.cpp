@@ -1,4 +1,4 @@
-#include "sim/device.hpp"
+#include "boards/device.hpp"
 
 #include "pbufkit/netif/buffer_sequence.hpp"
 #include "sim/faulty_wire.hpp"
@@ -8,7 +8,7 @@ namespace pbufkit::test {
 namespace {
 
 /// A device with a stack that answers pings, and a log of when what happened.
-struct TimedDevice final : app::DeviceListener {
+struct TimedDevice final : app::BoardListener {
     explicit TimedDevice(const app::DeviceConfig& timing)
         : device(memory.store, timing, *this), stack(memory.store, device, storage, config()) {
         device.attach(stack);
@@ -22,7 +22,7 @@ struct TimedDevice final : app::DeviceListener {
 
     void note(const std::string& event) { log += event + "@" + std::to_string(now / 1us) + " "; }
     void on_verdict(const app::FrameNote& /*note*/, Verdict verdict) override { note(name(verdict)); }
-    void on_sent(const Packet& /*frame*/, Time /*now*/) override { note("sent"); }
+    void on_sent(wire::Bytes /*frame*/, Time /*now*/) override { note("sent"); }
 
     void run_until(Time end) {
         while (device.next_event() <= end) device.advance(now = device.next_event());
@@ -60,12 +60,11 @@ TEST(DeviceModel, AReplyKeepsItsBuffersUntilItsLastBitHasLeft) {
 }
 
 TEST(FaultyWire, TheSeedDecidesLossDuplicationAndOrder) {
-    Memory memory;
     const auto arrivals = [&](std::uint64_t seed) {
         app::FaultyWire wire({1ms, 0.2, 0.1, 0.1}, seed);
         std::vector<std::size_t> sizes;
         for (int i = 1; i <= 1000; ++i) {
-            wire.send(memory.packet(pattern(static_cast<std::size_t>(i))), i * 100us);
+            wire.send(pattern(static_cast<std::size_t>(i)), i * 100us);
         }
         while (wire.next_arrival() != never) sizes.push_back(wire.receive().length);
         return sizes;

@@ -1,7 +1,7 @@
 // The input is one byte that picks the settings, then frames: each a pause, a two-byte length and its bytes.
 // Checksums count as right, and initial sequence numbers are 0, so that the fuzzer gets deep into TCP.
 #include "fuzz.hpp"
-#include "sim/echo_server.hpp"
+#include "sim/rig.hpp"
 
 using namespace pbufkit;
 using namespace pbufkit::app;
@@ -22,9 +22,8 @@ Settings settings_for(unsigned choice) {
     return settings;
 }
 
-struct Wire final : DeviceListener {
-    void on_sent(const Packet& frame, Time /*now*/) override {
-        const wire::Bytes bytes = netif::flatten(frame, flat);
+struct Wire final : BoardListener {
+    void on_sent(wire::Bytes bytes, Time /*now*/) override {
         const netif::Headers headers({bytes, bytes.size()});
         if (!headers.tcp || headers.fragment.is_part()) return;
         const wire::Bytes segment = bytes.subspan(headers.transport_at);
@@ -32,7 +31,6 @@ struct Wire final : DeviceListener {
                                   : headers.ip6->pseudo_header(headers.protocol, segment.size());
         fuzz::require(sum.add(segment).value() == 0);
     }
-    std::vector<std::byte> flat;
 };
 
 }  // namespace
@@ -42,20 +40,19 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const SequenceSource zero{
         [](void*, const Flow&, std::uint32_t) { return std::optional<std::uint32_t>{0}; }};
     Wire wire;
-    EchoServer server(settings_for(data[0]),
-                      {.stack = {.initial_sequence = zero, .is_on_real_link = true}, .undoes_offloads = true},
-                      wire);
+    Rig rig(settings_for(data[0]),
+            {.stack = {.initial_sequence = zero, .is_on_real_link = true}, .undoes_offloads = true}, wire);
 
     Time now{};
     for (wire::Bytes rest = std::as_bytes(std::span(data, size)).subspan(1); rest.size() > 3;) {
         const std::int64_t pause = wire::get8(rest.data());
         const std::size_t length = std::min<std::size_t>(wire::get16(&rest[1]), rest.size() - 3);
-        server.run_until(now += std::chrono::microseconds{pause * pause * pause * 4});
-        server.offer({rest.subspan(3, length), length, true});
+        rig.run_until(now += std::chrono::microseconds{pause * pause * pause * 4});
+        rig.offer({rest.subspan(3, length), length, true});
         rest = rest.subspan(3 + length);
     }
 
-    const Report report = server.finish(true);
+    const Report report = rig.finish(true);
     std::uint64_t placed = report.frames.handled;
     for (const auto& [reason, count] : report.frames.dropped) placed += count;
     for (const auto& [reason, count] : report.frames.skipped) placed += count;

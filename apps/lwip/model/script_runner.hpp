@@ -33,8 +33,8 @@ private:
     void perform(const Action& action, const Step& step);
 
     Bounds bound_;
-    DeviceTiming timing_;
-    DeviceTiming incoming_wire_;
+    detail::DeviceTiming timing_;
+    detail::DeviceTiming incoming_wire_;
     const Target& target_;
     InputQueue input_;
     std::size_t frames_waiting_ = 0;

@@ -1,9 +1,13 @@
-#include "sim/machine.hpp"
+#include "sim/board_config.hpp"
+
+#include <fmt/format.h>
+
+#include "boards/any_heap.hpp"
 
 namespace pbufkit::app {
 namespace {
 
-Store::Config store_config(const Settings& settings) {
+StoreConfig store_config(const Settings& settings) {
     // Each block of the libc heap needs a record and is at least a descriptor, so the cap is met first.
     const std::size_t records =
         settings.heap == HeapKind::libc ? settings.heap_size / sizeof(detail::Segment) + 1 : 0;
@@ -28,7 +32,7 @@ Ipv6Config ipv6_config(const Settings& settings, const StackExtras& extras) {
     return config;
 }
 
-Stack::Config stack_config(const Settings& settings, const StackExtras& extras) {
+StackConfig stack_config(const Settings& settings, const StackExtras& extras) {
     return {.mac = settings.station().mac,
             .address = settings.station().address,
             .prefix_length = settings.ip.value_or(Subnet{}).prefix,
@@ -60,17 +64,22 @@ Stack::Config stack_config(const Settings& settings, const StackExtras& extras) 
 
 }  // namespace
 
-Machine::Machine(const Settings& settings, const StackExtras& extras, DeviceListener& listener,
-                 Observer* observer)
-    : Machine(settings, store_config(settings), stack_config(settings, extras), listener, observer) {}
+HeapConfig heap_config(const Settings& settings) {
+    HeapConfig config{settings.heap, settings.heap_size, settings.align, {.alignment = settings.align}};
+    std::ranges::copy(settings.size_classes, config.classes.classes.begin());
+    if (settings.size_classes.empty())
+        config.classes = SizeClassHeap::for_packets(config.size, config.alignment);
+    if (make_heap(config)->stats().capacity != 0) return config;
+    if (!settings.size_classes.empty())
+        throw Failure("--size-classes make no heap", "Give each class a size of its own");
+    throw Failure(
+        fmt::format("a {} heap of {} bytes has no room for a block", name(config.kind), config.size),
+        "Raise --heap-size");
+}
 
-Machine::Machine(const Settings& settings, const Store::Config& store, const Stack::Config& stack,
-                 DeviceListener& listener, Observer* observer)
-    : heap_(settings),
-      store_(heap_.ref(), store_storage_.allocate(Store::storage_size(store)), store, observer),
-      device_(store_, settings.device(), listener),
-      stack_(store_, device_, stack_storage_.allocate(Stack::storage_size(stack)), stack) {
-    device_.attach(stack_);
+BoardConfig board_config(const Settings& settings, const StackExtras& extras) {
+    return {heap_config(settings), store_config(settings), stack_config(settings, extras),
+            settings.device(),     settings.port,          as_time(settings.app_delay)};
 }
 
 }  // namespace pbufkit::app

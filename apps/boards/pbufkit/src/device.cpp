@@ -1,4 +1,4 @@
-#include "sim/device.hpp"
+#include "boards/device.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -19,7 +19,7 @@ void fill(Packet& packet, wire::Bytes bytes) {
 
 }  // namespace
 
-Device::Device(Store& store, const DeviceConfig& config, DeviceListener& listener)
+Device::Device(Store& store, const DeviceConfig& config, BoardListener& listener)
     : store_(store),
       config_(config),
       listener_(listener),
@@ -39,14 +39,14 @@ void Device::receive(const netif::Frame& frame, const FrameNote& note) {
     }
     Result<Packet> packet = store_.allocate_pool(frame.length, headroom::raw, Holder::rx_queue);
     if (!packet) return listener_.on_verdict(note, Verdict::no_buffer);
-    if (!frame.in_place) fill(*packet, frame.bytes);
+    fill(*packet, frame.bytes);
     (void)received_.push(std::move(*packet),
                          {timing_.hand_over(now_), note});  // It has a place for every buffer.
 }
 
 PBUFKIT_HOT_PATH void Device::transmit(Packet&& frame) {
     Packet sent = std::move(frame);
-    if (timing_.sends_at_once()) return listener_.on_sent(sent, now_);
+    if (timing_.sends_at_once()) return listener_.on_sent(netif::flatten(sent, flat_), now_);
     const std::size_t size = sent.size();
     if (!sending_.full() && sending_.push(std::move(sent), timing_.departure(now_, size))) return;
     ++unsent_;
@@ -55,7 +55,8 @@ PBUFKIT_HOT_PATH void Device::transmit(Packet&& frame) {
 
 void Device::advance(Time now) {
     now_ = now;
-    while (!sending_.empty() && sending_.front().note <= now) listener_.on_sent(sending_.pop(), now);
+    while (!sending_.empty() && sending_.front().note <= now)
+        listener_.on_sent(netif::flatten(sending_.pop(), flat_), now);
     stack_->advance(now);
     while (!received_.empty() && received_.front().note.due <= now) {
         const FrameNote note = received_.front().note.note;

@@ -1,4 +1,7 @@
-#include "sim/echo_server.hpp"
+#include "sim/rig.hpp"
+
+#include "boards/stack_board.hpp"
+#include "sim/echo_services.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -15,12 +18,12 @@ bool is_discovery(const netif::Frame& frame, const netif::Headers& headers) {
 
 /// Measured on an empty heap of the same kind, since each lays itself out in its own way.
 std::optional<HeapGeometry> geometry_of(const Settings& settings) {
-    AnyHeap heap(settings);
-    HeapRef ref = heap.ref();
+    const std::unique_ptr<AnyHeap> heap = make_heap(heap_config(settings));
+    HeapRef ref = heap->ref();
     if (ref.region().empty()) return std::nullopt;
     const std::size_t payload = detail::offset_from(ref.region().data(), *ref.allocate(1));
     HeapGeometry geometry{.begin = SIZE_MAX};
-    heap.walk([&](const Block& block) {
+    heap->walk([&](const Block& block) {
         geometry.begin = std::min(geometry.begin, block.offset);
         geometry.end = block.offset + block.size;
         if (block.used) geometry.header = payload - block.offset;
@@ -28,43 +31,36 @@ std::optional<HeapGeometry> geometry_of(const Settings& settings) {
     return geometry;
 }
 
+std::unique_ptr<Board> make_board(const BoardConfig& config, BoardListener& listener, Observer& observer) {
+    auto board = std::make_unique<StackBoard>(config, listener, &observer);
+    board->start([&](Stack& stack) { return std::make_unique<EchoServices>(stack, config); });
+    return board;
+}
+
 }  // namespace
 
-EchoServer::EchoServer(const Settings& settings, const ServerOptions& options, DeviceListener& listener)
+Rig::Rig(const Settings& settings, const RigOptions& options, BoardListener& listener)
     : settings_(settings),
       options_(options),
       station_(settings.station()),
       listener_(listener),
       recorder_(options.keeps),
       cutter_(settings.mtu),
-      machine_(settings, options.stack, *this, &recorder_),
-      udp_echo_(machine_.stack(), as_time(settings.app_delay)),
-      tcp_echo_(as_time(settings.app_delay)) {
-    recorder_.set_hole_finder([this] { return machine_.heap().largest_hole(); });
-    recorder_.set_capacity(Resource::heap, machine_.heap().stats().capacity);
-    recorder_.set_capacity(Resource::pbuf_pool, settings.pool_size);
-    recorder_.set_capacity(Resource::descriptors, settings.descriptor_count());
-    recorder_.set_capacity(Resource::references, store().reference_pool().stats().capacity);
-    recorder_.set_capacity(Resource::tcp_pcb, settings.tcp_connections);
-    recorder_.set_capacity(Resource::tcp_seg, settings.tcp_segments);
-    recorder_.set_capacity(Resource::reassdata, settings.reassembly_datagrams);
-    recorder_.set_capacity(Resource::fragments,
-                           settings.reassembly_buffers == 0
-                               ? settings.pool_size
-                               : std::min(settings.pool_size, settings.reassembly_buffers));
-    (void)machine_.stack().udp().bind(settings.port, udp_echo_);  // The tables are empty.
-    (void)machine_.stack().tcp().listen(settings.port, tcp_echo_);
+      board_(make_board(board_config(settings, options.stack), *this, recorder_)) {
+    recorder_.set_hole_finder([this] { return board_->largest_hole(); });
+    const Inventory inventory = board_->inventory();
+    for (std::size_t i = 0; i < detail::resource_count; ++i) {
+        recorder_.set_capacity(static_cast<Resource>(i), inventory.capacities[i]);
+    }
 }
 
-PBUFKIT_HOT_PATH void EchoServer::step(Time now) {
+void Rig::on_time(Time now) {
     now_ = now;
     recorder_.set_clock(now);
-    machine_.device().advance(now);
-    if (udp_echo_.next_deadline() <= now) udp_echo_.advance();
 }
 
-PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif::Headers& headers,
-                                          std::uint64_t number) {
+PBUFKIT_HOT_PATH void Rig::receive(const netif::Frame& frame, const netif::Headers& headers,
+                                   std::uint64_t number) {
     FrameNote note{.number = number,
                    .flow = headers.flow(),
                    .verified = {.transport = frame.truncated},
@@ -74,10 +70,10 @@ PBUFKIT_HOT_PATH void EchoServer::receive(const netif::Frame& frame, const netif
     recorder_.end_arrival();
 }
 
-void EchoServer::pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note) {
+void Rig::pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note) {
     if (is_unicast_ipv6(headers) && !settings_.has_ipv6()) ++unicast_ipv6_;
     recorder_.set_frame(note.number, note.flow);
-    if (!options_.undoes_offloads) return machine_.device().receive(frame, note);
+    if (!options_.undoes_offloads) return board_->receive(frame, note);
 
     const Verified unfinished = netif::unfinished_checksums(frame, headers);
     if (unfinished.ip_header || unfinished.transport) {
@@ -87,7 +83,7 @@ void EchoServer::pass_to_device(const netif::Frame& frame, const netif::Headers&
         }
     }
     const std::size_t pieces = cutter_.count(frame, headers);
-    if (pieces == 0) return machine_.device().receive(frame, note);
+    if (pieces == 0) return board_->receive(frame, note);
 
     tally_.count_cut();
     note.pieces = detail::u32(pieces);
@@ -95,38 +91,38 @@ void EchoServer::pass_to_device(const netif::Frame& frame, const netif::Headers&
     for (std::size_t i = 0; i < pieces; ++i) {
         run_until(now_);
         recorder_.set_frame(note.number, note.flow);
-        machine_.device().receive(cutter_.piece(frame, headers, i), note);
+        board_->receive(cutter_.piece(frame, headers, i), note);
     }
 }
 
-bool EchoServer::has_address(const Ipv6Address& address) const {
+bool Rig::has_address(const Ipv6Address& address) const {
     return std::any_of(addresses6().begin(), addresses6().end(), [&](const Ipv6Assignment& each) {
         return each.state != Ipv6Assignment::State::vacant && each.address == address;
     });
 }
 
-void EchoServer::offer(const netif::Frame& frame) {
+void Rig::offer(const netif::Frame& frame) {
     const std::uint64_t number = tally_.count_read(frame.length);
     const netif::Headers headers(frame);
     if (const std::optional<Skip> reason = reason_to_skip(headers)) return skip(*reason, headers, number);
     receive(frame, headers, number);
 }
 
-void EchoServer::pass_over(Skip reason, std::uint64_t number) {
+void Rig::pass_over(Skip reason, std::uint64_t number) {
     recorder_.begin_arrival(number, {}, 0);
     recorder_.set_fate(number, Fate::of(reason));
     recorder_.end_arrival();
 }
 
-void EchoServer::skip(Skip reason, const netif::Headers& headers, std::uint64_t number) {
+void Rig::skip(Skip reason, const netif::Headers& headers, std::uint64_t number) {
     pass_over(reason, number);
     tally_.count_skip(reason);
     if (reason == Skip::other_station && is_for_device(headers)) tally_.count_for_device(false);
 }
 
-void EchoServer::on_hand_over(const FrameNote& note) { recorder_.set_frame(note.number, note.flow); }
+void Rig::on_hand_over(const FrameNote& note) { recorder_.set_frame(note.number, note.flow); }
 
-void EchoServer::on_verdict(const FrameNote& note, Verdict verdict) {
+void Rig::on_verdict(const FrameNote& note, Verdict verdict) {
     jams_.on_frame(note.number, now_, verdict == Verdict::no_buffer);
     if (const std::optional<Verdict> whole = tally_.count_verdict(note.number, note.pieces, verdict)) {
         if (note.is_for_device) tally_.count_for_device(!is_rejection(*whole));
@@ -135,21 +131,20 @@ void EchoServer::on_verdict(const FrameNote& note, Verdict verdict) {
     }
 }
 
-void EchoServer::on_sent(const Packet& frame, Time now) {
+void Rig::on_sent(wire::Bytes frame, Time now) {
     tally_.count_sent();
     listener_.on_sent(frame, now);
 }
 
-void EchoServer::drain() {
+void Rig::drain() {
     while (has_frames_waiting()) run_until(next_event());
 }
 
-void EchoServer::add_losses(Report& report) {
+void Rig::add_losses(const Inventory& inventory, Report& report) {
     std::uint64_t evicted_frames = 0;
     for (std::size_t i = 0; i < detail::eviction_count; ++i) {
         const auto eviction = static_cast<Eviction>(i);
-        const std::uint64_t count = machine_.stack().count(eviction) +
-                                    (eviction == Eviction::reply_unsent ? machine_.device().unsent() : 0);
+        const std::uint64_t count = inventory.evicted[i];
         if (count != 0) report.frames.evicted[name(eviction)] = count;
         const bool is_reply = eviction == Eviction::reply_unsent || eviction == Eviction::arp_pressure ||
                               eviction == Eviction::neighbour_pressure;
@@ -161,7 +156,7 @@ void EchoServer::add_losses(Report& report) {
                   std::min(evicted_frames, report.frames.handled);
 }
 
-Report EchoServer::finish(bool runs_out_timers) {
+Report Rig::finish(bool runs_out_timers) {
     drain();
     Report report;
     report.duration = now_;
@@ -170,16 +165,16 @@ Report EchoServer::finish(bool runs_out_timers) {
     // for memory.
     const Time last_call = now_ + std::chrono::minutes{10};
     while (runs_out_timers && next_event() < last_call) run_until(next_event());
-    machine_.stack().shut_down();
+    board_->shut_down();
     drain();
-    machine_.stack().shut_down();  // The resets may have waited for ARP.
-    machine_.device().stop();
+    board_->stop();
 
+    const Inventory inventory = board_->inventory();
     report.settings = settings_;
     report.frames = tally_.counts();
-    add_losses(report);
+    add_losses(inventory, report);
     report.memory = recorder_.finish();
-    report.memory.heap = machine_.heap().stats();
+    report.memory.heap = inventory.heap;
     if (options_.keeps.history) report.memory.geometry = geometry_of(settings_);
     jams_.finish(report);
     report.warnings = tally_.warnings();

@@ -3,13 +3,12 @@
 #include "analysis/frame_tally.hpp"
 #include "analysis/jam_detector.hpp"
 #include "capture/frame_cutter.hpp"
-#include "sim/machine.hpp"
+#include "sim/board_config.hpp"
 #include "sim/report.hpp"
-#include "sim/slow_echo.hpp"
 
 namespace pbufkit::app {
 
-struct ServerOptions {
+struct RigOptions {
     StackExtras stack{};
     Keeps keeps{};
     bool promiscuous = false;
@@ -17,24 +16,19 @@ struct ServerOptions {
     bool strict_checksums = false;
 };
 
-/// Device model, stack and echo services, watched. The live server, replays and scenarios differ only in
+/// Puts frames to a board, and records what its memory does. Live runs, replays and scenarios differ only in
 /// where frames come from, where they go and what the clock is.
-class EchoServer final : private DeviceListener {
+class Rig final : private BoardListener {
 public:
     /// `listener` hears of each frame sent, and of each record's verdict.
-    EchoServer(const Settings& settings, const ServerOptions& options, DeviceListener& listener);
+    Rig(const Settings& settings, const RigOptions& options, BoardListener& listener);
 
-    [[nodiscard]] Time next_event() const {
-        return std::min(machine_.device().next_event(), udp_echo_.next_deadline());
-    }
+    [[nodiscard]] Time next_event() const { return board_->next_deadline(); }
     [[nodiscard]] bool has_frames_waiting() const {
-        return machine_.device().has_frames_waiting() || udp_echo_.next_deadline() != never;
+        return board_->has_frames_waiting() || recorder_.held(Resource::pbuf_pool, Holder::echo_queue) != 0;
     }
     /// Does all the work that is due at or before `now`.
-    void run_until(Time now) {
-        for (Time next = next_event(); next <= now; next = next_event()) step(std::max(next, now_));
-        if (now > now_) step(now);
-    }
+    void run_until(Time now) { board_->advance(now); }
 
     /// Why the device would never see this frame, if it would not.
     [[nodiscard]] std::optional<Skip> reason_to_skip(const netif::Headers& headers) const {
@@ -54,16 +48,11 @@ public:
     /// closes every connection, and what is still allocated has leaked.
     Report finish(bool runs_out_timers);
 
-    [[nodiscard]] bool serves(std::uint16_t port) const {
-        return settings_.port == any_port || settings_.port == port;
-    }
     FrameTally& tally() { return tally_; }
     Recorder& recorder() { return recorder_; }
-    Store& store() { return machine_.store(); }
-    [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return machine_.stack().addresses6(); }
+    [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return board_->addresses6(); }
 
 private:
-    PBUFKIT_SIDE_PATH void step(Time now);
     void pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note);
     void drain();
     [[nodiscard]] bool is_for_device(const netif::Headers& headers) const {
@@ -74,24 +63,23 @@ private:
         return headers.ethernet && headers.ethernet->type == wire::ethertype::ipv6 &&
                headers.ethernet->destination == station_.mac;
     }
-    void add_losses(Report& report);
+    void add_losses(const Inventory& inventory, Report& report);
+    void on_time(Time now) override;
     void on_hand_over(const FrameNote& note) override;
     void on_verdict(const FrameNote& note, Verdict verdict) override;
-    void on_sent(const Packet& frame, Time now) override;
+    void on_sent(wire::Bytes frame, Time now) override;
 
     Settings settings_;
-    ServerOptions options_;
+    RigOptions options_;
     Station station_;
-    DeviceListener& listener_;
+    BoardListener& listener_;
     FrameTally tally_;
     Recorder recorder_;
     FrameCutter cutter_;
-    Machine machine_;
-    SlowUdpEcho udp_echo_;
-    SlowTcpEcho tcp_echo_;
     Time now_{};
     std::uint64_t unicast_ipv6_ = 0;  // While IPv6 is off.
     JamDetector jams_{recorder_};
+    std::unique_ptr<Board> board_;
 };
 
 }  // namespace pbufkit::app

@@ -6,7 +6,7 @@
 #include "pbufkit/pbuf/packet_queue.hpp"
 #include "pbufkit/stack/echo.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit {
 
 class SlowUdpEcho final : public UdpHandler {
 public:
@@ -66,4 +66,4 @@ private:
     Time delay_;
 };
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit

@@ -1,36 +1,15 @@
 // A network driver with the timing of `DeviceTiming`, whose waiting frames keep real buffers.
 #pragma once
 
-#include "pbufkit/netif/frame.hpp"
+#include "boards/board.hpp"
 #include "pbufkit/pbuf/packet_queue.hpp"
 #include "pbufkit/stack/stack.hpp"
-#include "sim/device_timing.hpp"
 
 namespace pbufkit::app {
 
-/// Travels with a frame from its arrival to its verdict.
-struct FrameNote {
-    std::uint64_t number = 0;  ///< Of the record it came from.
-    Flow flow;
-    std::uint32_t pieces = 1;  ///< How many frames that record became.
-    Verified verified;
-    bool is_for_device = false;  ///< It was sent to the device's own address.
-};
-
-class DeviceListener {
-public:
-    virtual void on_hand_over(const FrameNote& /*note*/) {}
-    virtual void on_verdict(const FrameNote& /*note*/, Verdict /*verdict*/) {}
-    /// The frame's last bit has left.
-    virtual void on_sent(const Packet& frame, Time now) = 0;
-
-protected:
-    ~DeviceListener() = default;
-};
-
 class Device final : public Link {
 public:
-    Device(Store& store, const DeviceConfig& config, DeviceListener& listener);
+    Device(Store& store, const DeviceConfig& config, BoardListener& listener);
 
     void attach(Stack& stack) { stack_ = &stack; }
 
@@ -61,7 +40,7 @@ private:
 
     Store& store_;
     DeviceConfig config_;
-    DeviceListener& listener_;
+    BoardListener& listener_;
     Stack* stack_ = nullptr;
     Packet ring_;
     std::vector<PacketQueue<Waiting>::Entry> received_entries_;
@@ -69,8 +48,9 @@ private:
     PacketQueue<Waiting> received_;
     PacketQueue<Time> sending_;
     Time now_{};
-    DeviceTiming timing_{config_};
+    detail::DeviceTiming timing_{config_};
     std::uint64_t unsent_ = 0;
+    std::vector<std::byte> flat_;
 };
 
 }  // namespace pbufkit::app

@@ -8,7 +8,7 @@
 #include "pbufkit/stack/time.hpp"
 #include "pbufkit/stack/wire/ethernet.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::detail {
 
 struct DeviceConfig {
     Time service_time{};
@@ -47,4 +47,4 @@ private:
     Time wire_free_{};
 };
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::detail

@@ -1,0 +1,82 @@
+// The device under study, as the rig sees it. Any traffic can meet any board.
+#pragma once
+
+#include "pbufkit/mem/size_class_heap.hpp"
+#include "pbufkit/netif/detail/device_timing.hpp"
+#include "pbufkit/netif/frame.hpp"
+#include "pbufkit/stack/config.hpp"
+#include "pbufkit/stack/verdict.hpp"
+
+namespace pbufkit::app {
+
+using detail::DeviceConfig;
+
+enum class HeapKind : std::uint8_t { first_fit, tlsf, size_class, libc };
+
+struct HeapConfig {
+    HeapKind kind = HeapKind::first_fit;
+    std::size_t size = 0;
+    std::size_t alignment = 4;
+    SizeClassHeap::Config classes{};  ///< In place of those two, for `size_class`.
+};
+
+struct BoardConfig {
+    HeapConfig heap;
+    StoreConfig store;
+    StackConfig stack;
+    DeviceConfig device;
+    LocalPort echo_port;
+    Time echo_delay{};
+};
+
+/// Travels with a frame from its arrival to its verdict.
+struct FrameNote {
+    std::uint64_t number = 0;  ///< Of the record it came from.
+    Flow flow;
+    std::uint32_t pieces = 1;  ///< How many frames that record became.
+    Verified verified;
+    bool is_for_device = false;  ///< It was sent to the device's own address.
+};
+
+class BoardListener {
+public:
+    virtual void on_time(Time /*now*/) {}
+    virtual void on_hand_over(const FrameNote& /*note*/) {}
+    virtual void on_verdict(const FrameNote& /*note*/, Verdict /*verdict*/) {}
+    /// The frame's last bit has left.
+    virtual void on_sent(wire::Bytes frame, Time now) = 0;
+
+protected:
+    ~BoardListener() = default;
+};
+
+/// What a board has, and has counted.
+struct Inventory {
+    std::array<std::size_t, detail::resource_count> capacities{};
+    HeapStats heap;
+    std::array<std::uint64_t, detail::eviction_count> evicted{};
+};
+
+/// It tells a `BoardListener` what becomes of frames, and an `Observer` of every allocation.
+class Board {
+public:
+    virtual ~Board() = default;
+
+    /// A frame arrives at the time of the last `advance`. Its verdict comes now or later.
+    virtual void receive(const netif::Frame& frame, const FrameNote& note) = 0;
+    /// Does all the work that is due at or before `now`, each part at its own time.
+    virtual void advance(Time now) = 0;
+    /// Resets every connection. The resets have yet to leave.
+    virtual void shut_down() = 0;
+    /// Lets go of every frame. What is allocated after this has leaked.
+    virtual void stop() = 0;
+
+    [[nodiscard]] virtual Time next_deadline() const = 0;
+    /// For the processor or for the wire.
+    [[nodiscard]] virtual bool has_frames_waiting() const = 0;
+    [[nodiscard]] virtual std::span<const Ipv6Assignment> addresses6() const = 0;
+    [[nodiscard]] virtual std::size_t largest_hole() const = 0;
+    [[nodiscard]] virtual Inventory inventory() const = 0;
+};
+
+}  // namespace pbufkit::app

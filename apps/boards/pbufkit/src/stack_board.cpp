@@ -1,0 +1,42 @@
+#include "boards/stack_board.hpp"
+
+namespace pbufkit::app {
+
+StackBoard::StackBoard(const BoardConfig& config, BoardListener& listener, Observer* observer)
+    : config_(config),
+      listener_(listener),
+      store_(heap_->ref(), store_storage_.bytes(), config.store, observer) {
+    device_.attach(stack_);
+}
+
+PBUFKIT_HOT_PATH void StackBoard::step(Time now) {
+    now_ = now;
+    listener_.on_time(now);
+    device_.advance(now);
+    if (application_->next_deadline() <= now) application_->advance();
+}
+
+void StackBoard::advance(Time now) {
+    for (Time next = next_deadline(); next <= now; next = next_deadline()) step(std::max(next, now_));
+    if (now > now_) step(now);
+}
+
+void StackBoard::stop() {
+    stack_.shut_down();  // The resets may have waited for ARP.
+    device_.stop();
+}
+
+Inventory StackBoard::inventory() const {
+    const StackConfig& stack = config_.stack;
+    Inventory inventory{.capacities = {heap_->stats().capacity, config_.store.pool_size,
+                                       config_.store.descriptors, config_.store.references,
+                                       stack.tcp.connections, stack.tcp.segments, stack.reassembly.datagrams,
+                                       std::min(stack.reassembly.fragments, stack.reassembly.max_buffers)},
+                        .heap = heap_->stats()};
+    for (std::size_t i = 0; i < detail::eviction_count; ++i)
+        inventory.evicted[i] = stack_.count(static_cast<Eviction>(i));
+    inventory.evicted[static_cast<std::size_t>(Eviction::reply_unsent)] += device_.unsent();
+    return inventory;
+}
+
+}  // namespace pbufkit::app
