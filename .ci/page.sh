@@ -10,5 +10,5 @@ cd "$root"
 npm ci --silent --prefix .ci/page
 PATH=$root/.ci/page/node_modules/.bin:$PATH
 tsc --project .ci/page
-eslint --config .ci/page/eslint.config.js apps/report/page
-prettier --print-width 120 --check apps/report/page/*.{js,css}
+eslint --config .ci/page/eslint.config.js apps/render/page
+prettier --print-width 120 --check apps/render/page/*.{js,css}

@@ -2,8 +2,8 @@
 # Installing and building, for the launch scripts. They set `root` first. All messages go to standard error.
 : "${root:?}"
 
-product_packages=(g++ cpp meson ninja-build pkg-config libpcap-dev libboost-dev libcli11-dev libfmt-dev
-    nlohmann-json3-dev zlib1g-dev libarchive-dev libelf-dev libdw-dev)
+product_packages=(g++ cpp meson ninja-build pkg-config libpcap-dev libboost-dev libboost-filesystem-dev libcli11-dev
+    libfmt-dev nlohmann-json3-dev zlib1g-dev libarchive-dev libelf-dev libdw-dev)
 bench_packages=(libbenchmark-dev liblwip-dev libmimalloc-dev tcpdump iproute2 python3)
 fuzz_packages=(clang libclang-rt-dev)
 test_packages=(libgtest-dev librapidcheck-dev python3-pytest python3-pytest-xdist iproute2 iputils-ping nftables time

@@ -9,7 +9,7 @@ folder=$root/build/variants/tidy
 CC=clang CXX=clang++ configure "$folder" -Dtests=unit -Dbenchmarks=true -Db_lto=false -Dunity_size=64
 cd "$root"
 tidy() { xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=c++20 "${includes[@]}" "$@"; }
-includes=(-Iapps "-I$folder/apps/report/page" -I{mem,pbuf,stack,netif}/include -Istack/src)
+includes=(-Iapps/{support,render,capture,analysis,boards,boards/pbufkit,rig}/include -Iapps/lwip -I{mem,pbuf,stack,netif}/include -Istack/src)
 mapfile -t arm_headers < <(arm-none-eabi-g++ -mcpu=cortex-m4 -xc++ -E -v /dev/null 2>&1 |
     sed -n 's|^ \(/[^ ]*\)$|-isystem\1|p')
 

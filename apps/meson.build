@@ -1,62 +1,44 @@
 fs = import('fs')
-subdir('report/page')
-assets_dep = declare_dependency(compile_args: '-I' + meson.current_build_dir() / 'report/page')
-
+subdir('render/page')
 subdir('boards')
+add_version = '-DPBUFKIT_VERSION="@0@"'.format(meson.project_version())
 
-layer_deps = {
-  'boards': boards_dep,
-  'netif': netif_dep,
-  'fmt': dependency('fmt'),
-  'json': dependency('nlohmann_json'),
-  'assets': assets_dep,
-  'libelf': dependency('libelf'),
-  'libdw': dependency('libdw'),
-}
 # Reading flags and wording a report take no time, but optimising them fully takes a minute.
-quick_to_build = ['optimization=' + (get_option('optimization') == '0' ? '0' : '1')]
+quick_to_build = ['optimization=' + (get_option('optimization') == '0' ? '0' : '1'), 'b_lto=false']
 
-# Each layer, and what it may use.
-layers = [
-  ['support', ['netif', 'fmt']],
-  ['capture', ['support']],
-  ['analysis', ['support']],
-  ['sim', ['capture', 'analysis', 'boards']],
-  ['live', ['sim']],
-  ['lwip', ['sim', 'json']],
-  ['inspect', ['lwip', 'libelf', 'libdw']],
-  ['report', ['inspect', 'json', 'assets']],
+# Each layer, the folder of its headers, and what it may use. It sees no other layer's headers.
+layer_deps = {'boards': boards_dep}
+foreach layer : [
+  ['support', 'include', [], [netif_dep, dependency('fmt'), dependency('boost', modules: 'filesystem')]],
+  ['render', 'include', ['support'], [dependency('nlohmann_json'), page_assets]],
+  ['capture', 'include', ['support'], []],
+  ['analysis', 'include', ['render'], []],
+  ['rig', 'include', ['capture', 'analysis', 'boards'], []],
+  ['lwip', '.', ['capture', 'analysis'], [dependency('libelf'), dependency('libdw')]],
 ]
-foreach layer : layers
   name = layer[0]
-  subdir(name)
-  needs = []
-  foreach needed : layer[1]
-    needs += layer_deps[needed]
+  needs = layer[3] + declare_dependency(include_directories: name / layer[1])
+  foreach lower : layer[2]
+    needs += layer_deps[lower]
   endforeach
-  # Headers are included as "sim/device.hpp". With this folder on the path every layer would see all others, so each
-  # gets a folder that has only a link to it.
-  view = meson.current_build_dir() / 'views' / name
-  run_command('sh', '-c', 'mkdir -p "$1" && ln -sfn "$2" "$1/$3"', 'sh', view, meson.current_source_dir() / name, name, check: true)
-  needs += declare_dependency(compile_args: '-I' + view)
-  library = static_library(
-    'pbufkit-' + name,
-    layer_sources,
-    dependencies: needs,
-    implicit_include_directories: false,
-    override_options: name == 'report' ? quick_to_build + 'b_lto=false' : [],
-  )
-  layer_deps += {name: declare_dependency(link_with: library, dependencies: needs)}
+  wording = []
+  subdir(name)
+  common = {'dependencies': needs, 'implicit_include_directories': false}
+  libraries = [static_library('pbufkit-' + name, sources, kwargs: common)]
+  if wording.length() != 0
+    libraries += static_library('pbufkit-' + name + '-wording', wording, override_options: quick_to_build, kwargs: common)
+  endif
+  layer_deps += {name: declare_dependency(link_with: libraries, dependencies: needs)}
 endforeach
-apps_dep = declare_dependency(dependencies: [layer_deps['report'], layer_deps['live']])
+apps_dep = declare_dependency(dependencies: [layer_deps['rig'], layer_deps['lwip']])
 
 subdir('cli')
 pbufkit = executable(
   'pbufkit',
-  layer_sources,
-  cpp_args: '-DPBUFKIT_VERSION="@0@"'.format(meson.project_version()),
+  sources,
+  cpp_args: add_version,
   dependencies: [apps_dep, dependency('CLI11')],
   install: true,
-  override_options: quick_to_build,
+  override_options: quick_to_build[0],
 )
 install_subdir('samples', install_dir: get_option('datadir') / 'pbufkit')

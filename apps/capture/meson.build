@@ -1,9 +1,9 @@
-layer_sources = files(
-  'capture_source.cpp',
-  'clock_steps.cpp',
-  'find_device.cpp',
-  'frame_cutter.cpp',
-  'frame_filter.cpp',
-  'isn_finder.cpp',
-  'link_converter.cpp',
+sources = files(
+  'src/capture_source.cpp',
+  'src/clock_steps.cpp',
+  'src/find_device.cpp',
+  'src/frame_cutter.cpp',
+  'src/frame_filter.cpp',
+  'src/isn_finder.cpp',
+  'src/link_converter.cpp',
 )

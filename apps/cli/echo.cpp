@@ -3,18 +3,55 @@
 
 #include <csignal>
 
-#include "cli/publish.hpp"
-#include "live/live_server.hpp"
+#include "device_flags.hpp"
 #include "pbufkit/netif/host_network.hpp"
-#include "report/terminal.hpp"
+#include "render/terminal.hpp"
+#include "rig/live_server.hpp"
+#include "rig/live_view.hpp"
 #include "support/child_process.hpp"
 #include "support/interrupt.hpp"
 
 namespace pbufkit::app {
 namespace {
 
+constexpr std::string_view usual_tap = "pbuf0";
+
+struct EchoCommand {
+    explicit EchoCommand(CLI::App& app)
+        : device(app, DeviceFlags::Scope::all, Settings::live()),
+          output(app, "memory ran out, and 2 if the run cannot tell") {
+        FlagGroup{app}.list("COMMAND", "", command,
+                            "After --: run it and the server in a private network, until it ends");
+        const FlagGroup group{app, "Interface"};
+        group.text("--tap", "NAME", tap, "The TAP device to create or attach to [pbuf0]");
+        group.text("--host-ip", "ADDR/PREFIX", host_ip,
+                   "The kernel's end of it [192.0.2.1/24 on a device it creates]");
+        group.text("--host-ip6", "ADDR/PREFIX", host_ip6,
+                   "Its IPv6 address [2001:db8::1/64 on a device it creates]");
+        group.text("--interface", "NAME", interface,
+                   "Use this Ethernet interface through libpcap, in place of TAP");
+        group.text("--duration", "TIME", duration, "Stop after this long [until Ctrl-C]");
+        group.text("--record", "FILE", record, "Save the frames of both directions as pcap");
+        group.flag("--strict-checksums", strict_checksums,
+                   "Drop frames whose checksums an offload left unfinished");
+    }
+
+    int run();
+
+    DeviceFlags device;
+    OutputFlags output;
+    std::string tap{usual_tap};
+    std::string host_ip;
+    std::string host_ip6;
+    std::string interface;
+    std::string duration;
+    std::string record;
+    bool strict_checksums = false;
+    std::vector<std::string> command;
+};
+
 /// By default the kernel's end is the first address of the device's subnet that is not the device's.
-Subnet host_subnet(const EchoOptions& options, const Settings& settings) {
+Subnet host_subnet(const EchoCommand& options, const Settings& settings) {
     const Ipv4Address device = settings.station().address;
     Subnet host = settings.ip.value_or(Subnet{});
     host.address.value = (device.value & detail::u32(~std::uint64_t{0} << (32U - host.prefix))) + 1;
@@ -26,7 +63,7 @@ Subnet host_subnet(const EchoOptions& options, const Settings& settings) {
     return host;
 }
 
-Subnet6 host_subnet6(const EchoOptions& options, const Settings& settings) {
+Subnet6 host_subnet6(const EchoCommand& options, const Settings& settings) {
     const Subnet6& device = settings.ip6.front();
     Subnet6 host = device;
     host.address.octets.back() = device.address.octets.back() == 1 ? 2 : 1;
@@ -36,7 +73,7 @@ Subnet6 host_subnet6(const EchoOptions& options, const Settings& settings) {
     return host;
 }
 
-std::unique_ptr<netif::Interface> open_tap(const EchoOptions& options, const Settings& settings,
+std::unique_ptr<netif::Interface> open_tap(const EchoCommand& options, const Settings& settings,
                                            std::vector<std::string>& warnings) {
     const Subnet host = host_subnet(options, settings);
     const Subnet6 host6 = host_subnet6(options, settings);
@@ -58,7 +95,7 @@ std::unique_ptr<netif::Interface> open_tap(const EchoOptions& options, const Set
     return tap;
 }
 
-std::unique_ptr<netif::Interface> open_port(const EchoOptions& options, const Settings& settings,
+std::unique_ptr<netif::Interface> open_port(const EchoCommand& options, const Settings& settings,
                                             std::vector<std::string>& warnings) {
     if (options.interface.empty()) return open_tap(options, settings, warnings);
     if (!options.command.empty()) {
@@ -68,9 +105,9 @@ std::unique_ptr<netif::Interface> open_port(const EchoOptions& options, const Se
     return netif::open_interface(options.interface);
 }
 
-std::string tail_of(const EchoOptions& options) {
+std::string tail_of(const EchoCommand& options) {
     std::string tail = options.interface.empty() ? "" : " --interface " + shell_quote(options.interface);
-    if (options.tap != EchoOptions{}.tap) tail += " --tap " + shell_quote(options.tap);
+    if (options.tap != usual_tap) tail += " --tap " + shell_quote(options.tap);
     if (!options.host_ip.empty()) tail += " --host-ip " + shell_quote(options.host_ip);
     if (!options.host_ip6.empty()) tail += " --host-ip6 " + shell_quote(options.host_ip6);
     if (!options.command.empty()) tail += " --";
@@ -78,9 +115,9 @@ std::string tail_of(const EchoOptions& options) {
     return tail;
 }
 
-class EchoCommand {
+class LiveSession {
 public:
-    EchoCommand(const EchoOptions& options, const Settings& settings)
+    LiveSession(const EchoCommand& options, const Settings& settings)
         : options_(options), settings_(settings) {
         for (const int number : {SIGINT, SIGTERM, SIGHUP}) loop_.on_signal(number, [this] { loop_.stop(); });
         loop_.on_signal(SIGCHLD, [this] {
@@ -94,7 +131,7 @@ public:
                             ? never
                             : parse_time("--duration", options_.duration, std::chrono::hours{24 * 365}),
             .recording = options_.record,
-            .keeps = keeps_for(options_.output),
+            .keeps = options_.output.keeps(),
             .strict_checksums = options_.strict_checksums,
             .on_tick = [this](Rig& rig, Time now) { draw(rig, now); }};
         std::vector<std::string> warnings;
@@ -119,11 +156,10 @@ public:
 
 private:
     void start_command() {
-        const OutputOptions& output = options_.output;
-        const bool prints_data = output.json == "-" || output.csv == "-" || output.html == "-";
         try {
-            child_.emplace(options_.command,
-                           ChildProcess::Options{.out = prints_data ? STDERR_FILENO : STDOUT_FILENO});
+            child_.emplace(
+                options_.command,
+                ChildProcess::Options{.out = options_.output.prints_data() ? STDERR_FILENO : STDOUT_FILENO});
         } catch (const std::system_error& error) {
             throw Failure("cannot run " + options_.command[0] + ": " + error.code().message(),
                           "Name a program that is installed; for a pipeline, use sh -c '...'");
@@ -143,7 +179,7 @@ private:
         if (status_.is_visible() && !child_) status_.show(view_.draw(rig, now));
     }
 
-    const EchoOptions& options_;
+    const EchoCommand& options_;
     const Settings& settings_;
     netif::RunLoop loop_;
     StatusArea status_;
@@ -153,33 +189,35 @@ private:
 };
 
 /// Gives the report, and the status of the user's command.
-std::pair<Report, int> serve(const EchoOptions& options, const Settings& settings) {
+std::pair<Report, int> serve(const EchoCommand& options, const Settings& settings) {
     std::pair<Report, int> result;
     {
-        EchoCommand command(options, settings);
+        LiveSession command(options, settings);
         result = {command.serve(), command.command_status()};
     }
     catch_interrupts();  // The run loop has put the default handlers back.
     return result;
 }
 
-}  // namespace
-
-int run(const EchoOptions& options) {
-    Setup setup = make_setup(options.device, Settings::live());
-    setup.settings.validate();
-    check_outputs(options.output, {.recording = options.record}, setup.input_files);
-    if (!options.record.empty()) {
-        setup.rerun.input = shell_quote(options.record);
-        setup.rerun.settings.insert({{"service-time", "0"}, {"link-rate", "0"}});
+int EchoCommand::run() {
+    Inputs inputs;
+    const Settings settings = device.settings(inputs);
+    settings.validate();
+    output.check(inputs.files, {.recording = record});
+    if (!record.empty()) {
+        inputs.rerun.input = shell_quote(record);
+        inputs.rerun.settings.insert({{"service-time", "0"}, {"link-rate", "0"}});
     }
-    setup.rerun.echo_tail = tail_of(options);
-    auto [report, command_status] = serve(options, setup.settings);
+    inputs.rerun.echo_tail = tail_of(*this);
+    auto [report, command_status] = serve(*this, settings);
     // The command's status stands, even where --fail-on-drop would give another.
-    OutputOptions output = options.output;
     output.fail_on_drop &= command_status == 0;
-    const int status = publish(output, std::move(report), setup);
+    const int status = publish_run(output, std::move(report), inputs);
     return command_status != 0 ? command_status : status;
 }
+
+}  // namespace
+
+Command echo_command(CLI::App& app) { return declare<EchoCommand>(app); }
 
 }  // namespace pbufkit::app

@@ -1,31 +1,48 @@
-#include "cli/publish.hpp"
-#include "report/data.hpp"
-#include "report/terminal.hpp"
+#include "render/terminal.hpp"
+#include "rig/sweep.hpp"
+#include "traffic_flags.hpp"
 
 namespace pbufkit::app {
+namespace {
 
-int run(const ExhaustOptions& options) {
-    Setup setup = make_setup(options.device);
-    std::vector<Axis> axes;
-    axes.reserve(options.sweeps.size());
-    for (const std::string& text : options.sweeps) axes.push_back(Axis::parse(text));
-    if (axes.empty()) {
-        const std::uint64_t ring = setup.settings.rx_ring;
-        axes.push_back(
-            Axis::parse("pool-size=" + std::to_string(ring + 1) + ".." + std::to_string(ring + 64)));
+struct ExhaustCommand {
+    explicit ExhaustCommand(CLI::App& app)
+        : traffic(app),
+          device(app, DeviceFlags::Scope::all),
+          output(app, "no setting is lossless, and 2 if the runs cannot tell") {
+        FlagGroup{app}.list("--sweep", "FLAG=VALUES", sweeps,
+                            "As pool-size=1..64, heap-size=2000..16000:500 or heap=first-fit,tlsf; once or "
+                            "twice [pool-size=1..64]");
     }
-    const Runner runner = make_runner(options.traffic, setup);
-    check_outputs(options.output, {}, setup.input_files);
 
-    SweepReport report = sweep(
-        axes, setup.settings,
-        [&](const Settings& settings, const Progress& progress) {
-            return runner(settings, {.progress = progress});
-        },
-        StatusArea().progress());
-    prepend(setup.warnings, report.warnings);
-    return publish(options.output, {sweep_page(report, setup.rerun), [&] { return to_json(report); },
-                                    [&] { return to_csv(report); }, report.verdict, report.error});
-}
+    int run() {
+        Inputs inputs;
+        Settings settings = device.settings(inputs);
+        if (sweeps.empty())
+            sweeps = {"pool-size=" + std::to_string(settings.rx_ring + 1) + ".." +
+                      std::to_string(settings.rx_ring + 64)};
+        std::vector<Axis> axes;
+        std::ranges::transform(sweeps, std::back_inserter(axes), Axis::parse);
+        const Runner runner = traffic.runner(settings, inputs);
+        output.check(inputs.files);
+
+        const auto run_point = [&](const Settings& point, const Progress& progress) {
+            return runner(point, {.progress = progress});
+        };
+        SweepReport report = sweep(axes, settings, run_point, StatusArea().progress());
+        prepend(inputs.warnings, report.warnings);
+        return output.publish({sweep_page(report, inputs.rerun), [&] { return to_json(report); },
+                               [&] { return to_csv(report); }, report.verdict, report.error});
+    }
+
+    TrafficFlags traffic;
+    DeviceFlags device;
+    OutputFlags output;
+    std::vector<std::string> sweeps;
+};
+
+}  // namespace
+
+Command exhaust_command(CLI::App& app) { return declare<ExhaustCommand>(app); }
 
 }  // namespace pbufkit::app

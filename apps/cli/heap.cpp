@@ -1,19 +1,36 @@
-#include "cli/publish.hpp"
-#include "report/data.hpp"
+#include "device_flags.hpp"
+#include "rig/heap_script.hpp"
 #include "support/text.hpp"
 
 namespace pbufkit::app {
+namespace {
 
-int run(const HeapOptions& options) {
-    Setup setup = make_setup(options.device);
-    setup.settings.validate();
-    setup.input_files.push_back(options.script);
-    check_outputs(options.output, {}, setup.input_files);
-    HeapReport report =
-        run_heap_script(options.script, read_text_file(options.script, max_script_bytes), setup.settings);
-    prepend(setup.warnings, report.warnings);
-    return publish(options.output, {heap_page(report), [&] { return to_json(report); },
-                                    [&] { return to_csv(report); }, verdict_on(report), report.error});
-}
+struct HeapCommand {
+    explicit HeapCommand(CLI::App& app)
+        : device(app, DeviceFlags::Scope::heap), output(app, "an allocation failed") {
+        FlagGroup{app}.required("SCRIPT", script,
+                                "malloc ID SIZE, calloc ID SIZE, trim ID SIZE or free ID, one a line");
+    }
+
+    int run() {
+        Inputs inputs;
+        const Settings settings = device.settings(inputs);
+        settings.validate();
+        inputs.files.push_back(script);
+        output.check(inputs.files);
+        HeapReport report = run_heap_script(script, read_text_file(script, max_script_bytes), settings);
+        prepend(inputs.warnings, report.warnings);
+        return output.publish({heap_page(report), [&] { return to_json(report); },
+                               [&] { return to_csv(report); }, verdict_on(report), report.error});
+    }
+
+    DeviceFlags device;
+    OutputFlags output;
+    std::string script;
+};
+
+}  // namespace
+
+Command heap_command(CLI::App& app) { return declare<HeapCommand>(app); }
 
 }  // namespace pbufkit::app

@@ -1,16 +1,42 @@
 #include <charconv>
 
-#include "cli/publish.hpp"
 #include "inspect/configured.hpp"
 #include "inspect/console/console.hpp"
 #include "inspect/firmware_options.hpp"
 #include "inspect/image/image.hpp"
 #include "inspect/live_target.hpp"
-#include "report/data.hpp"
+#include "inspect/report.hpp"
+#include "lwip_flags.hpp"
+#include "output_flags.hpp"
 #include "support/text.hpp"
 
 namespace pbufkit::app {
 namespace {
+
+struct InspectCommand {
+    explicit InspectCommand(CLI::App& app)
+        : source(app, false),
+          output(app, "memory ran out, leaks or is corrupt, and 2 if the evidence cannot tell") {
+        FlagGroup{app}.required("FILE", input,
+                                "A console's text (- reads standard input), or the firmware's ELF file");
+        const FlagGroup group{app, "The device's memory, with an ELF file"};
+        group.list("--ram", "FILE@ADDRESS", dumps,
+                   "A dump of RAM, and where it starts; once for each region");
+        group.text("--sp", "ADDRESS", stack_pointer, "The stack pointer at the time of the dump");
+        group.text("--core", "FILE", core, "A core file, as from GDB's gcore");
+        group.text("--gdb", "HOST:PORT", gdb_server, "Read it from a GDB server, such as OpenOCD's");
+    }
+
+    [[nodiscard]] int run() const;
+
+    LwipFlags source;
+    OutputFlags output;
+    std::string input;
+    std::vector<std::string> dumps;
+    std::string stack_pointer;
+    std::string core;
+    std::string gdb_server;
+};
 
 inspect::Address parse_address(const std::string& what, const std::string& text) {
     const bool is_hexadecimal = lower_case(text).starts_with("0x");
@@ -29,7 +55,7 @@ std::string file_of_dump(const std::string& dump) {
     return dump.substr(0, at);
 }
 
-inspect::Image read_dumps(const InspectOptions& options) {
+inspect::Image read_dumps(const InspectCommand& options) {
     inspect::Image image;
     if (!options.core.empty())
         image = inspect::ElfFile(options.core, read_file(options.core, inspect::max_image_size)).image();
@@ -55,7 +81,7 @@ inspect::Firmware firmware_to_inspect(const std::string& path) {
     return firmware;
 }
 
-inspect::Inspection inspect_input(const InspectOptions& options) {
+inspect::Inspection inspect_input(const InspectCommand& options) {
     const bool has_files = !options.dumps.empty() || !options.core.empty();
     if (!options.gdb_server.empty() && (has_files || !options.stack_pointer.empty())) {
         throw Failure("--gdb takes the place of --ram, --sp and --core", "Give one or the other");
@@ -75,23 +101,25 @@ inspect::Inspection inspect_input(const InspectOptions& options) {
     return inspect::inspect_console(options.input, text);
 }
 
+int InspectCommand::run() const {
+    std::vector<std::string> inputs{input};
+    if (!core.empty()) inputs.push_back(core);
+    for (const std::string& dump : dumps) inputs.push_back(file_of_dump(dump));
+    std::optional<lwip::Options> configuration;
+    if (source.names_lwip()) {
+        configuration = source.read();
+        prepend(source.files_behind(*configuration), inputs);
+    }
+    output.check(inputs);
+
+    inspect::Inspection inspection = inspect_input(*this);
+    if (configuration) add_options(*configuration, inspection);
+    return output.publish({inspect_page(inspection), [&] { return to_json(inspection); },
+                           [&] { return to_csv(inspection); }, verdict_on(inspection)});
+}
+
 }  // namespace
 
-int run(const InspectOptions& options) {
-    std::vector<std::string> inputs{options.input};
-    if (!options.core.empty()) inputs.push_back(options.core);
-    for (const std::string& dump : options.dumps) inputs.push_back(file_of_dump(dump));
-    std::optional<lwip::Options> configuration;
-    if (options.device.names_lwip()) {
-        configuration = read_lwip_options(options.device);
-        prepend(files_behind(*configuration, options.device), inputs);
-    }
-    check_outputs(options.output, {}, inputs);
-
-    inspect::Inspection inspection = inspect_input(options);
-    if (configuration) add_options(*configuration, inspection);
-    return publish(options.output, {inspect_page(inspection), [&] { return to_json(inspection); },
-                                    [&] { return to_csv(inspection); }, verdict_on(inspection)});
-}
+Command inspect_command(CLI::App& app) { return declare<InspectCommand>(app); }
 
 }  // namespace pbufkit::app

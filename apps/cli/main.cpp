@@ -2,8 +2,8 @@
 #include <exception>
 #include <new>
 
-#include "cli/commands.hpp"
-#include "report/page.hpp"
+#include "command_line.hpp"
+#include "render/page.hpp"
 #include "support/interrupt.hpp"
 
 int main(int count, char** arguments) {

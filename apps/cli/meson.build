@@ -1,14 +1,15 @@
-layer_sources = files(
+sources = files(
   'command_line.cpp',
+  'device_flags.cpp',
   'echo.cpp',
   'exhaust.cpp',
   'heap.cpp',
   'inspect.cpp',
+  'lwip_flags.cpp',
   'main.cpp',
   'options.cpp',
-  'publish.cpp',
+  'output_flags.cpp',
   'replay.cpp',
-  'setup.cpp',
   'size.cpp',
-  'size_counters.cpp',
+  'traffic_flags.cpp',
 )

@@ -1,27 +1,41 @@
-#include "cli/publish.hpp"
 #include "inspect/firmware_options.hpp"
-#include "lwip/options/rules.hpp"
-#include "report/data.hpp"
+#include "lwip_flags.hpp"
+#include "options/report.hpp"
+#include "options/rules.hpp"
+#include "output_flags.hpp"
 
 namespace pbufkit::app {
+namespace {
 
-int run(const OptionsOptions& options) {
-    if (!options.device.names_lwip())
-        throw Failure("no file was given", "Name your lwipopts.h, or give --elf FILE");
-    lwip::Options file = read_lwip_options(options.device);
-    for (lwip::Option& option : file.all) {
-        if (option.origin == inspect::not_in_firmware) option.value.reset();
+struct OptionsCommand {
+    explicit OptionsCommand(CLI::App& app) : source(app, true), output(app, "a compile-time rule is broken") {
+        FlagGroup{app}.text("LWIPOPTS", "", source.header.path, "The lwipopts.h to read");
     }
-    check_outputs(options.output, {}, files_behind(file, options.device));
 
-    std::vector<lwip::Problem> problems = lwip::check_rules(file);
-    problems.insert(problems.begin(), file.doubts.begin(), file.doubts.end());
-    const std::string header = options.device.elf.empty() ? file.source : options.device.lwipopts;
-    return publish(options.output, {options_page(file, problems,
-                                                 {.input = header.empty() ? "" : shell_quote(header),
-                                                  .preprocessor_flags = preprocessor_flags(options.device)}),
-                                    [&] { return to_json(file, problems); }, [&] { return to_csv(file); },
-                                    lwip::verdict_on(problems)});
-}
+    [[nodiscard]] int run() const {
+        if (!source.names_lwip())
+            throw Failure("no file was given", "Name your lwipopts.h, or give --elf FILE");
+        lwip::Options file = source.read();
+        for (lwip::Option& option : file.all) {
+            if (option.origin == inspect::not_in_firmware) option.value.reset();
+        }
+        output.check(source.files_behind(file));
+
+        std::vector<lwip::Problem> problems = lwip::check_rules(file);
+        problems.insert(problems.begin(), file.doubts.begin(), file.doubts.end());
+        const std::string header = source.elf.empty() ? file.source : source.header.path;
+        const Rerun rerun{.input = header.empty() ? "" : shell_quote(header),
+                          .preprocessor_flags = source.preprocessor_flags()};
+        return output.publish({options_page(file, problems, rerun), [&] { return to_json(file, problems); },
+                               [&] { return to_csv(file); }, lwip::verdict_on(problems)});
+    }
+
+    LwipFlags source;
+    OutputFlags output;
+};
+
+}  // namespace
+
+Command options_command(CLI::App& app) { return declare<OptionsCommand>(app); }
 
 }  // namespace pbufkit::app

@@ -1,19 +1,41 @@
-#include "cli/publish.hpp"
-#include "report/terminal.hpp"
+#include "render/terminal.hpp"
+#include "traffic_flags.hpp"
 
 namespace pbufkit::app {
+namespace {
 
-int run(const ReplayOptions& options) {
-    Setup setup = make_setup(options.device);
-    setup.settings.validate();
-    const Runner runner = make_runner(options.traffic, setup);
-    if (!options.annotate.empty() && options.traffic.capture.empty()) {
-        throw Failure("--annotate needs a capture to comment on", "With a scenario, use --out or --html");
+struct ReplayCommand {
+    explicit ReplayCommand(CLI::App& app)
+        : traffic(app),
+          device(app, DeviceFlags::Scope::all),
+          output(app, "memory ran out, and 2 if the run cannot tell") {
+        const FlagGroup group{app, "Output"};
+        group.text("--out", "FILE", out, "Save the replies as pcap");
+        group.text("--annotate", "FILE", annotate,
+                   "Save the capture as pcapng, with a comment on each frame");
     }
-    check_outputs(options.output, {options.out, options.annotate}, setup.input_files);
-    Report report = runner(
-        setup.settings, {options.out, options.annotate, keeps_for(options.output), StatusArea().progress()});
-    return publish(options.output, std::move(report), setup);
-}
+
+    int run() {
+        Inputs inputs;
+        Settings settings = device.settings(inputs);
+        settings.validate();
+        const Runner runner = traffic.runner(settings, inputs);
+        if (!annotate.empty() && traffic.capture.path.empty())
+            throw Failure("--annotate needs a capture to comment on", "With a scenario, use --out or --html");
+        output.check(inputs.files, {out, annotate});
+        Report report = runner(settings, {out, annotate, output.keeps(), StatusArea().progress()});
+        return publish_run(output, std::move(report), inputs);
+    }
+
+    TrafficFlags traffic;
+    DeviceFlags device;
+    OutputFlags output;
+    std::string out;
+    std::string annotate;
+};
+
+}  // namespace
+
+Command replay_command(CLI::App& app) { return declare<ReplayCommand>(app); }
 
 }  // namespace pbufkit::app

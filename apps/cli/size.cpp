@@ -1,10 +1,12 @@
-#include "cli/publish.hpp"
-#include "cli/size_counters.hpp"
-#include "report/data.hpp"
-#include "report/terminal.hpp"
+#include "advice/report.hpp"
+#include "inspect/counters.hpp"
+#include "render/terminal.hpp"
+#include "traffic_flags.hpp"
 
 namespace pbufkit::app {
 namespace {
+
+constexpr std::array<std::string_view, 4> timing_flags{"service-time", "link-rate", "rx-ring", "mtu"};
 
 lwip::Writes parse_writes(const std::string& text) {
     if (lower_case(text) == "either") return lwip::Writes::either;
@@ -13,43 +15,86 @@ lwip::Writes parse_writes(const std::string& text) {
     throw Failure("--writes '" + text + "' is unknown", "Choose from copy, no-copy, either");
 }
 
-lwip::Given given_in(const SizeOptions& options) {
-    return {
-        {parse_writes(options.writes), parse("--rx-buffers", options.rx_buffers, Unit::count, 0, UINT16_MAX),
-         parse("--tx-ring", options.tx_ring, Unit::count, 0, UINT16_MAX)},
-        parse("--connections", options.connections, Unit::count, 0, 1'000'000)};
-}
+struct SizeCommand {
+    explicit SizeCommand(CLI::App& app)
+        : capture(app),
+          source(app, true),
+          output(app, "the configuration is too small or suspect, and 2 if the capture cannot tell") {
+        const FlagGroup group{app};
+        group.text("--writes", "KIND", writes,
+                   "copy or no-copy: how the application calls tcp_write [either]");
+        group.text("--rx-buffers", "N", rx_buffers,
+                   "The driver receives into a pool of N buffers of its own");
+        group.text("--tx-ring", "N", tx_ring, "The driver keeps up to N sent frames until it reclaims them");
+        group.text("--connections", "N", connections,
+                   "Allow for this many at once [as many as the capture had]");
+        group.text("--stats", "FILE", statistics,
+                   "The device's own statistics from the same run, as inspect reads them");
+        for (const std::string_view flag : timing_flags)
+            declare_setting({app, "Device"}, *find_numeric_setting(flag), {}, given);
+        declare_addresses(app, given);
+        for (const auto& [option, flag] : lwip::option_flags)
+            FlagGroup{app, "lwipopts.h"}.entry(std::string(flag), "N", given,
+                                               "In place of its " + std::string(option));
+    }
 
-void add_counters(const std::string& path, lwip::Options& options, Setup& setup, lwip::Given& given) {
-    given.counters = read_counters(path, options, setup.warnings);
-    setup.input_files.push_back(path);
-    const lwip::Counter* buffers = given.counters.find(lwip::rx_pool);
-    if (buffers != nullptr && buffers->capacity != 0) given.firmware.rx_buffers = buffers->capacity;
-}
+    int run() {
+        if (!source.names_lwip())
+            throw Failure("size needs the device's options", "Add --lwipopts FILE or --elf FILE");
+        lwip::Options options = source.read(given);
+        Inputs inputs{source.files_behind(options), {}, {.preprocessor_flags = source.preprocessor_flags()}};
+        if (source.names_header()) inputs.rerun.settings["lwipopts"] = source.options_file().path;
+        lwip::Given facts = facts_given(options, inputs);
+        const lwip::Target target(options, facts.firmware);
+        lwip::Device device = device_given();
+        const CaptureInput input =
+            capture.open({Settings{}.port, {{target.window, target.mss}}}, device, inputs);
+        output.check(inputs.files);
+
+        const lwip::Followed followed =
+            lwip::follow(input, device, options, target, output.keeps(), StatusArea().progress());
+        facts.candidates = capture.candidates;
+        lwip::Advice advice = lwip::advise(followed, options, facts);
+        lwip::Report& report = advice.report;
+        prepend(inputs.warnings, report.warnings);
+        for (const lwip::Problem& doubt : options.doubts) report.warnings.push_back(doubt.message);
+        return output.publish({size_page(advice, inputs.rerun), [&] { return to_json(advice, options); },
+                               [&] { return to_csv(report.memory.timeline.value()); }, advice.verdict,
+                               report.error});
+    }
+
+    lwip::Given facts_given(lwip::Options& options, Inputs& inputs) const {
+        lwip::Given facts{
+            {parse_writes(writes), parse("--rx-buffers", rx_buffers, Unit::count, 0, UINT16_MAX),
+             parse("--tx-ring", tx_ring, Unit::count, 0, UINT16_MAX)},
+            parse("--connections", connections, Unit::count, 0, 1'000'000)};
+        if (statistics.empty()) return facts;
+        facts.counters = read_counters(statistics, options, inputs.warnings);
+        inputs.files.push_back(statistics);
+        const lwip::Counter* buffers = facts.counters.find(lwip::rx_pool);
+        if (buffers != nullptr && buffers->capacity != 0) facts.firmware.rx_buffers = buffers->capacity;
+        return facts;
+    }
+
+    [[nodiscard]] lwip::Device device_given() const {
+        Settings settings;
+        for (const auto& [flag, value] : given) settings.set(flag, value);
+        return {settings, settings.device()};
+    }
+
+    CaptureFlags capture;
+    LwipFlags source;
+    OutputFlags output;
+    Flags given;
+    std::string writes = "either";
+    std::string rx_buffers = "0";
+    std::string tx_ring = "0";
+    std::string connections = "0";
+    std::string statistics;
+};
 
 }  // namespace
 
-int run(const SizeOptions& options) {
-    Setup setup = make_setup(options.device);
-    if (!setup.lwip) throw Failure("size needs the device's options", "Add --lwipopts FILE or --elf FILE");
-    lwip::Given given = given_in(options);
-    setup.warnings.clear();  // So far they are about the echo server's limits, which the model does not have.
-    if (!options.statistics.empty()) add_counters(options.statistics, *setup.lwip, setup, given);
-    const lwip::Target target(*setup.lwip, given.firmware);
-    const CaptureInput input = open_capture(options.traffic, Wanted::Lwip{target.window, target.mss}, setup);
-    check_outputs(options.output, {}, setup.input_files);
-
-    const lwip::Followed followed =
-        lwip::follow(input, setup.settings, *setup.lwip, target,
-                     {.keeps = keeps_for(options.output), .progress = StatusArea().progress()});
-    given.candidates = setup.candidates;
-    lwip::Advice advice = lwip::advise(followed, *setup.lwip, given);
-    std::vector<std::string>& warnings = advice.report.warnings;
-    prepend(setup.warnings, warnings);
-    for (const lwip::Problem& doubt : setup.lwip->doubts) warnings.push_back(doubt.message);
-    return publish(options.output,
-                   {size_page(advice, setup.rerun), [&] { return to_json(advice, *setup.lwip); },
-                    [&] { return to_csv(advice.report); }, advice.verdict, advice.report.error});
-}
+Command size_command(CLI::App& app) { return declare<SizeCommand>(app); }
 
 }  // namespace pbufkit::app

@@ -1,10 +1,11 @@
-layer_sources = files(
-  'child_process.cpp',
-  'flow.cpp',
-  'interrupt.cpp',
-  'output_file.cpp',
-  'replaceable.cpp',
-  'temporary_folder.cpp',
-  'text.cpp',
-  'units.cpp',
+sources = files(
+  'src/child_process.cpp',
+  'src/flow.cpp',
+  'src/interrupt.cpp',
+  'src/output_file.cpp',
+  'src/replaceable.cpp',
+  'src/rerun.cpp',
+  'src/temporary_folder.cpp',
+  'src/text.cpp',
+  'src/units.cpp',
 )

@@ -1,7 +1,7 @@
 #include "boards/device.hpp"
 
 #include "pbufkit/netif/buffer_sequence.hpp"
-#include "sim/faulty_wire.hpp"
+#include "rig/faulty_wire.hpp"
 #include "stack/rig.hpp"
 
 namespace pbufkit::test {

@@ -3,7 +3,7 @@
 #include "analysis/heap_layout.hpp"
 #include "analysis/recorder.hpp"
 #include "analysis/running_shares.hpp"
-#include "sim/indexed_heap.hpp"
+#include "rig/indexed_heap.hpp"
 #include "support/memory.hpp"
 
 namespace pbufkit::app {

@@ -1,4 +1,4 @@
-#include "sim/scenario.hpp"
+#include "rig/scenario.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,7 @@
 // The input is one byte that picks the heap, then a script.
-#include "sim/heap_script.hpp"
+#include "rig/heap_script.hpp"
 
 #include "fuzz.hpp"
-#include "report/data.hpp"
-#include "report/pages.hpp"
 
 using namespace pbufkit;
 using namespace pbufkit::app;

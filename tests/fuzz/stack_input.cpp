@@ -1,7 +1,7 @@
 // The input is one byte that picks the settings, then frames: each a pause, a two-byte length and its bytes.
 // Checksums count as right, and initial sequence numbers are 0, so that the fuzzer gets deep into TCP.
 #include "fuzz.hpp"
-#include "sim/rig.hpp"
+#include "rig/rig.hpp"
 
 using namespace pbufkit;
 using namespace pbufkit::app;

@@ -1,8 +1,8 @@
-#include "lwip/advice/advice.hpp"
+#include "advice/advice.hpp"
 
-#include "lwip/advice/caveats.hpp"
-#include "lwip/options/rules.hpp"
-#include "lwip/options/static_ram.hpp"
+#include "advice/caveats.hpp"
+#include "options/rules.hpp"
+#include "options/static_ram.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

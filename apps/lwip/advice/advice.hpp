@@ -2,7 +2,7 @@
 // device failed to do. So only the device's own counters can lower a limit, or call it large enough.
 #pragma once
 
-#include "lwip/advice/sizing.hpp"
+#include "advice/sizing.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,4 +1,4 @@
-#include "lwip/advice/arithmetic.hpp"
+#include "advice/arithmetic.hpp"
 
 #include <fmt/format.h>
 

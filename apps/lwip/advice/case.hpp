@@ -1,8 +1,8 @@
 // Everything that advice rests on, and the figures that several parts of it need.
 #pragma once
 
-#include "lwip/advice/counters.hpp"
-#include "lwip/model/follow.hpp"
+#include "advice/counters.hpp"
+#include "model/follow.hpp"
 
 namespace pbufkit::app::lwip {
 
@@ -59,7 +59,7 @@ struct Case {
         return observed.ports.tcp.size() + observed.ports.udp.size();
     }
 
-    [[nodiscard]] std::size_t ring() const { return followed.report.settings.rx_ring; }
+    [[nodiscard]] std::size_t ring() const { return followed.report.device.rx_ring; }
     [[nodiscard]] std::size_t buffers_per_frame() const { return target.buffers_for(1514); }
     [[nodiscard]] std::size_t window_segments() const;
     [[nodiscard]] std::size_t window_buffers() const {

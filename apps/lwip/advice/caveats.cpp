@@ -1,4 +1,4 @@
-#include "lwip/advice/caveats.hpp"
+#include "advice/caveats.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,12 +9,12 @@ namespace {
 void add_capture_doubts(const Case& facts, std::vector<Doubt>& doubts) {
     const Followed& followed = facts.followed;
     const Report& report = followed.report;
-    const std::string device = report.settings.device_name();
+    const std::string device = report.device.name();
     if (!report.error.empty())
         doubts.push_back(ended_early("after " + plural(report.frames.read, "frame"), report.error));
     if (!followed.names_device) {
-        doubts.push_back({report.settings.has_address() ? "the capture shows no frame from or to " + device
-                                                        : "the capture shows no IP device",
+        doubts.push_back({report.device.has_address() ? "the capture shows no frame from or to " + device
+                                                      : "the capture shows no IP device",
                           "Check --ip and --filter. Frames of another link type do not count"});
     }
     if (!facts.given.candidates.empty()) {
@@ -44,7 +44,7 @@ void add_option_doubts(const Case& facts, std::vector<Doubt>& doubts) {
     }
     if (facts.followed.overran_options) {
         doubts.push_back(
-            {facts.followed.report.settings.device_name() + " went beyond what these options allow",
+            {facts.followed.report.device.name() + " went beyond what these options allow",
              "Check that --ip is the device, that it runs these options, and that the capture has every "
              "ACK"});
     }

@@ -1,7 +1,7 @@
 // What advice takes for granted, and when a capture is no evidence at all.
 #pragma once
 
-#include "lwip/advice/sizing.hpp"
+#include "advice/sizing.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,4 +1,4 @@
-#include "lwip/advice/demand.hpp"
+#include "advice/demand.hpp"
 
 #include <fmt/format.h>
 

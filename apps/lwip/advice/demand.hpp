@@ -1,8 +1,8 @@
 // What the traffic of a capture would take of each limit, had none held it back.
 #pragma once
 
-#include "lwip/advice/arithmetic.hpp"
-#include "lwip/advice/case.hpp"
+#include "advice/arithmetic.hpp"
+#include "advice/case.hpp"
 
 namespace pbufkit::app::lwip {
 

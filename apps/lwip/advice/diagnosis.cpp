@@ -1,8 +1,8 @@
-#include "lwip/advice/diagnosis.hpp"
+#include "advice/diagnosis.hpp"
 
 #include <fmt/format.h>
 
-#include "lwip/options/rules.hpp"
+#include "options/rules.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

@@ -3,7 +3,7 @@
 // clears it.
 #pragma once
 
-#include "lwip/advice/case.hpp"
+#include "advice/case.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,7 +1,7 @@
-#include "lwip/advice/least.hpp"
+#include "advice/least.hpp"
 
-#include "lwip/options/rules.hpp"
-#include "lwip/options/static_ram.hpp"
+#include "options/rules.hpp"
+#include "options/static_ram.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

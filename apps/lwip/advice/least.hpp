@@ -2,8 +2,8 @@
 // `options` would warn, or one connection could not use its buffers.
 #pragma once
 
-#include "lwip/advice/arithmetic.hpp"
-#include "lwip/advice/sizing.hpp"
+#include "advice/arithmetic.hpp"
+#include "advice/sizing.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,5 +1,5 @@
-#include "lwip/advice/least.hpp"
-#include "lwip/options/rules.hpp"
+#include "advice/least.hpp"
+#include "options/rules.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "lwip/advice/sizing.hpp"
+#include "advice/sizing.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

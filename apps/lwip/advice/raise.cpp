@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "lwip/advice/demand.hpp"
-#include "lwip/advice/least.hpp"
+#include "advice/demand.hpp"
+#include "advice/least.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lwip/advice/diagnosis.hpp"
+#include "advice/diagnosis.hpp"
 
 namespace pbufkit::app::lwip {
 

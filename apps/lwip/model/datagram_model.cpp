@@ -1,6 +1,6 @@
-#include "lwip/model/datagram_model.hpp"
+#include "model/datagram_model.hpp"
 
-#include "lwip/model/icmp_types.hpp"
+#include "model/icmp_types.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

@@ -1,8 +1,8 @@
 // Everything but TCP: ARP, ICMP, UDP and fragments.
 #pragma once
 
-#include "lwip/model/reassembly_model.hpp"
-#include "lwip/model/udp_ports.hpp"
+#include "model/reassembly_model.hpp"
+#include "model/udp_ports.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,24 +1,25 @@
-#include "lwip/model/follow.hpp"
+#include "model/follow.hpp"
 
+#include "analysis/frame_tally.hpp"
 #include "capture/frame_cutter.hpp"
-#include "lwip/model/datagram_model.hpp"
-#include "lwip/model/outage_watch.hpp"
-#include "lwip/model/probe_watch.hpp"
-#include "lwip/model/tcp_model.hpp"
+#include "model/datagram_model.hpp"
+#include "model/outage_watch.hpp"
+#include "model/probe_watch.hpp"
+#include "model/tcp_model.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
 
 class Follower {
 public:
-    Follower(const CaptureInput& input, const Settings& settings, const Options& options,
-             const Target& target, const Keeps& keeps)
+    Follower(const CaptureInput& input, const Device& device, const Options& options, const Target& target,
+             const Keeps& keeps)
         : input_(input),
-          settings_(settings),
-          station_(settings.station()),
+          device_(device),
+          station_(device.station()),
           target_(target),
           recorder_(keeps),
-          cutter_(settings.mtu),
+          cutter_(device.mtu),
           script_([this](const Step& step) {
               for (ScriptRunner& runner : runners_) runner.add(step);
           }),
@@ -28,9 +29,9 @@ public:
           outages_(result_.observed, station_, target) {
         for (const Bounds each : {bound::floor, bound::estimate, bound::cautious, bound::ceiling}) {
             // The floor owes nothing to an assumed speed.
-            const DeviceConfig device =
-                each == bound::floor ? DeviceConfig{.rx_ring = settings.rx_ring} : settings.device();
-            runners_.emplace_back(each, options, target, device,
+            detail::DeviceConfig timing = device;
+            if (each == bound::floor) timing = {.rx_ring = device.rx_ring};
+            runners_.emplace_back(each, options, target, timing,
                                   each == bound::estimate ? &recorder_ : nullptr);
         }
     }
@@ -39,7 +40,9 @@ public:
         CaptureSource source(input_, station_, progress);
         keep_first_failure(result_.report.error, [&] {
             for (CaptureSource::Arrival arrival; source.next(arrival);) {
-                if (!count_arrival(tally_, arrival)) add(arrival);
+                tally_.count_read(arrival.wire_length);
+                if (arrival.passes_filter) add(arrival);
+                if (!arrival.passes_filter) tally_.count_unplayable(arrival.is_converted, arrival.link_type);
             }
         });
         tcp_.finish();
@@ -121,14 +124,14 @@ private:
         result_.ceiling = runners_[3].peaks();
         result_.likely_input = runners_[1].input_queue();
         result_.worst_input = runners_[3].input_queue();
-        result_.names_device &= settings_.has_address();
+        result_.names_device &= device_.has_address();
         result_.older_connections = tcp_.older_than_capture();
         result_.overran_options |= tcp_.overran_options() || (sent_tcp_ && !target_.has_tcp);
         result_.shows_sending = received_tcp_ ? sent_tcp_ : tally_.counts().sent != 0;
         result_.largest_reassembled = datagrams_.largest_reassembled();
         Report& report = result_.report;
         report.source = input_.file->name();
-        report.settings = settings_;
+        report.device = device_;
         report.frames = tally_.counts();
         report.warnings = tally_.warnings();
         report.doubts = tally_.doubts();
@@ -144,7 +147,7 @@ private:
     }
 
     const CaptureInput& input_;
-    const Settings& settings_;
+    const Device& device_;
     Station station_;
     const Target& target_;
     Followed result_;
@@ -163,9 +166,9 @@ private:
 
 }  // namespace
 
-Followed follow(const CaptureInput& input, const Settings& settings, const Options& options,
-                const Target& target, const RunOutputs& outputs) {
-    return Follower(input, settings, options, target, outputs.keeps).run(outputs.progress);
+Followed follow(const CaptureInput& input, const Device& device, const Options& options, const Target& target,
+                const Keeps& keeps, const Progress& progress) {
+    return Follower(input, device, options, target, keeps).run(progress);
 }
 
 }  // namespace pbufkit::app::lwip

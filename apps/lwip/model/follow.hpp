@@ -1,10 +1,17 @@
 #pragma once
 
-#include "lwip/model/observed.hpp"
-#include "lwip/model/script_runner.hpp"
-#include "sim/replay.hpp"
+#include "capture/capture_source.hpp"
+#include "model/observed.hpp"
+#include "model/script_runner.hpp"
 
 namespace pbufkit::app::lwip {
+
+/// The device that a capture is taken to be of.
+struct Device : DeviceAddresses, detail::DeviceConfig {};
+
+struct Report : Findings {
+    Device device;
+};
 
 /// What lwIP held during a capture.
 struct Followed {
@@ -26,7 +33,7 @@ struct Followed {
 };
 
 /// Follows the capture in both directions and makes the allocations that lwIP made. It reads only headers.
-Followed follow(const CaptureInput& input, const Settings& settings, const Options& options,
-                const Target& target, const RunOutputs& outputs);
+Followed follow(const CaptureInput& input, const Device& device, const Options& options, const Target& target,
+                const Keeps& keeps, const Progress& progress);
 
 }  // namespace pbufkit::app::lwip

@@ -1,6 +1,6 @@
-#include "lwip/model/model_memory.hpp"
+#include "model/model_memory.hpp"
 
-#include "lwip/options/static_ram.hpp"
+#include "options/static_ram.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -4,8 +4,8 @@
 
 #include "analysis/heap_layout.hpp"
 #include "analysis/recorder.hpp"
-#include "lwip/model/script.hpp"
-#include "lwip/model/target.hpp"
+#include "model/script.hpp"
+#include "model/target.hpp"
 #include "support/flow_cache.hpp"
 
 namespace pbufkit::app::lwip {

@@ -1,4 +1,4 @@
-#include "lwip/model/observed.hpp"
+#include "model/observed.hpp"
 
 #include <fmt/format.h>
 

@@ -5,7 +5,7 @@
 #include <deque>
 #include <map>
 
-#include "lwip/options/applications.hpp"
+#include "options/applications.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,6 +1,6 @@
-#include "lwip/model/outage_watch.hpp"
+#include "model/outage_watch.hpp"
 
-#include "lwip/model/icmp_types.hpp"
+#include "model/icmp_types.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "capture/station.hpp"
-#include "lwip/model/observed.hpp"
-#include "lwip/model/target.hpp"
+#include "model/observed.hpp"
+#include "model/target.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,6 +1,6 @@
-#include "lwip/model/probe_watch.hpp"
+#include "model/probe_watch.hpp"
 
-#include "lwip/model/icmp_types.hpp"
+#include "model/icmp_types.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

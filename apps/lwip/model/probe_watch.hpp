@@ -3,7 +3,7 @@
 #include <map>
 
 #include "capture/station.hpp"
-#include "lwip/model/observed.hpp"
+#include "model/observed.hpp"
 
 namespace pbufkit::app::lwip {
 

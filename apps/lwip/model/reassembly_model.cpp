@@ -1,4 +1,4 @@
-#include "lwip/model/reassembly_model.hpp"
+#include "model/reassembly_model.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "lwip/model/script.hpp"
-#include "lwip/model/target.hpp"
+#include "model/script.hpp"
+#include "model/target.hpp"
 
 namespace pbufkit::app::lwip {
 

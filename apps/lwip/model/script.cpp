@@ -1,4 +1,4 @@
-#include "lwip/model/script.hpp"
+#include "model/script.hpp"
 
 #include "pbufkit/detail/align.hpp"
 #include "support/interrupt.hpp"

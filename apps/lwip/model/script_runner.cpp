@@ -1,4 +1,4 @@
-#include "lwip/model/script_runner.hpp"
+#include "model/script_runner.hpp"
 
 #include "support/interrupt.hpp"
 
@@ -11,7 +11,7 @@ constexpr std::size_t longest_queue = 100'000;
 }  // namespace
 
 ScriptRunner::ScriptRunner(Bounds one_bound, const Options& options, const Target& target,
-                           const DeviceConfig& device, Recorder* recorder)
+                           const detail::DeviceConfig& device, Recorder* recorder)
     : bound_(one_bound),
       timing_(device),
       incoming_wire_(device),

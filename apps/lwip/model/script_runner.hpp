@@ -1,6 +1,7 @@
 #pragma once
 
-#include "lwip/model/model_memory.hpp"
+#include "model/model_memory.hpp"
+#include "pbufkit/netif/detail/device_timing.hpp"
 
 namespace pbufkit::app::lwip {
 
@@ -15,8 +16,8 @@ struct InputQueue {
 /// buffers when it arrives and is handled in its turn, and a reply keeps its memory until it has left.
 class ScriptRunner {
 public:
-    ScriptRunner(Bounds one_bound, const Options& options, const Target& target, const DeviceConfig& device,
-                 Recorder* recorder);
+    ScriptRunner(Bounds one_bound, const Options& options, const Target& target,
+                 const detail::DeviceConfig& device, Recorder* recorder);
 
     void add(const Step& step);
     /// Handles the frames that still wait. Ctrl-C ends that with a `Failure`.

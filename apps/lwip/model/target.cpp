@@ -1,6 +1,6 @@
-#include "lwip/model/target.hpp"
+#include "model/target.hpp"
 
-#include "lwip/options/rules.hpp"
+#include "options/rules.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

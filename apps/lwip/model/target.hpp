@@ -1,6 +1,7 @@
 #pragma once
 
-#include "lwip/options/options.hpp"
+#include "options/options.hpp"
+#include "pbufkit/netif/frame.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,4 +1,4 @@
-#include "lwip/model/tcp_connection_model.hpp"
+#include "model/tcp_connection_model.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "lwip/model/tcp_receive_model.hpp"
-#include "lwip/model/tcp_send_model.hpp"
-#include "lwip/model/tcp_watch.hpp"
+#include "model/tcp_receive_model.hpp"
+#include "model/tcp_send_model.hpp"
+#include "model/tcp_watch.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,9 +1,9 @@
 // What both halves of a modelled connection know. Stream positions count from the first data byte.
 #pragma once
 
-#include "lwip/model/observed.hpp"
-#include "lwip/model/script.hpp"
-#include "lwip/model/target.hpp"
+#include "model/observed.hpp"
+#include "model/script.hpp"
+#include "model/target.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,4 +1,4 @@
-#include "lwip/model/tcp_model.hpp"
+#include "model/tcp_model.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

@@ -3,7 +3,7 @@
 #include <queue>
 #include <unordered_map>
 
-#include "lwip/model/tcp_connection_model.hpp"
+#include "model/tcp_connection_model.hpp"
 #include "support/flow_cache.hpp"
 
 namespace pbufkit::app::lwip {

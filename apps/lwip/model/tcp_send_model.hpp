@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lwip/model/tcp_history.hpp"
+#include "model/tcp_history.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,4 +1,4 @@
-#include "lwip/model/tcp_watch.hpp"
+#include "model/tcp_watch.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

@@ -1,4 +1,4 @@
-#include "lwip/model/udp_ports.hpp"
+#include "model/udp_ports.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "lwip/model/observed.hpp"
-#include "lwip/model/script.hpp"
-#include "lwip/model/target.hpp"
+#include "model/observed.hpp"
+#include "model/script.hpp"
+#include "model/target.hpp"
 
 namespace pbufkit::app::lwip {
 

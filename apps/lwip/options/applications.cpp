@@ -1,4 +1,4 @@
-#include "lwip/options/applications.hpp"
+#include "options/applications.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // What lwIP's own applications and clients take, beyond the packets that a capture shows.
 #pragma once
 
-#include "lwip/options/options.hpp"
+#include "options/options.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,4 +1,4 @@
-#include "lwip/options/compile_commands.hpp"
+#include "options/compile_commands.hpp"
 
 #include <filesystem>
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
 // The checks in init.c, from lwIP 1.4.0 to 2.2.1, that depend on lwipopts.h.
-#include "lwip/options/rule.hpp"
+#include "options/rule.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

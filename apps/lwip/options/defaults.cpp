@@ -1,4 +1,4 @@
-#include "lwip/options/defaults.hpp"
+#include "options/defaults.hpp"
 
 #include <fmt/format.h>
 

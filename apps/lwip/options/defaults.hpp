@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "lwip/options/release.hpp"
+#include "options/release.hpp"
 
 namespace pbufkit::app::lwip {
 

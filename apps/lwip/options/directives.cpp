@@ -1,4 +1,4 @@
-#include "lwip/options/directives.hpp"
+#include "options/directives.hpp"
 
 #include <algorithm>
 #include <vector>

@@ -1,15 +1,12 @@
-#include "lwip/options/options.hpp"
+#include "options/options.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "lwip/options/defaults.hpp"
+#include "options/defaults.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
-
-constexpr std::uint64_t unlimited_heap = std::uint64_t{16} << 20U;
-constexpr std::uint64_t unlimited_pool = 1024;
 
 /// A name and everything that its definition uses or is conditional on, however indirectly.
 Names closure_of(std::string_view name, const Preprocessed& file) {
@@ -229,34 +226,6 @@ Options read_options(const OptionsFile& file) {
                          "lwIP's defaults. Is it the right file? Names and directives are case-sensitive."});
     }
     return options;
-}
-
-std::vector<std::string> apply_options(const Options& options, Settings& settings) {
-    std::vector<std::string> warnings;
-    for (const Problem& doubt : options.doubts) warnings.push_back(doubt.message);
-    settings.policy = Policy::greedy;
-    for (const auto& [option, flag] : option_flags) {
-        const NumericSetting& setting = *find_numeric_setting(flag);
-        const bool is_pool_count = option == "PBUF_POOL_SIZE" || option.starts_with("MEMP_NUM_TCP");
-        const bool is_unlimited =
-            option == "MEM_SIZE" ? !options.has_own_heap() : is_pool_count && !options.has_own_pools();
-        if (is_unlimited && options[option].origin != "--" + std::string(flag)) {
-            settings.*setting.member = is_pool_count ? unlimited_pool : unlimited_heap;
-            warnings.push_back(fmt::format("{} limits nothing with these options. Using --{} {}.", option,
-                                           flag, settings.*setting.member));
-            continue;
-        }
-        const std::uint64_t value = options.require(option);
-        settings.*setting.member = std::clamp(value, setting.least, setting.most);
-        if (settings.*setting.member != value) {
-            warnings.push_back(fmt::format("{} is {}, but --{} can only be {}.", option, value, flag,
-                                           settings.*setting.member));
-        }
-    }
-    if (!options.has_own_heap()) settings.heap = HeapKind::libc;
-    settings.ipv6 = options.is_on("LWIP_IPV6");
-    if (!options.is_on("IP_REASSEMBLY")) settings.reassembly_datagrams = 0;
-    return warnings;
 }
 
 }  // namespace pbufkit::app::lwip

@@ -1,8 +1,8 @@
 // The effective values of an lwipopts.h.
 #pragma once
 
-#include "lwip/options/preprocessor.hpp"
-#include "sim/settings.hpp"
+#include "options/preprocessor.hpp"
+#include "support/units.hpp"
 
 namespace pbufkit::app::lwip {
 
@@ -87,8 +87,5 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 11> o
     {"MEMP_NUM_REASSDATA", "reassembly-datagrams"},
     {"IP_REASS_MAX_PBUFS", "reassembly-buffers"},
 }};
-
-/// Makes `settings` as like that lwIP as they can be. Gives warnings where they differ, or rest on doubt.
-std::vector<std::string> apply_options(const Options& options, Settings& settings);
 
 }  // namespace pbufkit::app::lwip

@@ -1,4 +1,4 @@
-#include "lwip/options/preprocessor.hpp"
+#include "options/preprocessor.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <iomanip>
 #include <sstream>
 
-#include "lwip/options/defaults.hpp"
-#include "lwip/options/sandbox.hpp"
+#include "options/defaults.hpp"
+#include "options/sandbox.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 

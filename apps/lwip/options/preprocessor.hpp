@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "lwip/options/directives.hpp"
-#include "lwip/options/release.hpp"
-#include "lwip/options/run_preprocessor.hpp"
+#include "options/directives.hpp"
+#include "options/release.hpp"
+#include "options/run_preprocessor.hpp"
 
 namespace pbufkit::app::lwip {
 

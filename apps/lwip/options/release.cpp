@@ -1,11 +1,11 @@
-#include "lwip/options/release.hpp"
+#include "options/release.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <filesystem>
 
-#include "lwip/options/preprocessor.hpp"
+#include "options/preprocessor.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "lwip/options/options.hpp"
+#include "options/options.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,11 +1,11 @@
-#include "lwip/options/rules.hpp"
+#include "options/rules.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <functional>
 
-#include "lwip/options/rule.hpp"
+#include "options/rule.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

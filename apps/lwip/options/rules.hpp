@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/verdict.hpp"
-#include "lwip/options/options.hpp"
+#include "options/options.hpp"
 
 namespace pbufkit::app::lwip {
 

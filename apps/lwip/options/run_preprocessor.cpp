@@ -1,4 +1,6 @@
-#include "lwip/options/run_preprocessor.hpp"
+#include "options/run_preprocessor.hpp"
+
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <system_error>
@@ -11,8 +13,8 @@ namespace pbufkit::app::lwip {
 namespace {
 
 constexpr std::chrono::seconds time_limit{5};
-constexpr ChildProcess::Limits size_limits{.memory = std::size_t{1} << 30U,
-                                           .file_size = std::size_t{32} << 20U};
+constexpr std::size_t most_memory = std::size_t{1} << 30U;
+constexpr std::size_t most_output = std::size_t{32} << 20U;
 
 std::string contents_of(const detail::Descriptor& file) {
     std::string text(static_cast<std::size_t>(lseek(file.get(), 0, SEEK_END)), '\0');
@@ -24,7 +26,10 @@ std::string contents_of(const detail::Descriptor& file) {
 /// It exits with 1 after an error in the source, and otherwise fails only at a limit.
 bool runs_to_its_end(const std::vector<std::string>& command, int out, int errors) {
     try {
-        ChildProcess cpp(command, {out, errors, size_limits});
+        // Its messages are parsed, so they must be in English.
+        ChildProcess cpp(
+            command,
+            {out, errors, {{"LC_ALL", "C"}}, {{RLIMIT_AS, most_memory}, {RLIMIT_FSIZE, most_output}}, true});
         return cpp.wait_for(time_limit) && cpp.stop() <= 1;
     } catch (const std::system_error&) {
         throw Failure("cannot run the C preprocessor", "Install it: the package is named cpp or gcc");

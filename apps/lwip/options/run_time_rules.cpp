@@ -1,9 +1,10 @@
 // What lwIP compiles, and then fails on. Each table has the gravest first.
 #include <fmt/format.h>
 
-#include "lwip/options/applications.hpp"
-#include "lwip/options/rule.hpp"
-#include "lwip/options/rules.hpp"
+#include "options/applications.hpp"
+#include "options/rule.hpp"
+#include "pbufkit/detail/align.hpp"
+#include "options/rules.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {

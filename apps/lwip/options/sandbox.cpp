@@ -1,4 +1,4 @@
-#include "lwip/options/sandbox.hpp"
+#include "options/sandbox.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lwip/options/preprocessor.hpp"
+#include "options/preprocessor.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace pbufkit::app::lwip {

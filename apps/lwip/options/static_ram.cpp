@@ -1,4 +1,4 @@
-#include "lwip/options/static_ram.hpp"
+#include "options/static_ram.hpp"
 
 #include "pbufkit/mem/first_fit_heap.hpp"
 

@@ -1,7 +1,7 @@
 // What lwIP's heap and pools take on a Cortex-M, with arm-none-eabi-gcc's short enums.
 #pragma once
 
-#include "lwip/options/options.hpp"
+#include "options/options.hpp"
 
 namespace pbufkit::app::lwip {
 

@@ -1,0 +1,122 @@
+// What was found, whatever the evidence was. Text, JSON, CSV and HTML only render these values.
+#pragma once
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/history.hpp"
+#include "analysis/snapshot.hpp"
+#include "analysis/timeline.hpp"
+#include "analysis/verdict.hpp"
+#include "pbufkit/mem/heap.hpp"
+#include "support/units.hpp"
+
+namespace pbufkit::app {
+
+struct Usage {
+    std::uint64_t failures = 0;
+    Snapshot peak;
+    Time throttled{};  ///< How long it held some connection below its configured window or send buffer.
+};
+
+struct FirstFailure {
+    Shortage cause = Shortage::exhausted;
+    Snapshot snapshot;
+};
+
+/// Where a heap's blocks can lie. A `BlockId` has the offset that follows the block's header.
+struct HeapGeometry {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::size_t header = 0;
+    bool is_first_fit = true;
+};
+
+struct MemoryReport {
+    std::array<Usage, detail::resource_count> usage{};
+    HeapStats heap;
+    std::optional<FirstFailure> first_failure;
+    std::optional<Timeline> timeline;
+    std::shared_ptr<const History> history;
+    std::optional<HeapGeometry> geometry;  ///< With a history, unless the heap has no addresses of its own.
+    std::uint64_t allocations = 0;         ///< That were asked for.
+    std::size_t leaked = 0;                ///< Blocks.
+    std::string leak_report;
+
+    [[nodiscard]] const Usage& of(Resource resource) const {
+        return usage[static_cast<std::size_t>(resource)];
+    }
+    [[nodiscard]] std::uint64_t failures() const {
+        std::uint64_t total = 0;
+        for (const Usage& each : usage) total += each.failures;
+        return total;
+    }
+};
+
+using Counts = std::map<std::string, std::uint64_t>;
+
+/// `read` is `handled` plus all that were skipped or dropped.
+struct FrameCounts {
+    std::uint64_t read = 0;
+    std::uint64_t wire_bytes = 0;
+    std::uint64_t handled = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t unfinished_checksums = 0;
+    std::uint64_t cut_into_segments = 0;
+    std::uint64_t for_device = 0;           ///< Sent to its own IP address, and taken in by its stack.
+    std::uint64_t for_device_rejected = 0;  ///< Sent there, but damaged, too long, or for other hardware.
+    std::uint64_t missed = 0;               ///< The kernel dropped these before they could be read.
+    Counts skipped;
+    Counts dropped;
+    Counts evicted;
+};
+
+/// A second or more in which every frame that came found the pool empty.
+struct Jam {
+    Time duration{};
+    bool recovered = false;
+    Snapshot snapshot;  ///< Dated at its start, with the holders that were still there a second later.
+};
+
+/// What a scenario's clients saw.
+struct Traffic {
+    std::uint64_t offered_bytes = 0;
+    std::uint64_t echoed_bytes = 0;
+    std::uint64_t wrong_bytes = 0;
+    std::uint64_t broken_connections = 0;
+    std::uint64_t probes = 0;
+    std::uint64_t probes_answered = 0;
+    std::uint64_t lost_on_wire = 0;  ///< Frames, in either direction.
+    bool answers_at_end = false;
+    Time elapsed{};
+
+    /// Bit/s.
+    [[nodiscard]] double goodput() const {
+        return elapsed == Time{} ? 0 : 8 * static_cast<double>(echoed_bytes) / seconds(elapsed);
+    }
+};
+
+struct Findings {
+    std::string source;
+    FrameCounts frames;
+    MemoryReport memory;
+    std::uint64_t lost = 0;    ///< Received frames that were dropped or evicted for want of memory.
+    std::uint64_t unsent = 0;  ///< Replies that never left, for the same reason.
+    Time duration{};
+    std::vector<Jam> jams;  ///< In order. Of very many, the first and the longest.
+    std::uint64_t jam_count = 0;
+    std::optional<Traffic> traffic;
+    std::vector<std::string> warnings;
+    std::string error;                ///< Why the run ended early, if it did.
+    std::vector<Doubt> doubts;        ///< Those that only the source of the frames can know of.
+    std::string how_to_reach_device;  ///< The remedy if no frame did.
+
+    /// Null if there was none.
+    [[nodiscard]] const Jam* longest_jam() const {
+        const auto longest = std::max_element(
+            jams.begin(), jams.end(), [](const Jam& a, const Jam& b) { return a.duration < b.duration; });
+        return longest == jams.end() ? nullptr : &*longest;
+    }
+};
+
+}  // namespace pbufkit::app

@@ -1,0 +1,52 @@
+#include "analysis/json.hpp"
+
+#include "support/flow.hpp"
+
+namespace pbufkit::app {
+
+Json json_of(const Snapshot& snapshot) {
+    Json json{{"frame", snapshot.frame},
+              {"time", seconds(snapshot.time)},
+              {"resource", name(snapshot.resource)},
+              {"used", snapshot.used}};
+    json["holders"] = json["ages"] = Json::object();
+    json["flows"] = Json::array();
+    for (const HolderShare& share : snapshot.holders) {
+        json["holders"][name(share.holder)] = share.amount;
+        json["ages"][name(share.holder)] = seconds(share.oldest);
+        for (const FlowShare& each : share.flows) {
+            json["flows"].push_back(
+                {{"holder", name(share.holder)}, {"flow", describe(each.flow)}, {"amount", each.amount}});
+        }
+    }
+    if (snapshot.resource == Resource::heap) json["largest_hole"] = snapshot.largest_hole;
+    return json;
+}
+
+Json json_of(const FrameCounts& frames) {
+    return {{"read", frames.read},
+            {"wire_bytes", frames.wire_bytes},
+            {"handled", frames.handled},
+            {"sent", frames.sent},
+            {"dropped_by_kernel", frames.missed},
+            {"skipped", frames.skipped},
+            {"dropped", frames.dropped},
+            {"evicted", frames.evicted},
+            {"unfinished_checksums", frames.unfinished_checksums},
+            {"cut_into_segments", frames.cut_into_segments}};
+}
+
+Json json_of(const std::optional<FirstFailure>& failure) {
+    if (!failure) return {};
+    Json json = json_of(failure->snapshot);
+    json["cause"] = name(failure->cause);
+    return json;
+}
+
+void add_verdict(Json& document, const RunVerdict& verdict) {
+    document["verdict"] = name(verdict.kind);
+    document["verdict_reason"] =
+        verdict.is_unknown() ? Json(verdict.doubt.reason + ". " + verdict.doubt.remedy + ".") : Json();
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,62 @@
+#include "analysis/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/findings.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+void add_client_doubts(const Traffic& traffic, std::vector<Doubt>& doubts) {
+    if (traffic.wrong_bytes != 0) {
+        doubts.push_back({"the clients got " + plural(traffic.wrong_bytes, "wrong byte"),
+                          "That is a fault in pbufkit. Please report the command"});
+    }
+    if (traffic.broken_connections != 0) {
+        doubts.push_back({plural(traffic.broken_connections, "connection") + " broke before the end",
+                          "Lower --loss, --delay or --app-delay, so that the clients can finish"});
+    }
+}
+
+/// ARP and broadcasts reach every station, so they do not show that this one was tried.
+void add_reach_doubts(const Findings& findings, std::vector<Doubt>& doubts) {
+    const FrameCounts& frames = findings.frames;
+    if (frames.for_device != 0 && frames.for_device >= frames.for_device_rejected) return;
+    const std::string reason =
+        frames.for_device_rejected == 0
+            ? fmt::format("no frame addressed to the device reached it, of {} read", frames.read)
+            : fmt::format("{} of the {} addressed to the device did not get past its first checks",
+                          frames.for_device_rejected,
+                          plural(frames.for_device + frames.for_device_rejected, "frame"));
+    doubts.push_back({reason, findings.how_to_reach_device});
+}
+
+}  // namespace
+
+RunVerdict decide(bool ran_out, const std::vector<Doubt>& doubts, bool shows_trouble) {
+    if (ran_out) return {RunVerdict::Kind::short_of_memory};
+    if (shows_trouble) return {RunVerdict::Kind::suspect};
+    return doubts.empty() ? RunVerdict{} : RunVerdict{RunVerdict::Kind::unknown, doubts.front()};
+}
+
+Doubt ended_early(const std::string& where, const std::string& error) {
+    const std::string_view message = std::string_view(error).substr(0, error.find_last_not_of('.') + 1);
+    return {"the run ended early, " + where, fmt::format("The cause: {}", message)};
+}
+
+RunVerdict verdict_on(const Findings& findings) {
+    std::vector<Doubt> doubts;
+    if (!findings.error.empty()) {
+        doubts.push_back(ended_early("after " + plural(findings.frames.read, "frame"), findings.error));
+    }
+    doubts.insert(doubts.end(), findings.doubts.begin(), findings.doubts.end());
+    add_reach_doubts(findings, doubts);
+    if (findings.traffic) add_client_doubts(*findings.traffic, doubts);
+    if (findings.memory.leaked != 0) {
+        doubts.push_back({plural(findings.memory.leaked, "block") + " leaked",
+                          "That is a fault in pbufkit. Please report the command"});
+    }
+    return decide(findings.memory.first_failure.has_value(), doubts);
+}
+
+}  // namespace pbufkit::app

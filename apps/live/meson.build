@@ -1,3 +1,0 @@
-layer_sources = files(
-  'live_server.cpp',
-)

@@ -1,0 +1,169 @@
+// The page of a console, and the parts on counters that the page of a RAM image has too.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/sections.hpp"
+#include "inspect/pool_names.hpp"
+#include "inspect/report.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+using inspect::Inspection;
+
+constexpr std::size_t most_names = 4;
+
+std::string options_of(const std::vector<inspect::Shortage>& shortages) {
+    std::vector<std::string> names;
+    std::transform(shortages.begin(), shortages.end(), std::back_inserter(names),
+                   std::mem_fn(&inspect::Shortage::option));
+    return first_few(names);
+}
+
+std::string line_on(const inspect::Shortage& shortage) {
+    const std::string line = fmt::format(
+        "{}{}: {}.", shortage.option, shortage.configured ? fmt::format(" is {}", *shortage.configured) : "",
+        shortage.evidence);
+    if (shortage.is_from_leak) return line + " It leaks, so a larger size would only put that off.";
+    return shortage.other_cause.empty() ? line : line + " " + shortage.other_cause;
+}
+
+std::string trouble_on_console(const Inspection& inspection) {
+    if (!inspection.leaks.empty()) return inspection.leaks.front().pool + " seems to leak.";
+    if (std::any_of(inspection.ran_out.begin(), inspection.ran_out.end(),
+                    std::mem_fn(&inspect::Shortage::may_be_leak)))
+        return "A leak or a jam keeps it taken.";
+    return inspection.corruption.empty() ? "" : "Memory is corrupt.";
+}
+
+Section rising_use_section(const Inspection& inspection) {
+    Section section{.title = "Leaks"};
+    for (const inspect::Leak& leak : inspection.leaks)
+        section.lines.push_back(fmt::format("{}: {}. {}", leak.pool, leak.what, leak.hint));
+    return section;
+}
+
+/// Only a pool that was seen to come back down is known to be merely too small.
+bool could_hide_leak(const Inspection& inspection, const inspect::Shortage& shortage) {
+    if (shortage.is_from_leak || !shortage.other_cause.empty() || !inspect::sizes_memory(shortage.option))
+        return false;
+    return std::none_of(inspection.usage.begin(), inspection.usage.end(), [&](const inspect::Usage& each) {
+        const bool came_down =
+            each.pool == inspect::heap_name ? each.used <= each.peak.value_or(0) / 2 : !each.is_full();
+        return inspect::option_for(each.pool) == shortage.option && each.used && came_down;
+    });
+}
+
+void warn_of_leaks(const Inspection& inspection, Page& page) {
+    std::vector<inspect::Shortage> open;
+    std::copy_if(inspection.ran_out.begin(), inspection.ran_out.end(), std::back_inserter(open),
+                 [&](const inspect::Shortage& each) { return could_hide_leak(inspection, each); });
+    if (open.empty()) return;
+    page.explanation.push_back(
+        fmt::format("This console cannot tell whether {} is too small, or taken by a leak, such as sockets "
+                    "that are never closed or pbufs "
+                    "that are never freed. Print stats_display() while the device is idle: if the use stays "
+                    "up, no size helps.",
+                    options_of(open)));
+}
+
+Page console_page(const Inspection& inspection) {
+    Page page = opening_of(inspection, trouble_on_console(inspection),
+                           "Memory never ran out, as far as these statistics go.");
+    warn_of_leaks(inspection, page);
+    page.sections = {{.title = "Corruption", .lines = inspection.corruption},
+                     rising_use_section(inspection),
+                     advice_section(inspection),
+                     {.title = "What this console does not show", .lines = inspection.not_covered},
+                     usage_section(inspection)};
+    drop_empty_sections(page);
+    if (page.mood != RunVerdict::Kind::enough)
+        page.next_command = "pbufkit inspect FIRMWARE.elf --gdb localhost:3333";
+    return page;
+}
+
+}  // namespace
+
+std::string first_few(const std::vector<std::string>& names) {
+    const auto shown = std::span(names).first(std::min(names.size(), most_names));
+    return fmt::format(
+        "{}{}", fmt::join(shown, ", "),
+        names.size() > most_names ? fmt::format(" and {} more", names.size() - most_names) : "");
+}
+
+Page opening_of(const Inspection& inspection, const std::string& trouble, const std::string& all_clear) {
+    const RunVerdict verdict = verdict_on(inspection);
+    Page page{
+        .title = "pbufkit: " + inspection.source, .mood = verdict.kind, .warnings = inspection.warnings};
+    if (verdict.is_unknown()) {
+        add_doubt(verdict.doubt, page);
+    } else if (verdict.is_short()) {
+        page.headline = fmt::format("Memory ran out: {}.{}", options_of(inspection.ran_out),
+                                    trouble.empty() ? "" : " " + trouble);
+    } else if (!verdict.is_enough()) {
+        page.headline =
+            "Suspect: " +
+            (trouble.empty() ? options_of(inspection.near_limit) + " may be too small." : trouble);
+    } else {
+        page.headline = all_clear;
+    }
+    for (const auto* list : {&inspection.ran_out, &inspection.near_limit}) {
+        for (const inspect::Shortage& shortage : *list) page.explanation.push_back(line_on(shortage));
+    }
+    return page;
+}
+
+Section advice_section(const Inspection& inspection) {
+    Section section{.title = "What to write", .is_for_pasting = true};
+    for (const inspect::Shortage& shortage : inspection.ran_out) {
+        const std::optional<std::uint64_t> size = next_size(shortage);
+        if (shortage.is_from_leak || !shortage.other_cause.empty()) continue;
+        if (!size) {
+            section.lines.push_back(
+                fmt::format("Raise {}. {}", shortage.option,
+                            shortage.why_unsized.empty()
+                                ? "With --lwipopts FILE, or statistics that show it, this gives a number."
+                                : shortage.why_unsized));
+        } else if (shortage.option == "RX_POOL" || !inspect::is_option(shortage.option)) {
+            section.lines.push_back(
+                fmt::format("{} is declared with LWIP_MEMPOOL_DECLARE. Give it {} elements there.",
+                            shortage.option, *size));
+        } else {
+            section.verbatim.push_back(define_line(shortage.option, *size));
+        }
+    }
+    if (!section.verbatim.empty()) {
+        section.lines.emplace_back(
+            "Each line doubles a limit. A peak at the limit is not the demand, which the device cannot "
+            "count. Run again, "
+            "and keep a quarter above the new peak.");
+    }
+    return section;
+}
+
+Section usage_section(const Inspection& inspection) {
+    const auto known = [](std::optional<std::uint64_t> number) {
+        return number ? std::to_string(*number) : "?";
+    };
+    Section section{.title = "The heap and the pools",
+                    .table = {{"", "capacity", "used", "peak", "failures", "option"}, "lrrrrl"}};
+    for (const inspect::Usage& usage : inspection.usage) {
+        const std::string option = inspect::option_for(usage.pool);
+        section.table.add({usage.pool, known(usage.capacity), known(usage.used), known(usage.peak),
+                           known(usage.failures), inspect::is_option(option) ? option : ""},
+                          usage.has_failed());
+    }
+    return section;
+}
+
+void drop_empty_sections(Page& page) {
+    std::erase_if(page.sections, [](const Section& each) {
+        return each.lines.empty() && each.table.rows.empty() && each.verbatim.empty();
+    });
+}
+
+Page inspect_page(const Inspection& inspection) {
+    return inspection.blocks ? image_page(inspection, *inspection.blocks) : console_page(inspection);
+}
+
+}  // namespace pbufkit::app

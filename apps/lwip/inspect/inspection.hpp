@@ -1,0 +1,96 @@
+// What a device's own evidence shows: its console, or its memory.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "analysis/sections.hpp"
+#include "analysis/verdict.hpp"
+
+namespace pbufkit::app::inspect {
+
+using Address = std::uint32_t;
+
+/// The heap's name where pools are named.
+inline constexpr std::string_view heap_name = "HEAP";
+
+/// Of the heap in bytes, or of a pool in elements. Each is absent if the evidence does not show it.
+struct Usage {
+    std::string pool;  ///< As in lwIP's `MEMP_` constants.
+    std::optional<std::uint64_t> capacity{};
+    std::optional<std::uint64_t> used{};
+    std::optional<std::uint64_t> peak{};
+    std::optional<std::uint64_t> failures{};
+
+    [[nodiscard]] bool is_full() const { return used && used == capacity && used != 0U; }
+    [[nodiscard]] bool has_failed() const { return failures.value_or(0) != 0; }
+};
+
+/// A limit that ran out, or may have.
+struct Shortage {
+    std::string option;
+    std::string evidence;  ///< A clause.
+    std::optional<std::uint64_t> configured{};
+    bool is_from_leak = false;
+    bool may_be_leak = false;   ///< The evidence cannot tell a small limit from a leak.
+    std::string other_cause{};  ///< Sentences on why a larger size is no cure, if the cause is no leak.
+    std::string why_unsized{};  ///< A sentence on why the options that were given do not show `configured`.
+};
+
+struct HeldBlock {
+    Address address = 0;
+    std::uint32_t size = 0;
+    std::string pool;
+    Holder holder = Holder::unknown;
+    std::string pointed_to_by{};
+    Flow flow{};
+    bool is_proven = false;  ///< By the structures of lwIP or the RTOS. A mere pointer may be stale.
+};
+
+/// Lost blocks of one kind.
+struct Leak {
+    std::string pool;
+    std::string what;        ///< Such as "UDP to port 9", or how the use rose on a console.
+    std::size_t blocks = 0;  ///< 0 on a console, which does not show them.
+    Address example = 0;
+    std::string callback{};  ///< The function that lwIP gives such packets to.
+    std::string hint{};      ///< A sentence on where to look.
+};
+
+struct Inspection {
+    std::string source;
+    std::vector<Usage> usage{};  ///< The heap first, if it is shown.
+    std::vector<Shortage> ran_out{};
+    std::vector<Shortage> near_limit{};  ///< Signs of trouble that fall short of proof.
+    std::vector<Leak> leaks{};
+    std::vector<std::string> corruption{};  ///< Sentences.
+    std::vector<Doubt> doubts{};
+    std::vector<std::string> warnings{};
+    std::vector<std::string> not_covered{};  ///< Sentences on memory that a console does not show.
+
+    // These come only from memory.
+    std::optional<std::vector<HeldBlock>> blocks{};
+    std::optional<std::size_t> leaked{};  ///< Absent too if it could not be told.
+    std::size_t unproven = 0;             ///< Blocks that are only pointed to.
+    std::size_t unclosed = 0;             ///< Connections that are over, if they are what has filled a pool.
+    std::string
+        assertion{};  ///< Where the processor is stuck after one failed, as in "in pbuf_free (pbuf.c)".
+    std::vector<NamedBlock> heap_layout{};
+    std::vector<std::string> dump_commands{};  ///< For GDB, if the image is not whole.
+
+    [[nodiscard]] const Usage* find(std::string_view pool) const;
+    /// Keeps the first evidence for each option.
+    void add_shortage(const Shortage& shortage);
+};
+
+RunVerdict verdict_on(const Inspection& inspection);
+/// Up to three names, likeliest first.
+std::vector<std::string> suspects_in(const Inspection& inspection);
+/// What to write in place of a limit that ran out. Nothing if no size would cure it, or none is known.
+std::optional<std::uint64_t> next_size(const Shortage& shortage);
+
+/// Adds each pool that counts failures to `ran_out`, and then sorts that. Call it once `leaks` is known.
+void conclude(Inspection& inspection);
+
+}  // namespace pbufkit::app::inspect

@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include "options/report.hpp"
+#include "options/rules.hpp"
+#include "options/static_ram.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+using lwip::Severity;
+
+Section values_section(const lwip::Options& options) {
+    Table table{{"option", "value", "origin"}, "lrll"};
+    for (const lwip::Option& option : options.all) {
+        if (!option.is_shown) continue;
+        table.rows.push_back({option.name, option.value ? std::to_string(*option.value) : "?",
+                              option.origin == "default" ? "lwIP's default" : option.origin,
+                              option.certain ? "" : "uncertain"});
+    }
+    table.heading.emplace_back();
+    return {.title = "Values", .table = table};
+}
+
+Section ram_section(const lwip::Options& options) {
+    const auto known = [](std::optional<std::size_t> bytes) { return bytes ? std::to_string(*bytes) : "?"; };
+    const std::vector<lwip::RamItem> items = lwip::static_ram(options);
+    Table table{{"", "each", "bytes"}, "lrr"};
+    for (const lwip::RamItem& item : items) {
+        table.rows.push_back({std::string(item.option),
+                              item.element_size == 0 || !item.bytes ? "" : std::to_string(item.element_size),
+                              known(item.bytes)});
+    }
+    table.rows.push_back({"total", "", known(lwip::total_of(items))});
+    return {.title = "Static RAM on a Cortex-M", .table = table};
+}
+
+/// `suspected` counts the rules that are broken as the file reads, but may not be in the build.
+std::string headline_on(const lwip::Options& options, std::size_t errors, std::size_t suspected,
+                        bool has_doubts) {
+    const std::string subject = options.release ? "lwIP " + name(*options.release) : "lwIP";
+    if (errors != 0) return fmt::format("{} would not compile: {} broken.", subject, plural(errors, "rule"));
+    if (suspected != 0)
+        return fmt::format("Cannot tell whether {} compiles: {} may be broken.", subject,
+                           plural(suspected, "rule"));
+    if (options.waived_rules) {
+        return has_doubts ? "The firmware was built, but not all of its options could be read."
+                          : "The firmware was built with these options.";
+    }
+    if (has_doubts)
+        return fmt::format("Cannot tell whether {} compiles: not all of the options could be read.", subject);
+    return fmt::format("None of the compile-time rules of {} is broken.",
+                       options.release && is_known(*options.release) ? subject : "lwIP 2.2");
+}
+
+}  // namespace
+
+Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems,
+                  const Rerun& rerun) {
+    const auto count = [&](Severity severity) {
+        return static_cast<std::size_t>(std::count_if(
+            problems.begin(), problems.end(), [=](const auto& each) { return each.severity == severity; }));
+    };
+    Page page{.title = "pbufkit: " + options.source, .mood = lwip::verdict_on(problems).kind};
+    const auto doubts =
+        std::count_if(options.doubts.begin(), options.doubts.end(),
+                      [](const lwip::Problem& each) { return each.severity == Severity::unknown; });
+    page.headline = headline_on(options, count(Severity::error),
+                                count(Severity::unknown) - static_cast<std::size_t>(doubts), doubts != 0);
+    if (count(Severity::warning) != 0) {
+        page.explanation.push_back(plural(count(Severity::warning), "warning") +
+                                   " of what will fail at run time.");
+    }
+    for (const auto& [severity, title] : {std::pair{Severity::error, "What stops the build"},
+                                          {Severity::warning, "What will fail when it is used"},
+                                          {Severity::unknown, "What is not known"},
+                                          {Severity::note, "What might fail, or is worth knowing"}}) {
+        Section listed{.title = title};
+        for (const lwip::Problem& problem : problems) {
+            if (problem.severity == severity)
+                listed.lines.push_back(fmt::format("{}: {}", name(severity), problem.message));
+        }
+        if (!listed.lines.empty()) page.sections.push_back(listed);
+    }
+    page.sections.push_back(values_section(options));
+    page.sections.push_back(ram_section(options));
+    page.next_command = "pbufkit size CAPTURE" + (rerun.input.empty() ? "" : " --lwipopts " + rerun.input) +
+                        rerun.preprocessor_flags;
+    return page;
+}
+
+}  // namespace pbufkit::app

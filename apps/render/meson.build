@@ -1,0 +1,5 @@
+sources = files(
+  'src/html_renderer.cpp',
+  'src/terminal.cpp',
+  'src/text_renderer.cpp',
+)

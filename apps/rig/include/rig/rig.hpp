@@ -1,0 +1,85 @@
+#pragma once
+
+#include "analysis/frame_tally.hpp"
+#include "analysis/jam_detector.hpp"
+#include "capture/frame_cutter.hpp"
+#include "rig/board_config.hpp"
+#include "rig/report.hpp"
+
+namespace pbufkit::app {
+
+struct RigOptions {
+    StackExtras stack{};
+    Keeps keeps{};
+    bool promiscuous = false;
+    bool undoes_offloads = false;
+    bool strict_checksums = false;
+};
+
+/// Puts frames to a board, and records what its memory does. Live runs, replays and scenarios differ only in
+/// where frames come from, where they go and what the clock is.
+class Rig final : private BoardListener {
+public:
+    /// `listener` hears of each frame sent, and of each record's verdict.
+    Rig(const Settings& settings, const RigOptions& options, BoardListener& listener);
+
+    [[nodiscard]] Time next_event() const { return board_->next_deadline(); }
+    [[nodiscard]] bool has_frames_waiting() const {
+        return board_->has_frames_waiting() || recorder_.held(Resource::pbuf_pool, Holder::echo_queue) != 0;
+    }
+    /// Does all the work that is due at or before `now`.
+    void run_until(Time now) { board_->advance(now); }
+
+    /// Why the device would never see this frame, if it would not.
+    [[nodiscard]] std::optional<Skip> reason_to_skip(const netif::Headers& headers) const {
+        if (station_.sent(headers)) return Skip::from_device;
+        if (!options_.promiscuous && !station_.accepts(headers)) return Skip::other_station;
+        return std::nullopt;
+    }
+    /// A record that has been counted as read arrives, at the time of the last `run_until`.
+    void receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number);
+    void skip(Skip reason, const netif::Headers& headers, std::uint64_t number);
+    /// For a record that has been counted as skipped already.
+    void pass_over(Skip reason, std::uint64_t number);
+    /// Counts a frame, and skips or receives it.
+    void offer(const netif::Frame& frame);
+
+    /// Serves the frames that wait. With `runs_out_timers` the stack's timers then run out, too. Then it
+    /// closes every connection, and what is still allocated has leaked.
+    Report finish(bool runs_out_timers);
+
+    FrameTally& tally() { return tally_; }
+    Recorder& recorder() { return recorder_; }
+    [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return board_->addresses6(); }
+
+private:
+    void pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note);
+    void drain();
+    [[nodiscard]] bool is_for_device(const netif::Headers& headers) const {
+        return station_.is_destination_of(headers) || (headers.ip6 && has_address(headers.ip6->destination));
+    }
+    [[nodiscard]] bool has_address(const Ipv6Address& address) const;
+    [[nodiscard]] bool is_unicast_ipv6(const netif::Headers& headers) const {
+        return headers.ethernet && headers.ethernet->type == wire::ethertype::ipv6 &&
+               headers.ethernet->destination == station_.mac;
+    }
+    void add_losses(const Inventory& inventory, Report& report);
+    void on_time(Time now) override;
+    void on_hand_over(const FrameNote& note) override;
+    void on_verdict(const FrameNote& note, Verdict verdict) override;
+    void on_sent(wire::Bytes frame, Time now) override;
+
+    Settings settings_;
+    RigOptions options_;
+    Station station_;
+    BoardListener& listener_;
+    FrameTally tally_;
+    Recorder recorder_;
+    FrameCutter cutter_;
+    Time now_{};
+    std::uint64_t unicast_ipv6_ = 0;  // While IPv6 is off.
+    JamDetector jams_{recorder_};
+    std::unique_ptr<Board> board_;
+};
+
+}  // namespace pbufkit::app

@@ -1,0 +1,25 @@
+sources = files(
+  'src/annotator.cpp',
+  'src/board_config.cpp',
+  'src/clients.cpp',
+  'src/faulty_wire.cpp',
+  'src/heap_script.cpp',
+  'src/indexed_heap.cpp',
+  'src/live_server.cpp',
+  'src/replay.cpp',
+  'src/rig.cpp',
+  'src/scenario.cpp',
+  'src/settings.cpp',
+  'src/sweep.cpp',
+)
+wording = files(
+  'src/heap_data.cpp',
+  'src/heap_page.cpp',
+  'src/live_view.cpp',
+  'src/run_json.cpp',
+  'src/run_page.cpp',
+  'src/settings_report.cpp',
+  'src/sweep_charts.cpp',
+  'src/sweep_data.cpp',
+  'src/sweep_page.cpp',
+)

@@ -1,0 +1,191 @@
+#include "rig/rig.hpp"
+
+#include "boards/stack_board.hpp"
+#include "rig/echo_services.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+bool is_rejection(Verdict verdict) {
+    return verdict == Verdict::oversize || verdict == Verdict::malformed ||
+           verdict == Verdict::bad_checksum || verdict == Verdict::not_for_us;
+}
+
+/// Like ARP, it does not show that the device was tried.
+bool is_discovery(const netif::Frame& frame, const netif::Headers& headers) {
+    return headers.ip6 && headers.icmp_type(frame).value_or(0) > wire::icmp6::echo_reply;
+}
+
+/// Measured on an empty heap of the same kind, since each lays itself out in its own way.
+std::optional<HeapGeometry> geometry_of(const Settings& settings) {
+    const std::unique_ptr<AnyHeap> heap = make_heap(heap_config(settings));
+    HeapRef ref = heap->ref();
+    if (ref.region().empty()) return std::nullopt;
+    const std::size_t payload = detail::offset_from(ref.region().data(), *ref.allocate(1));
+    HeapGeometry geometry{.begin = SIZE_MAX, .is_first_fit = settings.heap == HeapKind::first_fit};
+    heap->walk([&](const Block& block) {
+        geometry.begin = std::min(geometry.begin, block.offset);
+        geometry.end = block.offset + block.size;
+        if (block.used) geometry.header = payload - block.offset;
+    });
+    return geometry;
+}
+
+std::unique_ptr<Board> make_board(const BoardConfig& config, BoardListener& listener, Observer& observer) {
+    auto board = std::make_unique<StackBoard>(config, listener, &observer);
+    board->start([&](Stack& stack) { return std::make_unique<EchoServices>(stack, config); });
+    return board;
+}
+
+}  // namespace
+
+Rig::Rig(const Settings& settings, const RigOptions& options, BoardListener& listener)
+    : settings_(settings),
+      options_(options),
+      station_(settings.station()),
+      listener_(listener),
+      recorder_(options.keeps),
+      cutter_(settings.mtu),
+      board_(make_board(board_config(settings, options.stack), *this, recorder_)) {
+    recorder_.set_hole_finder([this] { return board_->largest_hole(); });
+    const Inventory inventory = board_->inventory();
+    for (std::size_t i = 0; i < detail::resource_count; ++i) {
+        recorder_.set_capacity(static_cast<Resource>(i), inventory.capacities[i]);
+    }
+}
+
+void Rig::on_time(Time now) {
+    now_ = now;
+    recorder_.set_clock(now);
+}
+
+PBUFKIT_HOT_PATH void Rig::receive(const netif::Frame& frame, const netif::Headers& headers,
+                                   std::uint64_t number) {
+    FrameNote note{.number = number,
+                   .flow = headers.flow(),
+                   .verified = {.transport = frame.truncated},
+                   .is_for_device = is_for_device(headers) && !is_discovery(frame, headers)};
+    recorder_.begin_arrival(number, note.flow, frame.length);
+    pass_to_device(frame, headers, note);
+    recorder_.end_arrival();
+}
+
+void Rig::pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note) {
+    if (is_unicast_ipv6(headers) && !settings_.has_ipv6()) ++unicast_ipv6_;
+    recorder_.set_frame(note.number, note.flow);
+    if (!options_.undoes_offloads) return board_->receive(frame, note);
+
+    const Verified unfinished = netif::unfinished_checksums(frame, headers);
+    if (unfinished.ip_header || unfinished.transport) {
+        tally_.count_unfinished_checksum();
+        if (!options_.strict_checksums) {
+            note.verified = {unfinished.ip_header, unfinished.transport || frame.truncated};
+        }
+    }
+    const std::size_t pieces = cutter_.count(frame, headers);
+    if (pieces == 0) return board_->receive(frame, note);
+
+    tally_.count_cut();
+    note.pieces = detail::u32(pieces);
+    note.verified.transport |= !(options_.strict_checksums && unfinished.transport);
+    for (std::size_t i = 0; i < pieces; ++i) {
+        run_until(now_);
+        recorder_.set_frame(note.number, note.flow);
+        board_->receive(cutter_.piece(frame, headers, i), note);
+    }
+}
+
+bool Rig::has_address(const Ipv6Address& address) const {
+    return std::any_of(addresses6().begin(), addresses6().end(), [&](const Ipv6Assignment& each) {
+        return each.state != Ipv6Assignment::State::vacant && each.address == address;
+    });
+}
+
+void Rig::offer(const netif::Frame& frame) {
+    const std::uint64_t number = tally_.count_read(frame.length);
+    const netif::Headers headers(frame);
+    if (const std::optional<Skip> reason = reason_to_skip(headers)) return skip(*reason, headers, number);
+    receive(frame, headers, number);
+}
+
+void Rig::pass_over(Skip reason, std::uint64_t number) {
+    recorder_.begin_arrival(number, {}, 0);
+    recorder_.set_fate(number, Fate::of(reason));
+    recorder_.end_arrival();
+}
+
+void Rig::skip(Skip reason, const netif::Headers& headers, std::uint64_t number) {
+    pass_over(reason, number);
+    tally_.count_skip(reason);
+    if (reason == Skip::other_station && is_for_device(headers)) tally_.count_for_device(false);
+}
+
+void Rig::on_hand_over(const FrameNote& note) { recorder_.set_frame(note.number, note.flow); }
+
+void Rig::on_verdict(const FrameNote& note, Verdict verdict) {
+    jams_.on_frame(note.number, now_, verdict == Verdict::no_buffer);
+    if (const std::optional<Verdict> whole = tally_.count_verdict(note.number, note.pieces, verdict)) {
+        if (note.is_for_device) tally_.count_for_device(!is_rejection(*whole));
+        recorder_.set_fate(note.number, Fate::of(*whole));
+        listener_.on_verdict(note, *whole);
+    }
+}
+
+void Rig::on_sent(wire::Bytes frame, Time now) {
+    tally_.count_sent();
+    listener_.on_sent(frame, now);
+}
+
+void Rig::drain() {
+    while (has_frames_waiting()) run_until(next_event());
+}
+
+void Rig::add_losses(const Inventory& inventory, Report& report) {
+    std::uint64_t evicted_frames = 0;
+    for (std::size_t i = 0; i < detail::eviction_count; ++i) {
+        const auto eviction = static_cast<Eviction>(i);
+        const std::uint64_t count = inventory.evicted[i];
+        if (count != 0) report.frames.evicted[name(eviction)] = count;
+        const bool is_reply = eviction == Eviction::reply_unsent || eviction == Eviction::arp_pressure ||
+                              eviction == Eviction::neighbour_pressure;
+        if (is_reply || eviction <= Eviction::stalled_connection)
+            (is_reply ? report.unsent : evicted_frames) += count;
+    }
+    // The stack counts the segments that a record was cut into, and a record is lost only once.
+    report.lost = tally_.of(Verdict::no_buffer) + tally_.of(Verdict::no_memory) +
+                  std::min(evicted_frames, report.frames.handled);
+}
+
+Report Rig::finish(bool runs_out_timers) {
+    drain();
+    Report report;
+    report.duration = now_;
+    recorder_.end_traffic();
+    // With no peer to answer, every timer gives up after a bounded number of tries, except the one that waits
+    // for memory.
+    const Time last_call = now_ + std::chrono::minutes{10};
+    while (runs_out_timers && next_event() < last_call) run_until(next_event());
+    board_->shut_down();
+    drain();
+    board_->stop();
+
+    const Inventory inventory = board_->inventory();
+    report.settings = settings_;
+    report.frames = tally_.counts();
+    add_losses(inventory, report);
+    report.memory = recorder_.finish();
+    report.memory.heap = inventory.heap;
+    if (options_.keeps.history) report.memory.geometry = geometry_of(settings_);
+    jams_.finish(report);
+    report.warnings = tally_.warnings();
+    report.doubts = tally_.doubts();
+    if (unicast_ipv6_ != 0) {
+        report.doubts.push_back(
+            {"the device had no IPv6, and dropped " + plural(unicast_ipv6_, "frame") + " sent to the device",
+             "Give --ipv6 on and an --mtu of 1280 or more. In a capture, --filter 'not ip6' judges the rest "
+             "alone"});
+    }
+    return report;
+}
+
+}  // namespace pbufkit::app

@@ -1,0 +1,66 @@
+#include "analysis/json.hpp"
+#include "rig/report.hpp"
+
+namespace pbufkit::app {
+namespace {
+
+using app::json_of;
+
+Json json_of(const Jam& jam) {
+    Json json = json_of(jam.snapshot);
+    json.update({{"duration", seconds(jam.duration)}, {"recovered", jam.recovered}});
+    return json;
+}
+
+Json json_of(const Traffic& traffic) {
+    return {{"goodput", traffic.goodput()},
+            {"elapsed", seconds(traffic.elapsed)},
+            {"offered_bytes", traffic.offered_bytes},
+            {"echoed_bytes", traffic.echoed_bytes},
+            {"wrong_bytes", traffic.wrong_bytes},
+            {"broken_connections", traffic.broken_connections},
+            {"probes", traffic.probes},
+            {"probes_answered", traffic.probes_answered},
+            {"lost_on_wire", traffic.lost_on_wire}};
+}
+
+void add_memory(Json& document, const MemoryReport& memory) {
+    for (const Usage& usage : memory.usage) {
+        const Snapshot& peak = usage.peak;
+        Json json{{"capacity", peak.capacity},
+                  {"peak", peak.used},
+                  {"failures", usage.failures},
+                  {"throttled", seconds(usage.throttled)},
+                  {"at_peak", peak.used == 0 ? Json() : json_of(peak)}};
+        if (peak.resource == Resource::heap) {
+            json["extent"] = memory.heap.extent;
+            document["heap"] = json;
+        } else {
+            document["pools"][name(peak.resource)] = json;
+        }
+    }
+    document["first_failure"] = json_of(memory.first_failure);
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+    Json document = new_document();
+    add_verdict(document, verdict_on(report));
+    document["source"] = report.source;
+    document["frames"] = json_of(report.frames);
+    add_memory(document, report.memory);
+    document["lost"] = report.lost;
+    document["unsent"] = report.unsent;
+    document["leaked"] = report.memory.leaked;
+    document["duration"] = seconds(report.duration);
+    document["jam"] = report.jams.empty() ? Json() : json_of(*report.longest_jam());
+    document["jams"] = Json::array();
+    for (const Jam& jam : report.jams) document["jams"].push_back(json_of(jam));
+    if (report.traffic) document["clients"] = json_of(*report.traffic);
+    document["settings"] = json_of(report.settings);
+    add_messages(document, report.warnings, report.error);
+    return text_of(document);
+}
+
+}  // namespace pbufkit::app

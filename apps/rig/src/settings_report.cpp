@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+
+#include "rig/report.hpp"
+
+namespace pbufkit::app {
+
+Json json_of(const Settings& settings) {
+    Json json{{"heap", name(settings.heap)}, {"policy", name(settings.policy)}};
+    for (const NumericSetting& setting : numeric_settings()) {
+        const std::uint64_t value = settings.*setting.member;
+        json[std::string(setting.name)] =
+            setting.unit == Unit::time ? Json(seconds(as_time(value))) : Json(value);
+        if (value == Settings::automatic) json[std::string(setting.name)] = nullptr;
+    }
+    json["descriptors"] = settings.descriptor_count();
+    json["sack"] = settings.sack ? "on" : "off";
+    json["ip"] = format(settings.station().address);
+    json["ipv6"] = settings.has_ipv6() ? "on" : "off";
+    json["ip6"] = Json::array();
+    for (const Subnet6& subnet : settings.ip6) json["ip6"].push_back(format(subnet.address));
+    json["mac"] = format(settings.station().mac);
+    json["port"] = settings.port ? Json(*settings.port) : Json("any");
+    return json;
+}
+
+Section settings_section(const Settings& settings, const std::vector<std::string>& swept) {
+    std::array<std::string, 5> groups;
+    const auto add = [&](SettingGroup group, std::string_view flag, std::string_view value) {
+        std::string& text = groups[static_cast<std::size_t>(group)];
+        if (std::count(swept.begin(), swept.end(), flag) == 0) {
+            text += fmt::format("{}--{} {}", text.empty() ? "" : " ", flag, value);
+        }
+    };
+    add(SettingGroup::heap, "heap", name(settings.heap));
+    add(SettingGroup::memory, "policy", name(settings.policy));
+    for (const NumericSetting& setting : numeric_settings()) {
+        const std::uint64_t value = settings.*setting.member;
+        const bool is_minor = setting.name == "descriptors" || setting.name.starts_with("reassembly") ||
+                              setting.group == SettingGroup::limits;
+        if (!is_minor || value != Settings{}.*setting.member) {
+            add(setting.group, setting.name, format(value, setting.unit));
+        }
+    }
+    if (!settings.sack) add(SettingGroup::tcp, "sack", "off");
+    const Station station = settings.station();
+    std::string address = fmt::format("--ip {}/{} --mac {} --port {}", format(station.address),
+                                      settings.ip.value_or(Subnet{}).prefix, format(station.mac),
+                                      settings.port == any_port ? "any" : std::to_string(*settings.port));
+    if (!settings.ip6.empty() && settings.has_ipv6())
+        address +=
+            fmt::format(" --ip6 {}/{}", format(settings.ip6.front().address), settings.ip6.front().prefix);
+    if (!settings.has_ipv6()) address += " --ipv6 off";
+    return {.title = "Settings",
+            .table = {{},
+                      "ll",
+                      {{"device", groups[3]},
+                       {"address", address},
+                       {"pools", groups[1] + (groups[4].empty() ? "" : " ") + groups[4]},
+                       {"heap", groups[0]},
+                       {"TCP", groups[2]}}}};
+}
+
+}  // namespace pbufkit::app

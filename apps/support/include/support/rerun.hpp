@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace pbufkit::app {
+
+/// What the user ran, for suggesting what to run next.
+struct Rerun {
+    std::string input{};  ///< Already quoted for a shell. Empty if the run cannot be repeated.
+    std::map<std::string, std::string> settings{};
+    std::string preprocessor_flags{};  ///< Quoted, each after a space.
+    std::string echo_tail{};           ///< Likewise: the interface of `echo`, or its command.
+
+    /// `changes` replace settings of the same name; an empty value takes one away.
+    [[nodiscard]] std::string command(std::string_view verb,
+                                      const std::map<std::string, std::string>& changes = {}) const;
+};
+
+}  // namespace pbufkit::app
