@@ -66,10 +66,11 @@ std::size_t rounded_block(const TcpContext& tcp, std::size_t size) {
 
 /// A block is freed only when all of it is acknowledged, and a peer acknowledges at once only every second
 /// segment. So a small share is cut into two or four equal blocks, each of which leaves as one segment.
+/// Four are only for a writer that its share holds back: for another they would be more segments for nothing.
 std::size_t block_size(const Tcb& tcb) {
     const std::size_t share = heap_share(tcb.tcp, tcb.account.send_heap_bytes());
     const std::size_t overhead = tcb.tcp.basis.block_overhead;
-    const std::size_t blocks = share > 2 * (tcb.snd.mss + overhead) ? 4 : 2;
+    const std::size_t blocks = tcb.snd.throttled && share > 2 * (tcb.snd.mss + overhead) ? 4 : 2;
     return rounded_block(tcb.tcp, std::min<std::size_t>(minus(share / blocks, overhead), tcb.snd.mss));
 }
 
@@ -122,8 +123,6 @@ std::size_t cut_to_hole(const TcpContext& tcp, std::size_t capacity) {
     return lacks_pieces(tcb.tcp) ? allowance : std::min(allowance, block_size(tcb));
 }
 
-/// What a connection has yet to send counts against its window, so a peer cannot fill the memory faster than
-/// it takes the replies.
 [[gnu::noinline]] std::size_t scarce_window(const Tcb& tcb, std::size_t others, std::size_t unsent) {
     const TcpContext& tcp = tcb.tcp;
     const std::size_t unread = tcb.rcv.unread.size();
@@ -139,7 +138,9 @@ std::size_t cut_to_hole(const TcpContext& tcp, std::size_t capacity) {
 std::size_t fair_window(const Tcb& tcb) {
     const TcpContext& tcp = tcb.tcp;
     const std::size_t others = tcp.account.claims() - tcb.account.claim();
-    const std::size_t unsent = ahead(tcb.snd.nxt, tcb.snd.end);
+    // While a writer waits, what it has yet to send counts against its window. So a peer cannot fill the
+    // memory faster than it takes the replies.
+    const std::size_t unsent = tcb.snd.blocked ? ahead(tcb.snd.nxt, tcb.snd.end) : 0;
     // A share is at least seven eighths of what is left, so this much is safe whatever the pool has.
     const bool is_ample = others + unsent + tcp.config.window <= tcp.basis.shared_heap / 8 * 5;
     return is_ample ? tcp.config.window : scarce_window(tcb, others, unsent);

@@ -46,8 +46,8 @@ struct TcpConfig {
 
 /// The limits of `Policy::fair`.
 struct FairConfig {
-    /// Pool buffers that no queue may have, for frames on their way in. By default an eighth, and more than
-    /// one frame.
+    /// Pool buffers that no queue may have, for frames on their way in. By default an eighth, and at least
+    /// two buffers and one frame if the pool allows.
     std::optional<std::size_t> reserved_buffers{};
     /// Heap bytes that no queue may have, for headers on their way out. By default an eighth, and at least
     /// 256.
