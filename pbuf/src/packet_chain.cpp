@@ -98,7 +98,7 @@ Status Packet::prepend(Packet&& front) {
     return joined;
 }
 
-Result<Packet> Packet::slice(std::size_t offset, std::size_t length, Holder holder) const {
+Result<Packet> Packet::slice(std::size_t offset, std::size_t length, Holder holder, Caller caller) const {
     if (!contains(offset, length)) return Error::out_of_range;
     if (length == 0) return Packet{};
     std::size_t parts = 0;
@@ -120,10 +120,11 @@ Result<Packet> Packet::slice(std::size_t offset, std::size_t length, Holder hold
         tail = &part;
     });
     if (!counted) return Error::too_many_references;
+    store_->note_site(slice.head_, holder, caller);
     return slice;
 }
 
-Result<Packet> Packet::split(std::size_t offset, Holder holder) {
+Result<Packet> Packet::split(std::size_t offset, Holder holder, Caller caller) {
     if (offset > size_) return Error::out_of_range;
     if (offset == size_) return Packet{};
     if (offset == 0) return std::move(*this);
@@ -134,6 +135,7 @@ Result<Packet> Packet::split(std::size_t offset, Holder holder) {
         if (store_->at(tail.backing).references == UINT8_MAX) return Error::too_many_references;
         if (const Status enough = store_->descriptors().require(1); !enough) return enough.error();
         Segment& rest = store_->take_slice(tail, cut.offset, tail.length() - cut.offset, holder);
+        store_->note_site(&rest, holder, caller);
         rest.next = tail.next;
         tail.next = store_->id_of(rest);
     }

@@ -166,6 +166,11 @@ PBUFKIT_FLAT Charge SegmentStore::charge(const Segment& segment) const {
             .descriptors = segment.is_slice ? 1U : 0U};
 }
 
+void SegmentStore::tell_site(const Segment* segment, Origin site) const {
+    for (; site.file != nullptr && segment != nullptr; segment = after(*segment))
+        observer_->on_site(block_of(*segment), site);
+}
+
 PBUFKIT_HOT_PATH void SegmentStore::hold_chain(const Segment* segment, Holder holder,
                                                const Flow& flow) const {
     for (; segment != nullptr; segment = after(*segment)) {

@@ -25,7 +25,7 @@ std::size_t Store::preview_pool(std::span<std::span<std::byte>> buffers) {
 
 Result<Packet> Store::allocate(Place place, std::size_t length, std::size_t headroom, Holder holder,
                                Caller caller) {
-    return place == Place::pool ? allocate_pool(length, headroom, holder)
+    return place == Place::pool ? allocate_pool(length, headroom, holder, caller)
                                 : allocate_heap(length, headroom, holder, caller);
 }
 
@@ -40,7 +40,7 @@ PBUFKIT_FLAT Result<Packet> Store::copy_of(std::span<const std::byte> bytes, Pla
     return packet;
 }
 
-Result<Packet> Store::refer_to(const External& external, detail::Kind kind, Holder holder) {
+Result<Packet> Store::refer_to(const External& external, detail::Kind kind, Holder holder, Caller caller) {
     const std::size_t capacity = external.buffer.size();
     if (capacity > detail::max_segment_size) return Error::bad_size;
     if (external.headroom > capacity || external.length > capacity - external.headroom) return Error::no_room;
@@ -52,22 +52,22 @@ Result<Packet> Store::refer_to(const External& external, detail::Kind kind, Hold
                                   .references = 1,
                                   .kind = kind};
     return wrap(make_reference({segment, external.buffer.data(), external.release, external.context}, holder),
-                external.length);
+                external.length, holder, caller);
 }
 
-Result<Packet> Store::reference(std::span<const std::byte> bytes, Holder holder) {
-    return refer_to(over_constant(bytes), detail::Kind::read_only, holder);
+Result<Packet> Store::reference(std::span<const std::byte> bytes, Holder holder, Caller caller) {
+    return refer_to(over_constant(bytes), detail::Kind::read_only, holder, caller);
 }
 
-Result<Packet> Store::borrow(std::span<const std::byte> bytes, Holder holder) {
+Result<Packet> Store::borrow(std::span<const std::byte> bytes, Holder holder, Caller caller) {
     copy_if_borrowed_ = [](Packet& packet, Place place, Holder keeper) {
         return packet.is_borrowed() ? packet.unshare(place, keeper) : Status{};
     };
-    return refer_to(over_constant(bytes), detail::Kind::borrowed, holder);
+    return refer_to(over_constant(bytes), detail::Kind::borrowed, holder, caller);
 }
 
-Result<Packet> Store::adopt(const External& external, Holder holder) {
-    return refer_to(external, detail::Kind::external, holder);
+Result<Packet> Store::adopt(const External& external, Holder holder, Caller caller) {
+    return refer_to(external, detail::Kind::external, holder, caller);
 }
 
 }  // namespace pbufkit

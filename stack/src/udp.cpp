@@ -28,6 +28,7 @@ Verdict Udp::input(Packet& datagram, const detail::Arrival& arrival) {
         headers.add_number(std::uint32_t{udp.source_port} + udp.destination_port + udp.length + udp.checksum);
         info.payload_checksum = detail::u16(headers.value() ^ 0xFFFFU);
     }
+    datagram.hold(Holder::application);  // It may keep it.
     return handler->on_datagram(std::move(datagram), info) ? Verdict::handled : Verdict::no_memory;
 }
 

@@ -53,6 +53,8 @@ PBUFKIT_HOT_PATH void Tracker::on_allocate(BlockId block, std::size_t amount, Ho
     sharing(block) = {};
 }
 
+void Tracker::on_site(BlockId block, Origin site) { ledger(block.resource).set_site(slot_of(block), site); }
+
 void Tracker::on_resize(BlockId block, std::size_t amount) {
     ledger(block.resource).resize(slot_of(block), amount);
 }
@@ -92,7 +94,9 @@ std::string Tracker::leak_report() const {
     for (const TrackedBlock& block : survivors) {
         const std::chrono::duration<double> age = now_ - block.allocated_at;
         report << name(block.holder) << ": " << block.amount << " of " << name(block.id.resource)
-               << ", origin " << block.origin << ", age " << age.count() << " s\n";
+               << ", origin " << block.origin << ", age " << age.count() << " s";
+        if (block.site.file != nullptr) report << ", from " << block.site.file << ':' << block.site.line;
+        report << '\n';
     }
     return report.str();
 }

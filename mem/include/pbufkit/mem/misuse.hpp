@@ -15,8 +15,8 @@ struct Origin {
     }
 };
 
-/// The `Origin` that a store, an arena or a `HeapRef` hands on to a `Checked` heap. Under PBUFKIT_NO_ASSERT
-/// it is empty, so that firmware carries neither the arguments nor the files' names.
+/// The `Origin` that a store, an arena or a `HeapRef` hands on to a `Checked` heap or an observer. Under
+/// PBUFKIT_NO_ASSERT it is empty, so that firmware carries neither the arguments nor the files' names.
 #ifdef PBUFKIT_NO_ASSERT
 struct Caller {
     constexpr Caller() = default;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pbufkit/mem/holder.hpp"
+#include "pbufkit/mem/misuse.hpp"
 
 namespace pbufkit {
 
@@ -29,6 +30,8 @@ public:
     virtual bool permit(Resource /*resource*/) { return true; }
     /// `amount` is the footprint in bytes for the heap, and 1 for pools.
     virtual void on_allocate(BlockId /*block*/, std::size_t /*amount*/, Holder /*holder*/) {}
+    /// Follows `on_allocate` of a block for `Holder::application`, with the line that asked for it.
+    virtual void on_site(BlockId /*block*/, Origin /*site*/) {}
     virtual void on_resize(BlockId /*block*/, std::size_t /*amount*/) {}
     virtual void on_release(BlockId /*block*/) {}
     /// An unknown `flow` leaves the block's flow as it was.

@@ -41,10 +41,11 @@ public:
         return ledger(resource).blocks_at_peak();
     }
 
-    /// One line for each live block, by holder, with its origin and age. Empty if there is none.
+    /// One line for each live block, by holder, with its origin, age and site. Empty if there is none.
     [[nodiscard]] std::string leak_report() const;
 
     void on_allocate(BlockId block, std::size_t amount, Holder holder) override;
+    void on_site(BlockId block, Origin site) override;
     void on_resize(BlockId block, std::size_t amount) override;
     void on_release(BlockId block) override;
     void on_hold(BlockId block, Holder holder, const Flow& flow) override;

@@ -123,9 +123,11 @@ public:
     Status append(Packet&& tail);
     Status prepend(Packet&& front);
     /// Another packet over a range of the same bytes. It takes a descriptor for each segment it touches.
-    Result<Packet> slice(std::size_t offset, std::size_t length, Holder holder = Holder::application) const;
+    Result<Packet> slice(std::size_t offset, std::size_t length, Holder holder = Holder::application,
+                         Caller caller = Caller::here()) const;
     /// Keeps the bytes before `offset` and returns the rest. A cut inside a segment takes one descriptor.
-    Result<Packet> split(std::size_t offset, Holder holder = Holder::application);
+    Result<Packet> split(std::size_t offset, Holder holder = Holder::application,
+                         Caller caller = Caller::here());
 
     // ---- Copying
 

@@ -43,8 +43,9 @@ public:
 
     /// A chain of pool buffers, all or none, with the headroom in the first. lwIP's `PBUF_POOL`.
     PBUFKIT_FAST_PATH Result<Packet> allocate_pool(std::size_t length, std::size_t headroom = headroom::raw,
-                                                   Holder holder = Holder::application) {
-        return wrap(make_buffers(headroom, length, holder), length);
+                                                   Holder holder = Holder::application,
+                                                   Caller caller = Caller::here()) {
+        return wrap(make_buffers(headroom, length, holder), length, holder, caller);
     }
 
     /// For a driver that learns a frame's length only by reading it. Fills `buffers` with the payload areas
@@ -56,7 +57,7 @@ public:
     PBUFKIT_FAST_PATH Result<Packet> allocate_heap(std::size_t length, std::size_t headroom = headroom::raw,
                                                    Holder holder = Holder::application,
                                                    Caller caller = Caller::here()) {
-        return wrap(make_heap_segment(headroom, length, holder, caller), length);
+        return wrap(make_heap_segment(headroom, length, holder, caller), length, holder, caller);
     }
 
     Result<Packet> allocate(Place place, std::size_t length, std::size_t headroom = headroom::raw,
@@ -67,11 +68,14 @@ public:
                            Caller caller = Caller::here());
 
     /// A packet over bytes that never change and outlive it. lwIP's `PBUF_ROM`.
-    Result<Packet> reference(std::span<const std::byte> bytes, Holder holder = Holder::application);
+    Result<Packet> reference(std::span<const std::byte> bytes, Holder holder = Holder::application,
+                             Caller caller = Caller::here());
     /// A packet over bytes that are only lent for the current call. Queues refuse it. lwIP's `PBUF_REF`.
-    Result<Packet> borrow(std::span<const std::byte> bytes, Holder holder = Holder::application);
+    Result<Packet> borrow(std::span<const std::byte> bytes, Holder holder = Holder::application,
+                          Caller caller = Caller::here());
     /// A writable packet over outside bytes. If this fails, `release` is not called.
-    Result<Packet> adopt(const External& external, Holder holder = Holder::application);
+    Result<Packet> adopt(const External& external, Holder holder = Holder::application,
+                         Caller caller = Caller::here());
 
     [[nodiscard]] bool owns(const Packet& packet) const { return packet.store_ == this; }
 
@@ -94,11 +98,13 @@ private:
 
     friend class Packet;
 
-    PBUFKIT_INLINE Result<Packet> wrap(Result<detail::Segment*> segment, std::size_t length) {
+    PBUFKIT_INLINE Result<Packet> wrap(Result<detail::Segment*> segment, std::size_t length, Holder holder,
+                                       Caller caller) {
         if (!segment) return segment.error();
+        note_site(*segment, holder, caller);
         return Packet(this, *segment, length);
     }
-    Result<Packet> refer_to(const External& external, detail::Kind kind, Holder holder);
+    Result<Packet> refer_to(const External& external, detail::Kind kind, Holder holder, Caller caller);
 };
 
 }  // namespace pbufkit

@@ -17,6 +17,7 @@ struct TrackedBlock {
     Flow flow{};
     std::uint64_t origin = 0;
     std::chrono::nanoseconds allocated_at{};
+    Origin site{};  ///< Its file is null unless the application allocated it.
 };
 
 namespace detail {
@@ -30,6 +31,7 @@ public:
 
     void reserve(std::size_t slots, std::size_t blocks);
     void add(std::size_t slot, const TrackedBlock& block);
+    void set_site(std::size_t slot, Origin site) { entries_[entry_of_[slot]].block.site = site; }
     void remove(std::size_t slot);
     void resize(std::size_t slot, std::size_t amount);
     void relabel(std::size_t slot, Holder holder, const Flow& flow);

@@ -123,6 +123,10 @@ public:
     [[nodiscard]] Charge charge(const Segment& segment) const;
     PBUFKIT_SIDE_PATH void hold_chain(const Segment* segment, Holder holder, const Flow& flow) const;
 
+    PBUFKIT_INLINE void note_site(const Segment* chain, Holder holder, Caller caller) const {
+        if (is_watching(observer_) && holder == Holder::application) tell_site(chain, caller);
+    }
+
     [[nodiscard]] Status status() const;
     ObservedPool& buffers() { return buffers_; }
     ObservedPool& descriptors() { return descriptors_; }
@@ -150,6 +154,7 @@ private:
         return {sizeof(Reference), config.references, alignof(Reference)};
     }
 
+    void tell_site(const Segment* segment, Origin site) const;
     [[nodiscard]] std::byte* address(SegmentId id) const {
         return bases_[id >> region_shift] + offset_of(id);
     }
