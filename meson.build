@@ -66,7 +66,7 @@ endif
 if is_firmware and not meson.is_subproject()
   subdir('apps/firmware')
 endif
-if get_option('tests') in ['unit', 'fuzz']
+if get_option('tests') in ['unit', 'fuzz'] or get_option('benchmarks')
   subdir('apps/examples')
 endif
 if get_option('tests') != 'none'

@@ -1,7 +1,7 @@
 fs = import('fs')
 subdir('render/page')
-subdir('boards')
 add_version = '-DPBUFKIT_VERSION="@0@"'.format(meson.project_version())
+subdir('boards')
 
 # Reading flags and wording a report take no time, but optimising them fully takes a minute.
 quick_to_build = ['optimization=' + (get_option('optimization') == '0' ? '0' : '1'), 'b_lto=false']

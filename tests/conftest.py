@@ -32,6 +32,11 @@ def pbufkit(pytestconfig):
     return programs.Pbufkit(pytestconfig.getoption("build") / "apps/pbufkit")
 
 
+@pytest.fixture
+def examples(pytestconfig):
+    return pytestconfig.getoption("build") / "apps/examples"
+
+
 @pytest.fixture(scope="session")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")

@@ -47,15 +47,17 @@ endif
 if kind in ['unit', 'fuzz']
   app_tests = executable(
     'app_tests',
+    'apps/board_contract_test.cpp',
     'apps/parts_test.cpp',
     'apps/scenario_test.cpp',
     'apps/device_test.cpp',
     dependencies: [apps_dep, gtest],
     override_options: quick_build,
-    kwargs: test_settings,
+    kwargs: test_settings + {'cpp_args': '-DPBUFKIT_ECHO_APP="@0@"'.format(echo_app.full_path())},
   )
+  executable('unruly_app', 'system/unruly_app.cpp', dependencies: boards_dep, link_args: without_lto, override_options: quick_build)
   shared_module('count_mallocs', 'system/count_mallocs.c', override_options: quick_build)
-  test('apps', app_tests, protocol: 'gtest', timeout: 600)
+  test('apps', app_tests, depends: echo_app, protocol: 'gtest', timeout: 600)
 elif kind == 'threads'
   executable('thread_tests', 'mem/threads_test.cpp', dependencies: [pbuf_dep, dependency('gtest_main')], kwargs: test_settings)
 elif kind == 'firmware'

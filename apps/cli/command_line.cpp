@@ -62,6 +62,7 @@ int run_command_line(int count, const char* const* arguments) {
         command.callback([run = declare(command), &result] { result = run(); });
     };
     add("echo", echo_command, "Serve ping, UDP echo and TCP echo on a TAP device, then report");
+    add("serve", serve_command, "The same for an application of your own");
     add("replay", replay_command, "Feed a capture or a scenario to the stack on a virtual clock");
     add("exhaust", exhaust_command, "Repeat a run over a range of one or two settings");
     add("heap", heap_command, "Run a script of allocations and draw the heap");

@@ -46,6 +46,7 @@ Command declare(CLI::App& app) {
 }
 
 Command echo_command(CLI::App& app);
+Command serve_command(CLI::App& app);
 Command replay_command(CLI::App& app);
 Command exhaust_command(CLI::App& app);
 Command heap_command(CLI::App& app);

@@ -1,9 +1,10 @@
+// `echo` and `serve`, which differ only in the board.
 #include <fmt/format.h>
 #include <net/if.h>
 
 #include <csignal>
 
-#include "device_flags.hpp"
+#include "app_flags.hpp"
 #include "pbufkit/netif/host_network.hpp"
 #include "render/terminal.hpp"
 #include "rig/live_server.hpp"
@@ -38,6 +39,7 @@ struct EchoCommand {
 
     int run();
 
+    std::optional<AppFlags> application;  ///< Of `serve`.
     DeviceFlags device;
     OutputFlags output;
     std::string tap{usual_tap};
@@ -48,6 +50,10 @@ struct EchoCommand {
     std::string record;
     bool strict_checksums = false;
     std::vector<std::string> command;
+};
+
+struct ServeCommand : EchoCommand {
+    explicit ServeCommand(CLI::App& app) : EchoCommand(app) { application.emplace(app, true); }
 };
 
 /// By default the kernel's end is the first address of the device's subnet that is not the device's.
@@ -168,11 +174,13 @@ private:
 
     void start_client(const std::string& port_name) {
         if (!options_.command.empty()) return start_command();
-        fmt::print(stderr, "Serving ping, UDP echo and TCP echo at {}{}, {}, on {}. Ctrl-C ends it.\n",
+        const std::string port =
+            settings_.port == any_port ? ", any port," : fmt::format(", port {},", *settings_.port);
+        fmt::print(stderr, "Serving {} at {}{}{} on {}. Ctrl-C ends it.\n",
+                   settings_.app ? printable(settings_.app->command[0]) : "ping, UDP echo and TCP echo",
                    format(settings_.station().address),
                    settings_.has_ipv6() ? " and " + format(settings_.ip6.front().address) : "",
-                   settings_.port == any_port ? "any port" : fmt::format("port {}", *settings_.port),
-                   printable(port_name));
+                   settings_.app ? "" : port, printable(port_name));
     }
 
     void draw(Rig& rig, Time now) {
@@ -201,7 +209,11 @@ std::pair<Report, int> serve(const EchoCommand& options, const Settings& setting
 
 int EchoCommand::run() {
     Inputs inputs;
-    const Settings settings = device.settings(inputs);
+    Settings settings = device.settings(inputs);
+    if (application) settings.app = application->program(inputs);
+    if (application && !settings.app)
+        throw Failure("serve needs an application",
+                      "Add --app PROGRAM, or use echo for the built-in services");
     settings.validate();
     output.check(inputs.files, {.recording = record});
     if (!record.empty()) {
@@ -219,5 +231,7 @@ int EchoCommand::run() {
 }  // namespace
 
 Command echo_command(CLI::App& app) { return declare<EchoCommand>(app); }
+
+Command serve_command(CLI::App& app) { return declare<ServeCommand>(app); }
 
 }  // namespace pbufkit::app

@@ -1,3 +1,4 @@
+#include "app_flags.hpp"
 #include "render/terminal.hpp"
 #include "rig/sweep.hpp"
 #include "traffic_flags.hpp"
@@ -8,6 +9,7 @@ namespace {
 struct ExhaustCommand {
     explicit ExhaustCommand(CLI::App& app)
         : traffic(app),
+          application(app, false),
           device(app, DeviceFlags::Scope::all),
           output(app, "no setting is lossless, and 2 if the runs cannot tell") {
         FlagGroup{app}.list("--sweep", "FLAG=VALUES", sweeps,
@@ -18,6 +20,8 @@ struct ExhaustCommand {
     int run() {
         Inputs inputs;
         Settings settings = device.settings(inputs);
+        settings.app = application.program(inputs);
+        if (settings.app) settings.app->is_quiet = true;
         if (sweeps.empty())
             sweeps = {"pool-size=" + std::to_string(settings.rx_ring + 1) + ".." +
                       std::to_string(settings.rx_ring + 64)};
@@ -36,6 +40,7 @@ struct ExhaustCommand {
     }
 
     TrafficFlags traffic;
+    AppFlags application;
     DeviceFlags device;
     OutputFlags output;
     std::vector<std::string> sweeps;

@@ -1,4 +1,5 @@
 sources = files(
+  'app_flags.cpp',
   'command_line.cpp',
   'device_flags.cpp',
   'echo.cpp',

@@ -1,3 +1,4 @@
+#include "app_flags.hpp"
 #include "render/terminal.hpp"
 #include "traffic_flags.hpp"
 
@@ -7,6 +8,7 @@ namespace {
 struct ReplayCommand {
     explicit ReplayCommand(CLI::App& app)
         : traffic(app),
+          application(app, true),
           device(app, DeviceFlags::Scope::all),
           output(app, "memory ran out, and 2 if the run cannot tell") {
         const FlagGroup group{app, "Output"};
@@ -18,6 +20,7 @@ struct ReplayCommand {
     int run() {
         Inputs inputs;
         Settings settings = device.settings(inputs);
+        settings.app = application.program(inputs);
         settings.validate();
         const Runner runner = traffic.runner(settings, inputs);
         if (!annotate.empty() && traffic.capture.path.empty())
@@ -28,6 +31,7 @@ struct ReplayCommand {
     }
 
     TrafficFlags traffic;
+    AppFlags application;
     DeviceFlags device;
     OutputFlags output;
     std::string out;

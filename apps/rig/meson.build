@@ -1,7 +1,10 @@
 sources = files(
   'src/annotator.cpp',
   'src/board_config.cpp',
+  'src/board_process.cpp',
+  'src/child_board.cpp',
   'src/clients.cpp',
+  'src/event_check.cpp',
   'src/faulty_wire.cpp',
   'src/heap_script.cpp',
   'src/indexed_heap.cpp',

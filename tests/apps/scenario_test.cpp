@@ -14,7 +14,7 @@ std::uint64_t runs_or(std::uint64_t usual) {
 }
 
 void expect_sound(const Report& report) {
-    EXPECT_EQ(report.memory.leak_report, "");
+    EXPECT_EQ(report.memory.leaked, 0U);
     EXPECT_EQ(report.memory.heap.used + report.memory.heap.illegal_frees, 0U);
     EXPECT_EQ(report.traffic.value().wrong_bytes, 0U);
     EXPECT_TRUE(report.traffic.value().answers_at_end);

@@ -20,7 +20,7 @@ PAIRS = [
     *[(ours, f"{work}/{lwip}", target if lwip == "lwip" else None)
       for lwip in ("lwip", "lwip_on_malloc") for work, ours, target in BESIDE_LWIP],
     ("tap_udp/pbufkit", "tap_udp/bare_loop", 0.9), ("tap_tcp/pbufkit", "tap_tcp/lwip", 1),
-    ("replay/pbufkit", "replay/tcpdump", 0.5),
+    ("replay/pbufkit", "replay/tcpdump", 0.5), ("replay/echo_app", "replay/pbufkit", None),
     ("scale/pool/160", "scale/pool/16", 1 / 1.5), ("scale/connections/1000", "scale/connections/100", 1 / 1.5),
     ("replay/pbufkit", "scale/tenth_of_the_capture", 1 / 1.5),
 ]

@@ -62,6 +62,10 @@ void tenth_of_the_capture(benchmark::State& state) {
     time_replay(state, Capture(long_capture().frames / 10, 8));
 }
 
+void application(benchmark::State& state) {
+    time_replay(state, Capture(long_capture().frames / 10, 8), "--app=" PBUFKIT_ECHO_APP);
+}
+
 void larger_pool(benchmark::State& state) {
     time_replay(state, Capture(500'000, state.range(0) - 2), "--pool-size=" + std::to_string(state.range(0)));
 }
@@ -94,6 +98,7 @@ void more_connections(benchmark::State& state) {
 }
 
 BENCHMARK(replay)->Name("replay/pbufkit")->UseRealTime();
+BENCHMARK(application)->Name("replay/echo_app")->UseRealTime();
 BENCHMARK(tcpdump)->Name("replay/tcpdump")->UseRealTime();
 BENCHMARK(tenth_of_the_capture)->Name("scale/tenth_of_the_capture")->UseRealTime();
 BENCHMARK(larger_pool)->Name("scale/pool")->Arg(16)->Arg(160)->UseRealTime();

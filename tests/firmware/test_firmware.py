@@ -43,6 +43,17 @@ def test_that_check_sees_what_it_looks_for():
     assert {"malloc", "_Znwj", "_ZdlPvj", "__cxa_throw"} <= forbidden_in("bad.o")
 
 
+def test_the_modbus_servers_handlers_compile_unchanged_for_firmware():
+    source = b"""#include <pbufkit/stack/host.hpp>
+        #include "modbus_server.hpp"
+        constexpr pbufkit::HostConfig config{};
+        void serve(pbufkit::StaticHost<config>& host) { modbus::Server server(host); host.advance({}); }"""
+    includes = [f"-I{ROOT}/{folder}" for folder in ("mem/include", "pbuf/include", "stack/include", "apps/examples")]
+    run("arm-none-eabi-g++", "-std=c++20", "-mcpu=cortex-m4", "-Os", "-fno-exceptions", "-fno-rtti", "-Wall", "-Werror",
+        "-Wno-psabi", *includes, "-c", "-xc++", "-", "-omodbus.o", input=source)
+    assert forbidden_in("modbus.o") == set() and "on_readable" in run("arm-none-eabi-nm", "modbus.o").stdout
+
+
 def test_the_echo_firmware_fits_in_26_kib():
     code, data = run("arm-none-eabi-size", BUILD / "apps/firmware/echo.elf").stdout.splitlines()[1].split()[:2]
     assert int(code) + int(data) <= 26 * 1024

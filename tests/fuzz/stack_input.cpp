@@ -33,6 +33,17 @@ struct Wire final : BoardListener {
     }
 };
 
+void play(wire::Bytes input, Rig& rig) {
+    Time now{};
+    for (wire::Bytes rest = input; rest.size() > 3;) {
+        const std::int64_t pause = wire::get8(rest.data());
+        const std::size_t length = std::min<std::size_t>(wire::get16(&rest[1]), rest.size() - 3);
+        rig.run_until(now += std::chrono::microseconds{pause * pause * pause * 4});
+        rig.offer({rest.subspan(3, length), length, true});
+        rest = rest.subspan(3 + length);
+    }
+}
+
 }  // namespace
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -41,18 +52,12 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
         [](void*, const Flow&, std::uint32_t) { return std::optional<std::uint32_t>{0}; }};
     Wire wire;
     Rig rig(settings_for(data[0]),
-            {.stack = {.initial_sequence = zero, .is_on_real_link = true}, .undoes_offloads = true}, wire);
+            {.stack = {.initial_sequence = zero, .is_on_real_link = true},
+             .undoes_offloads = true,
+             .runs_out_timers = true},
+            wire);
 
-    Time now{};
-    for (wire::Bytes rest = std::as_bytes(std::span(data, size)).subspan(1); rest.size() > 3;) {
-        const std::int64_t pause = wire::get8(rest.data());
-        const std::size_t length = std::min<std::size_t>(wire::get16(&rest[1]), rest.size() - 3);
-        rig.run_until(now += std::chrono::microseconds{pause * pause * pause * 4});
-        rig.offer({rest.subspan(3, length), length, true});
-        rest = rest.subspan(3 + length);
-    }
-
-    const Report report = rig.finish(true);
+    const Report report = rig.run([&] { play(std::as_bytes(std::span(data, size)).subspan(1), rig); });
     std::uint64_t placed = report.frames.handled;
     for (const auto& [reason, count] : report.frames.dropped) placed += count;
     for (const auto& [reason, count] : report.frames.skipped) placed += count;

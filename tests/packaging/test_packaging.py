@@ -111,7 +111,8 @@ def test_the_commands_of_the_docs_work(pbufkit, can_use_tap, commands):
 
 
 def test_the_manual_and_the_man_page_have_every_flag(pbufkit, installed):
-    helps = [pbufkit(command, "--help").stdout for command in ("echo", "replay", "exhaust", "heap", "options", "size")]
+    helps = [pbufkit(command, "--help").stdout
+             for command in ("echo", "serve", "replay", "exhaust", "heap", "options", "size")]
     flags = set(re.findall(r"--[a-z][a-z-]+", "".join(helps)))
     man = run(tool("man"), "--warnings", "--nh", "-l", *installed.rglob("pbufkit.1"), env=os.environ | {"LC_ALL": "C"})
     assert man.stderr == ""

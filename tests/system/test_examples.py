@@ -2,8 +2,6 @@
 import signal
 import sys
 
-import pytest
-
 from support import captures, frames
 from support.programs import ROOT, SAMPLES, run
 
@@ -14,11 +12,6 @@ print("Serving", file=sys.stderr, flush=True)
 connection, _ = listener.accept()
 connection.sendall(connection.makefile("rb").read().upper())
 """
-
-
-@pytest.fixture
-def examples(pytestconfig):
-    return pytestconfig.getoption("build") / "apps/examples"
 
 
 def test_tap_echo_answers_the_kernel(examples, network):

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "pbufkit/netif/record.hpp"
 
 namespace pbufkit::app {
@@ -16,6 +18,13 @@ std::optional<Verdict> FrameTally::count_piece(std::uint64_t number, std::uint32
     const Verdict whole = record->verdict;
     unfinished_.erase(record);
     return whole;
+}
+
+void FrameTally::skip_unanswered() {
+    std::uint64_t placed =
+        std::reduce(verdicts_.begin(), verdicts_.end()) + std::reduce(skipped_.begin(), skipped_.end());
+    for (const auto& [type, count] : unknown_links_) placed += count;
+    skipped_[static_cast<std::size_t>(Skip::board_down)] += counts_.read - placed;
 }
 
 FrameCounts FrameTally::counts() const {

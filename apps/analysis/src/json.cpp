@@ -14,6 +14,7 @@ Json json_of(const Snapshot& snapshot) {
     for (const HolderShare& share : snapshot.holders) {
         json["holders"][name(share.holder)] = share.amount;
         json["ages"][name(share.holder)] = seconds(share.oldest);
+        for (const SiteShare& each : share.sites) json["sites"][each.site] = each.amount;
         for (const FlowShare& each : share.flows) {
             json["flows"].push_back(
                 {{"holder", name(share.holder)}, {"flow", describe(each.flow)}, {"amount", each.amount}});
@@ -45,8 +46,9 @@ Json json_of(const std::optional<FirstFailure>& failure) {
 
 void add_verdict(Json& document, const RunVerdict& verdict) {
     document["verdict"] = name(verdict.kind);
-    document["verdict_reason"] =
-        verdict.is_unknown() ? Json(verdict.doubt.reason + ". " + verdict.doubt.remedy + ".") : Json();
+    document["verdict_reason"] = verdict.doubt.reason.empty()
+                                     ? Json()
+                                     : Json(verdict.doubt.reason + ". " + verdict.doubt.remedy + ".");
 }
 
 }  // namespace pbufkit::app

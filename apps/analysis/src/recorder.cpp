@@ -105,13 +105,29 @@ void Recorder::end_traffic() {
     report_.history = std::move(history_);
 }
 
-MemoryReport Recorder::finish() {
+void Recorder::add_leak(const TrackedBlock& block) {
+    // What an application takes as it starts is its own for good.
+    if (block.holder == Holder::application && block.origin == 0 && block.allocated_at == Time{}) return;
+    const LeakedBlocks first{block.id.resource, block.holder, site_of(block), 0, 0, block.origin, block.flow};
+    const auto known = std::ranges::find_if(report_.leaks, [&](const LeakedBlocks& each) {
+        return each.resource == first.resource && each.holder == first.holder && each.site == first.site;
+    });
+    LeakedBlocks& leak = known != report_.leaks.end() ? *known : report_.leaks.emplace_back(first);
+    if (block.origin < leak.first_frame)
+        std::tie(leak.first_frame, leak.first_flow) = std::tie(block.origin, block.flow);
+    ++leak.blocks;
+    leak.amount += block.amount;
+    ++report_.leaked;
+}
+
+MemoryReport Recorder::finish(bool is_shut_down) {
     if (traffic_end_ == never) end_traffic();
     for (Usage& each : report_.usage) {
         each.peak.holders = group_by_holder(blocks_at_peak(each.peak.resource), each.peak.time);
-        report_.leaked += blocks(each.peak.resource).size();
+        if (is_shut_down)
+            for_each(each.peak.resource, [this](const TrackedBlock& block) { add_leak(block); });
     }
-    report_.leak_report = leak_report();
+    std::ranges::stable_sort(report_.leaks, std::greater(), &LeakedBlocks::blocks);
     return report_;
 }
 

@@ -55,6 +55,9 @@ Section snapshot_section(std::string_view moment, const Snapshot& snapshot) {
     }
     section.lines.push_back(state);
     for (const HolderShare& share : snapshot.holders) {
+        for (const SiteShare& each : share.sites)
+            section.lines.push_back(fmt::format("The application allocated {} at {}.",
+                                                plural(each.amount, words.unit), each.site));
         section.table.add({name(share.holder), std::to_string(share.amount), approximately(share.oldest),
                            std::to_string(share.oldest_frame), flows_of(share)},
                           snapshot.holders.size() > 1 && section.table.rows.empty());

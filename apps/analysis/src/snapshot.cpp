@@ -24,7 +24,17 @@ void add_to_flows(const TrackedBlock& block, std::vector<FlowShare>& flows) {
     flows.back().amount += block.amount;
 }
 
+void add_site(std::string site, std::size_t amount, std::vector<SiteShare>& sites) {
+    const auto known = std::ranges::find(sites, site, &SiteShare::site);
+    (known != sites.end() ? *known : sites.emplace_back(SiteShare{std::move(site)})).amount += amount;
+}
+
 }  // namespace
+
+std::string site_of(const TrackedBlock& block) {
+    if (block.holder != Holder::application || block.site.file == nullptr) return "";
+    return block.site.file + (':' + std::to_string(block.site.line));
+}
 
 std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time now) {
     std::sort(blocks.begin(), blocks.end(),
@@ -42,8 +52,11 @@ std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time 
             share.oldest_frame = block.origin;
         }
         add_to_flows(block, share.flows);
+        if (std::string site = site_of(block); !site.empty())
+            add_site(std::move(site), block.amount, share.sites);
     }
     for (HolderShare& share : shares) {
+        sort_largest_first(share.sites);
         sort_largest_first(share.flows);
         share.flow_count = share.flows.size();
         share.flows.resize(std::min(share.flow_count, flows_shown));

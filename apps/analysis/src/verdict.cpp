@@ -7,14 +7,19 @@
 namespace pbufkit::app {
 namespace {
 
-void add_client_doubts(const Traffic& traffic, std::vector<Doubt>& doubts) {
+void add_client_doubts(const Traffic& traffic, bool is_users_application, std::vector<Doubt>& doubts) {
+    const std::string expect_echo =
+        "A scenario's clients expect an echo at --port. For any other service, replay a capture";
     if (traffic.wrong_bytes != 0) {
-        doubts.push_back({"the clients got " + plural(traffic.wrong_bytes, "wrong byte"),
-                          "That is a fault in pbufkit. Please report the command"});
+        doubts.push_back(
+            {"the clients got " + plural(traffic.wrong_bytes, "wrong byte"),
+             is_users_application ? expect_echo : "That is a fault in pbufkit. Please report the command"});
     }
     if (traffic.broken_connections != 0) {
         doubts.push_back({plural(traffic.broken_connections, "connection") + " broke before the end",
-                          "Lower --loss, --delay or --app-delay, so that the clients can finish"});
+                          is_users_application
+                              ? expect_echo
+                              : "Lower --loss, --delay or --app-delay, so that the clients can finish"});
     }
 }
 
@@ -44,6 +49,26 @@ Doubt ended_early(const std::string& where, const std::string& error) {
     return {"the run ended early, " + where, fmt::format("The cause: {}", message)};
 }
 
+std::optional<Doubt> misconduct_in(const Findings& findings) {
+    if (const std::optional<Crash>& crash = findings.crash) {
+        const std::string where =
+            crash->frame == 0 ? "before its first frame" : fmt::format("at frame {}", crash->frame);
+        return Doubt{fmt::format("the application {} {} ({}): it {}", crash->is_hang ? "hung" : "crashed",
+                                 where, approximately(crash->time), crash->cause),
+                     "To see where, add --debugger 'gdb --args' to a replay of the same traffic"};
+    }
+    if (findings.application.empty() || findings.memory.leaks.empty()) return std::nullopt;
+    const LeakedBlocks& most = findings.memory.leaks.front();
+    const std::string which =
+        most.blocks == findings.memory.leaked ? "" : fmt::format(" {} of them", most.blocks);
+    return Doubt{
+        fmt::format("the application leaked {},{} {}", plural(findings.memory.leaked, "block"), which,
+                    most.site.empty() ? fmt::format("received from frame {} on", most.first_frame)
+                                      : "allocated at " + most.site),
+        "It still held them when every connection had closed. If it keeps them on purpose, let go of them in "
+        "its shut_down()"};
+}
+
 RunVerdict verdict_on(const Findings& findings) {
     std::vector<Doubt> doubts;
     if (!findings.error.empty()) {
@@ -51,11 +76,13 @@ RunVerdict verdict_on(const Findings& findings) {
     }
     doubts.insert(doubts.end(), findings.doubts.begin(), findings.doubts.end());
     add_reach_doubts(findings, doubts);
-    if (findings.traffic) add_client_doubts(*findings.traffic, doubts);
+    if (findings.traffic) add_client_doubts(*findings.traffic, !findings.application.empty(), doubts);
     if (findings.memory.leaked != 0) {
         doubts.push_back({plural(findings.memory.leaked, "block") + " leaked",
                           "That is a fault in pbufkit. Please report the command"});
     }
+    const std::optional<Doubt> misconduct = misconduct_in(findings);
+    if (misconduct && !findings.memory.first_failure) return {RunVerdict::Kind::suspect, *misconduct};
     return decide(findings.memory.first_failure.has_value(), doubts);
 }
 

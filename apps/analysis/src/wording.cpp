@@ -9,7 +9,7 @@ const ResourceWords& words_for(Resource resource) {
         {"the heap", "byte", "heap-size"},
         {"the pbuf pool", "buffer", "pool-size"},
         {"the descriptor pool", "descriptor", "descriptors"},
-        {"the reference pool", "reference", "heap-size"},
+        {"the reference pool", "reference", "references"},
         {"the TCP connection table", "control block", "tcp-connections"},
         {"the TCP segment pool", "segment", "tcp-segments"},
         {"the reassembly table", "datagram", "reassembly-datagrams"},

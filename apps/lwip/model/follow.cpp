@@ -136,9 +136,7 @@ private:
         report.warnings = tally_.warnings();
         report.doubts = tally_.doubts();
         report.duration = script_.now();
-        report.memory = recorder_.finish();
-        report.memory.leaked = 0;  // A capture simply ends; what is held then is no leak.
-        report.memory.leak_report.clear();
+        report.memory = recorder_.finish(false);  // A capture simply ends.
         report.memory.geometry = {0, target_.heap_size,
                                   FirstFitHeap::header_size({target_.heap_size, target_.alignment})};
         report.memory.heap = {.capacity = target_.heap_size,

@@ -27,9 +27,11 @@ std::string contents_of(const detail::Descriptor& file) {
 bool runs_to_its_end(const std::vector<std::string>& command, int out, int errors) {
     try {
         // Its messages are parsed, so they must be in English.
-        ChildProcess cpp(
-            command,
-            {out, errors, {{"LC_ALL", "C"}}, {{RLIMIT_AS, most_memory}, {RLIMIT_FSIZE, most_output}}, true});
+        ChildProcess cpp(command, {.out = out,
+                                   .errors = errors,
+                                   .environment = {{"LC_ALL", "C"}},
+                                   .limits = {{RLIMIT_AS, most_memory}, {RLIMIT_FSIZE, most_output}},
+                                   .is_detached = true});
         return cpp.wait_for(time_limit) && cpp.stop() <= 1;
     } catch (const std::system_error&) {
         throw Failure("cannot run the C preprocessor", "Install it: the package is named cpp or gcc");

@@ -31,6 +31,7 @@ void Annotator::write_settled() {
 }
 
 void Annotator::finish() {
+    for (Outcome& outcome : pending_) outcome.fate = outcome.fate.value_or(Fate::of(Skip::board_down));
     write_settled();
     file_.finish();
 }

@@ -7,15 +7,20 @@
 namespace pbufkit::app {
 namespace {
 
+constexpr std::size_t ports_of_an_application = 64;
+
+std::optional<std::size_t> if_given(std::uint64_t value) {
+    return value == Settings::automatic ? std::nullopt : std::optional(value);
+}
+
 StoreConfig store_config(const Settings& settings) {
     // Each block of the libc heap needs a record and is at least a descriptor, so the cap is met first.
     const std::size_t records =
         settings.heap == HeapKind::libc ? settings.heap_size / sizeof(detail::Segment) + 1 : 0;
-    return {settings.pool_size, settings.pool_bufsize, settings.descriptor_count(), records, settings.align};
-}
-
-std::optional<std::size_t> if_given(std::uint64_t value) {
-    return value == Settings::automatic ? std::nullopt : std::optional(value);
+    const std::size_t references =
+        if_given(settings.references).value_or(settings.app ? HostConfig{}.store.references : 0);
+    return {settings.pool_size, settings.pool_bufsize, settings.descriptor_count(), records + references,
+            settings.align};
 }
 
 Ipv6Config ipv6_config(const Settings& settings, const StackExtras& extras) {
@@ -39,7 +44,7 @@ StackConfig stack_config(const Settings& settings, const StackExtras& extras) {
             .mtu = detail::u16(settings.mtu),
             .policy = settings.policy,
             .seed = extras.seed,
-            .udp_bindings = extras.udp_bindings,
+            .udp_bindings = settings.app ? ports_of_an_application : extras.udp_bindings,
             .arp = {.entries = 64, .waiting_packets = 16, .learn_from_frames = extras.is_replay},
             .reassembly = {.datagrams = settings.reassembly_datagrams,
                            .fragments = settings.pool_size,
@@ -48,6 +53,7 @@ StackConfig stack_config(const Settings& settings, const StackExtras& extras) {
                            .trusts_any_fragment = extras.is_replay},
             .tcp = {.connections = settings.tcp_connections,
                     .segments = settings.tcp_segments,
+                    .listeners = settings.app ? ports_of_an_application : TcpConfig{}.listeners,
                     .mss = detail::u16(settings.mss),
                     .window = detail::u16(settings.tcp_window),
                     .send_buffer = detail::u32(settings.tcp_send_buffer),

@@ -105,6 +105,17 @@ std::size_t UdpClient::unanswered() const {
     return static_cast<std::size_t>(std::count(answered_.begin(), answered_.end(), false));
 }
 
+void UdpClient::on_refusal(const Flow& flow) {
+    const auto latest = std::find(answered_.rbegin(), answered_.rend(), false);
+    if (flow.protocol != wire::protocol::udp || flow.remote_port != first_port + index_ ||
+        latest == answered_.rend())
+        return;
+    *latest = true;
+    answered_up_to_ = answered_.size();
+    context_.traffic.echoed_bytes += plan_.smallest;
+    last_answer_ = context_.stack.now();
+}
+
 Status UdpClient::send(Packet&& payload) {
     const Serial serial = detail::u32(answered_.size());
     const std::size_t size = payload.size();

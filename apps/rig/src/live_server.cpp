@@ -64,19 +64,14 @@ void LiveServer::on_sent(wire::Bytes frame, Time now) {
 }
 
 Report LiveServer::run() {
-    std::string error;
-    keep_first_failure(error, [this] {
+    Report report = rig_.run([this] {
         epoch_ = std::chrono::system_clock::now().time_since_epoch();
         loop_.attach(interface_, *this);
         loop_.run();
         loop_.poll();  // Those sent just before the end.
     });
-    Report report = rig_.finish(false);
-    keep_first_failure(error, [this] {
-        if (recording_) recording_->finish();
-    });
+    if (recording_) keep_first_failure(report.error, [this] { recording_->finish(); });
     report.source = interface_.name();
-    report.error = error;
     report.how_to_reach_device =
         "Send it traffic while it runs, as with: ping " + format(report.settings.station().address);
     for (const Ipv6Assignment& each : rig_.addresses6()) {
@@ -85,7 +80,7 @@ Report LiveServer::run() {
                                   ", so it was not used. Give another --ip6 or --mac.");
     }
     add_missed_frames(interface_.missed(), report);
-    if (interface_.refused() != 0 && error.empty()) {
+    if (interface_.refused() != 0 && report.error.empty()) {
         report.warnings.push_back(fmt::format("{} refused {}. Is it up, and is its MTU at least --mtu?",
                                               interface_.name(), plural(interface_.refused(), "frame")));
     }

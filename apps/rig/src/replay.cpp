@@ -21,7 +21,8 @@ public:
                 .keeps = outputs.keeps,
                 .promiscuous = input.promiscuous,
                 .undoes_offloads = true,
-                .strict_checksums = input.strict_checksums},
+                .strict_checksums = input.strict_checksums,
+                .runs_out_timers = true},
                *this),
           source_(input, settings.station(), outputs.progress) {
         if (!outputs.replies.empty()) replies_.emplace(outputs.replies);
@@ -29,19 +30,12 @@ public:
     }
 
     Report run() {
-        std::string error;
-        keep_first_failure(error, [this] {
+        Report report = rig_.run([this] {
             for (CaptureSource::Arrival arrival; source_.next(arrival);) feed(arrival);
         });
-        Report report = rig_.finish(true);
-        keep_first_failure(error, [this] {
-            if (replies_) replies_->finish();
-        });
-        keep_first_failure(error, [this] {
-            if (annotator_) annotator_->finish();
-        });
+        if (replies_) keep_first_failure(report.error, [this] { replies_->finish(); });
+        if (annotator_) keep_first_failure(report.error, [this] { annotator_->finish(); });
         report.source = input_.file->name();
-        report.error = error;
         source_.add_warnings(report.warnings);
         report.how_to_reach_device =
             "Check --ip, --mac and --filter against the capture, and --mtu and --strict-checksums if you "

@@ -1,7 +1,9 @@
 #include "rig/rig.hpp"
 
 #include "boards/stack_board.hpp"
+#include "rig/child_board.hpp"
 #include "rig/echo_services.hpp"
+#include "support/interrupt.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -31,10 +33,21 @@ std::optional<HeapGeometry> geometry_of(const Settings& settings) {
     return geometry;
 }
 
-std::unique_ptr<Board> make_board(const BoardConfig& config, BoardListener& listener, Observer& observer) {
-    auto board = std::make_unique<StackBoard>(config, listener, &observer);
-    board->start([&](Stack& stack) { return std::make_unique<EchoServices>(stack, config); });
-    return board;
+std::unique_ptr<Board> make_board(const Settings& settings, const RigOptions& options,
+                                  BoardListener& listener, Observer& observer) {
+    const BoardConfig config = board_config(settings, options.stack);
+    if (settings.app) return std::make_unique<ChildBoard>(*settings.app, config, listener, observer);
+    return std::make_unique<StackBoard>(config, listener, &observer, [config](Stack& stack) {
+        return std::make_unique<EchoServices>(stack, config);
+    });
+}
+
+void keep_crash(Report& report, detail::FunctionRef<void()> action) {
+    try {
+        action();
+    } catch (const BoardDown& down) {
+        report.crash = down.crash;
+    }
 }
 
 }  // namespace
@@ -46,7 +59,7 @@ Rig::Rig(const Settings& settings, const RigOptions& options, BoardListener& lis
       listener_(listener),
       recorder_(options.keeps),
       cutter_(settings.mtu),
-      board_(make_board(board_config(settings, options.stack), *this, recorder_)) {
+      board_(make_board(settings_, options, *this, recorder_)) {
     recorder_.set_hole_finder([this] { return board_->largest_hole(); });
     const Inventory inventory = board_->inventory();
     for (std::size_t i = 0; i < detail::resource_count; ++i) {
@@ -137,7 +150,10 @@ void Rig::on_sent(wire::Bytes frame, Time now) {
 }
 
 void Rig::drain() {
-    while (has_frames_waiting()) run_until(next_event());
+    // An application may go on sending for ever, or keep a queue that it never serves.
+    for (std::uint64_t left = 100'000 + 4 * settings_.pool_size;
+         left != 0 && has_frames_waiting() && next_event() != never; --left)
+        run_until(next_event());
 }
 
 void Rig::add_losses(const Inventory& inventory, Report& report) {
@@ -156,24 +172,46 @@ void Rig::add_losses(const Inventory& inventory, Report& report) {
                   std::min(evicted_frames, report.frames.handled);
 }
 
-Report Rig::finish(bool runs_out_timers) {
-    drain();
-    Report report;
-    report.duration = now_;
-    recorder_.end_traffic();
+void Rig::start() {
+    board_->start();
+    if (settings_.app_delay == 0 || board_->inventory().follows_echo_flags) return;
+    throw Failure("--app-delay has no bearing on " + settings_.app->command[0],
+                  "Leave it out, or let the application take EchoFlags");
+}
+
+void Rig::shut_down() {
     // With no peer to answer, every timer gives up after a bounded number of tries, except the one that waits
-    // for memory.
+    // for memory, and the application's.
     const Time last_call = now_ + std::chrono::minutes{10};
-    while (runs_out_timers && next_event() < last_call) run_until(next_event());
+    while (options_.runs_out_timers && next_event() < last_call && !is_interrupted) run_until(next_event());
     board_->shut_down();
     drain();
     board_->stop();
+}
 
+Report Rig::run(detail::FunctionRef<void()> traffic) {
+    Report report;
+    const auto attempt = [&](detail::FunctionRef<void()> action) {
+        keep_first_failure(report.error, [&] { keep_crash(report, action); });
+    };
+    keep_crash(report, [this] { start(); });
+    if (!report.crash) attempt(traffic);
+    attempt([this] { drain(); });
+    report.duration = now_;
+    recorder_.end_traffic();
+    attempt([this] { shut_down(); });
+    tally_.skip_unanswered();
+    report.memory = recorder_.finish(board_->inventory().has_stopped);
+    fill_in(report);
+    return report;
+}
+
+void Rig::fill_in(Report& report) {
     const Inventory inventory = board_->inventory();
     report.settings = settings_;
+    if (settings_.app) report.application = settings_.app->command[0];
     report.frames = tally_.counts();
     add_losses(inventory, report);
-    report.memory = recorder_.finish();
     report.memory.heap = inventory.heap;
     if (options_.keeps.history) report.memory.geometry = geometry_of(settings_);
     jams_.finish(report);
@@ -185,7 +223,11 @@ Report Rig::finish(bool runs_out_timers) {
              "Give --ipv6 on and an --mtu of 1280 or more. In a capture, --filter 'not ip6' judges the rest "
              "alone"});
     }
-    return report;
+    if (inventory.heap.failures > report.memory.of(Resource::heap).failures) {
+        report.doubts.push_back(
+            {"the heap refused a request that went past the store, where it cannot be followed",
+             "Raise --heap-size, or take the memory with Store::allocate_heap"});
+    }
 }
 
 }  // namespace pbufkit::app

@@ -1,5 +1,8 @@
+#include <fmt/format.h>
+
 #include "analysis/json.hpp"
 #include "rig/report.hpp"
+#include "support/flow.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -22,6 +25,24 @@ Json json_of(const Traffic& traffic) {
             {"probes", traffic.probes},
             {"probes_answered", traffic.probes_answered},
             {"lost_on_wire", traffic.lost_on_wire}};
+}
+
+Json json_of(const Crash& crash) {
+    return {{"kind", crash.is_hang ? "hang" : "crash"},
+            {"frame", crash.frame},
+            {"time", seconds(crash.time)},
+            {"cause", crash.cause},
+            {"message", fmt::to_string(fmt::join(crash.message, "\n"))}};
+}
+
+Json json_of(const LeakedBlocks& leak) {
+    return {{"resource", name(leak.resource)},
+            {"holder", name(leak.holder)},
+            {"site", leak.site.empty() ? Json() : Json(leak.site)},
+            {"blocks", leak.blocks},
+            {"amount", leak.amount},
+            {"first_frame", leak.first_frame},
+            {"flow", leak.first_flow == Flow{} ? Json() : Json(describe(leak.first_flow))}};
 }
 
 void add_memory(Json& document, const MemoryReport& memory) {
@@ -53,6 +74,9 @@ std::string to_json(const Report& report) {
     document["lost"] = report.lost;
     document["unsent"] = report.unsent;
     document["leaked"] = report.memory.leaked;
+    document["leaks"] = Json::array();
+    for (const LeakedBlocks& leak : report.memory.leaks) document["leaks"].push_back(json_of(leak));
+    document["crash"] = report.crash ? json_of(*report.crash) : Json();
     document["duration"] = seconds(report.duration);
     document["jam"] = report.jams.empty() ? Json() : json_of(*report.longest_jam());
     document["jams"] = Json::array();

@@ -3,7 +3,6 @@
 #include "analysis/sections.hpp"
 #include "analysis/wording.hpp"
 #include "rig/sweep.hpp"
-#include "support/text.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -106,7 +105,8 @@ void add_verdict(const Report& report, Page& page) {
         add_doubt(verdict.doubt, page);
         page.explanation.push_back("No allocation failed in what did run. " + peaks_of(report.memory));
     } else {
-        page.headline = "Memory never ran out. " + peaks_of(report.memory);
+        page.headline = (report.crash ? "Until then, memory had not run out. " : "Memory never ran out. ") +
+                        peaks_of(report.memory);
     }
 }
 
@@ -163,6 +163,31 @@ Section traffic_section(const Traffic& traffic) {
                        {"frames lost on the wire", std::to_string(traffic.lost_on_wire)}}}};
 }
 
+Section leaks_section(const std::vector<LeakedBlocks>& leaks) {
+    Table table{{"resource", "holder", "blocks", "amount", "since frame", "from"}, "llrrrl"};
+    for (const LeakedBlocks& leak : leaks) {
+        const std::string flow = leak.first_flow == Flow{} ? "" : describe(leak.first_flow);
+        table.add({name(leak.resource), name(leak.holder), std::to_string(leak.blocks),
+                   plural(leak.amount, words_for(leak.resource).unit), std::to_string(leak.first_frame),
+                   leak.site.empty() ? flow : leak.site},
+                  false);
+    }
+    return {.title = "Leaks", .table = table};
+}
+
+/// It takes the headline. A shortage is then its result, or else the lesser matter.
+void add_misconduct(const Report& report, Page& page) {
+    if (const std::optional<Doubt> misconduct = misconduct_in(report)) {
+        std::string headline = misconduct->reason + ".";
+        headline[0] = 'T';
+        const std::string on_memory = std::exchange(page.headline, headline);
+        page.explanation.insert(page.explanation.begin(), {misconduct->remedy + ".", on_memory});
+    }
+    if (report.crash && !report.crash->message.empty())
+        page.sections.push_back({.title = "What the application printed", .verbatim = report.crash->message});
+    if (report.memory.leaked != 0) page.sections.push_back(leaks_section(report.memory.leaks));
+}
+
 void add_snapshots(const Report& report, Page& page) {
     const MemoryReport& memory = report.memory;
     if (memory.first_failure) {
@@ -179,17 +204,16 @@ void add_snapshots(const Report& report, Page& page) {
             page.sections.push_back(snapshot_section("Peak", memory.of(resource).peak));
         }
     }
-    if (memory.leaked == 0) return;
-    page.explanation.push_back(plural(memory.leaked, "block") + " leaked, which is a fault in pbufkit.");
-    Section& leaks = page.sections.emplace_back(Section{.title = "Leaks"});
-    for (const std::string_view line : split(memory.leak_report, "\n")) leaks.verbatim.emplace_back(line);
 }
 
 /// Sweeps what failed upwards or, if nothing did, the pool downwards. A run that is no evidence has its
 /// remedy.
 std::string next_command(const Report& report, const Rerun& rerun) {
-    if (rerun.input.empty()) return rerun.command("echo", {{"record", "traffic.pcap"}}) + rerun.echo_tail;
-    if (verdict_on(report).is_unknown()) return "";
+    if (rerun.input.empty())
+        return rerun.command(report.settings.app ? "serve" : "echo", {{"record", "traffic.pcap"}}) +
+               rerun.echo_tail;
+    if (report.crash) return rerun.command("replay", {{"debugger", "gdb --args"}});
+    if (verdict_on(report).is_unknown() || misconduct_in(report)) return "";
     if (!report.jams.empty() && report.settings.policy == Policy::greedy) {
         return rerun.command("replay", {{"policy", "fair"}});
     }
@@ -206,6 +230,7 @@ Page run_page(const Report& report, const Rerun& rerun) {
               .warnings = report.warnings,
               .next_command = next_command(report, rerun)};
     add_verdict(report, page);
+    add_misconduct(report, page);
     add_throttles(report, page);
     add_history_chart(report.memory, page);
     page.sections.push_back(memory_section(report.memory));

@@ -73,7 +73,12 @@ struct Transmitter final : BoardListener {
         if (copy) copy->writer().write(now, frame);
     }
 
+    void on_verdict(const FrameNote& note, Verdict verdict) override {
+        if (verdict == Verdict::port_closed && on_refusal) on_refusal(note.flow);
+    }
+
     FaultyWire wire;
+    std::function<void(const Flow&)> on_refusal;
     std::optional<OutputCapture<netif::CaptureWriter>> copy;
 };
 
@@ -91,18 +96,20 @@ public:
           probe_(context(probe_traffic_, 0), {SIZE_MAX, 1, probe_size, probe_size, probe_interval},
                  max_clients) {
         if (!outputs.replies.empty()) to_clients_.copy.emplace(outputs.replies);
+        // An application need not echo datagrams. A device that refuses a probe has heard it.
+        to_clients_.on_refusal = [this](const Flow& flow) { probe_.on_refusal(flow); };
         server_.recorder().fail_allocation(scenario.failing_allocation);
     }
 
     Report run() {
-        std::string error;
-        keep_first_failure(error, [this] {
+        Report report = server_.run([this] {
             introduce_both_sides();
             run_clients();
             if (!at_time_limit_) see_if_it_still_answers();
             if (!at_time_limit_) let_frames_arrive(now_ + scenario_.time_limit + patience);
         });
-        return finish(error);
+        complete(report);
+        return report;
     }
 
 private:
@@ -283,19 +290,18 @@ private:
         if (unanswered != 0 && report.traffic->lost_on_wire == 0) {
             report.doubts.push_back(
                 {plural(unanswered, "datagram") + " got no answer, though the wire lost nothing",
-                 "See what the device dropped, under Frames. If it dropped none, lower --clients or "
-                 "--delay"});
+                 settings_.app ? "A scenario's clients expect an echo at --port. For any other service, "
+                                 "replay a capture"
+                               : "See what the device dropped, under Frames. If it dropped none, lower "
+                                 "--clients or --delay"});
         }
     }
 
-    Report finish(const std::string& error) {
-        Report report = server_.finish(false);
+    void complete(Report& report) {
         report.source = "scenario " + scenario_.name;
         report.traffic = what_clients_saw();
-        report.error = error;
         add_doubts(report);
         if (to_clients_.copy) keep_first_failure(report.error, [this] { to_clients_.copy->finish(); });
-        return report;
     }
 
     const Scenario& scenario_;

@@ -17,7 +17,7 @@ constexpr std::uint64_t max_vlan = 4094;
 
 using enum SettingGroup;
 
-constexpr std::array<NumericSetting, 23> table{{
+constexpr std::array<NumericSetting, 24> table{{
     {"heap-size", heap, &Settings::heap_size, Unit::size, 20, max_heap_size, "Bytes in the heap (MEM_SIZE)"},
     {"align", heap, &Settings::align, Unit::size, 1, 4096, "Alignment, a power of two (MEM_ALIGNMENT)"},
     {"pool-size", memory, &Settings::pool_size, Unit::count, 1, 1'000'000, "Pool buffers (PBUF_POOL_SIZE)"},
@@ -25,6 +25,8 @@ constexpr std::array<NumericSetting, 23> table{{
      "Bytes in each (PBUF_POOL_BUFSIZE)"},
     {"descriptors", memory, &Settings::descriptors, Unit::count, 0, 4'000'000,
      "For slices; by default twice the pool size plus the TCP segments"},
+    {"references", memory, &Settings::references, Unit::count, 0, 1'000'000,
+     "Packets over an application's own bytes; by default 8 with --app"},
     {"reassembly-datagrams", memory, &Settings::reassembly_datagrams, Unit::count, 0, 1000,
      "Fragmented datagrams at once (MEMP_NUM_REASSDATA)"},
     {"reassembly-buffers", memory, &Settings::reassembly_buffers, Unit::count, 0, 1'000'000,

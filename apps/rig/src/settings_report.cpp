@@ -12,6 +12,7 @@ Json json_of(const Settings& settings) {
             setting.unit == Unit::time ? Json(seconds(as_time(value))) : Json(value);
         if (value == Settings::automatic) json[std::string(setting.name)] = nullptr;
     }
+    if (settings.app) json["app"] = settings.app->command;
     json["descriptors"] = settings.descriptor_count();
     json["sack"] = settings.sack ? "on" : "off";
     json["ip"] = format(settings.station().address);
@@ -31,12 +32,13 @@ Section settings_section(const Settings& settings, const std::vector<std::string
             text += fmt::format("{}--{} {}", text.empty() ? "" : " ", flag, value);
         }
     };
+    if (settings.app) add(SettingGroup::device, "app", shell_quote(settings.app->command[0]));
     add(SettingGroup::heap, "heap", name(settings.heap));
     add(SettingGroup::memory, "policy", name(settings.policy));
     for (const NumericSetting& setting : numeric_settings()) {
         const std::uint64_t value = settings.*setting.member;
-        const bool is_minor = setting.name == "descriptors" || setting.name.starts_with("reassembly") ||
-                              setting.group == SettingGroup::limits;
+        const bool is_minor = Settings{}.*setting.member == Settings::automatic ||
+                              setting.name.starts_with("reassembly") || setting.group == SettingGroup::limits;
         if (!is_minor || value != Settings{}.*setting.member) {
             add(setting.group, setting.name, format(value, setting.unit));
         }

@@ -64,6 +64,7 @@ void lay_out_points(SweepReport& report) {
 void summarise(const Report& run, SweepPoint& point) {
     const MemoryReport& memory = run.memory;
     point.verdict = verdict_on(run);
+    point.misconduct = misconduct_in(run);
     point.lost = run.lost;
     point.unsent = run.unsent;
     point.failures = memory.failures();
@@ -111,6 +112,10 @@ void judge(SweepReport& report, std::size_t planned) {
     const bool any_will_do = report.axes.size() == 1 && !report.axes[0].is_capacity();
     const auto is_enough = [](const SweepPoint& point) { return point.verdict.is_enough(); };
     if (report.best || (any_will_do && std::any_of(points.begin(), points.end(), is_enough))) return;
+    if (const std::optional<Doubt>& misconduct = points.back().misconduct) {
+        report.verdict = {RunVerdict::Kind::suspect, *misconduct};
+        return;
+    }
     const auto doubtful = std::find_if(points.rbegin(), points.rend(),
                                        [](const SweepPoint& point) { return point.verdict.is_unknown(); });
     const bool largest_is_short = report.axes.size() == 1 && !any_will_do && points.back().verdict.is_short();
@@ -139,8 +144,9 @@ private:
 }  // namespace
 
 bool Axis::is_capacity() const {
-    constexpr std::array<std::string_view, 6> capacities{
-        "heap-size", "pool-size", "descriptors", "reassembly-datagrams", "tcp-connections", "tcp-segments"};
+    constexpr std::array<std::string_view, 7> capacities{
+        "heap-size",       "pool-size",   "descriptors", "references", "reassembly-datagrams",
+        "tcp-connections", "tcp-segments"};
     return std::count(capacities.begin(), capacities.end(), name) != 0;
 }
 

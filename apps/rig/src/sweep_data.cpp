@@ -26,6 +26,7 @@ Json point_json(const SweepReport& sweep, const SweepPoint& point) {
                  {"fragmentation", point.fragmentation},
                  {"worst_search", point.heap.longest_search},
                  {"ram", point.ram}});
+    if (point.misconduct) json["misconduct"] = point.misconduct->reason;
     if (point.goodput) json["goodput"] = *point.goodput;
     return json;
 }

@@ -97,9 +97,25 @@ const SweepPoint* point_in_question(const SweepReport& sweep) {
     return choice.verdict.kind == sweep.verdict.kind ? &choice : &sweep.points.back();
 }
 
+/// An application that misbehaves only when memory is short has a fault in how it handles a failure.
+void add_misconduct(const SweepReport& sweep, Page& page) {
+    const auto misbehaves = [](const SweepPoint& point) { return point.misconduct.has_value(); };
+    const auto first = std::ranges::find_if(sweep.points, misbehaves);
+    if (first == sweep.points.end()) return;
+    page.explanation.push_back(fmt::format(
+        "The application misbehaves at {} of {}. At {}, {}.", std::ranges::count_if(sweep.points, misbehaves),
+        plural(sweep.points.size(), "point"), describe(sweep, *first), first->misconduct->reason));
+}
+
 void add_verdict(const SweepReport& sweep, Page& page) {
     page.mood = sweep.verdict.kind;
     if (sweep.verdict.is_unknown()) return add_doubt(sweep.verdict.doubt, page);
+    if (sweep.verdict.kind == Mood::suspect) {
+        page.headline = fmt::format("No size helps. Even at {}, {}.", describe(sweep, sweep.points.back()),
+                                    sweep.verdict.doubt.reason);
+        page.explanation.push_back(sweep.verdict.doubt.remedy + ".");
+        return;
+    }
     if (sweep.best) {
         add_best(sweep, *sweep.best, page);
     } else {
@@ -110,6 +126,7 @@ void add_verdict(const SweepReport& sweep, Page& page) {
         const ResourceWords& words = words_for(*resource);
         page.explanation.push_back(fmt::format("The first to fail is {} (--{}).", words.phrase, words.flag));
     }
+    add_misconduct(sweep, page);
     const auto unknown = std::count_if(sweep.points.begin(), sweep.points.end(),
                                        [](const SweepPoint& point) { return point.verdict.is_unknown(); });
     if (unknown == 0) return;
@@ -126,7 +143,7 @@ std::string next_command(const SweepReport& sweep, Rerun rerun) {
     for (const auto& [flag, value] : flags_of(sweep, choice)) {
         settings.set(flag, rerun.settings[flag] = value);
     }
-    if (!choice.first_to_fail) return rerun.command("replay", {{"html", "report.html"}});
+    if (!choice.first_to_fail || choice.misconduct) return rerun.command("replay", {{"html", "report.html"}});
     return sweep_command(rerun, *choice.first_to_fail, settings, choice.its_capacity, true);
 }
 

@@ -1,5 +1,6 @@
 #include "support/child_process.hpp"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <boost/process.hpp>
@@ -17,9 +18,13 @@ struct ChildProcess::Child : process::child {
 ChildProcess::ChildProcess(const std::vector<std::string>& command, const Options& options)
     : is_detached_(options.is_detached) {
     const std::string& name = command[0];
+    const std::string path = name.find('/') == std::string::npos ? process::search_path(name).string() : name;
+    if (path.empty()) throw std::system_error(std::make_error_code(std::errc::no_such_file_or_directory));
     process::environment environment = boost::this_process::environment();
     for (const auto& [variable, value] : options.environment) environment[variable] = value;
     const auto prepare = [&](auto& /*executor*/) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (const int descriptor : options.descriptors) fcntl(descriptor, F_SETFD, 0);
         dup2(options.out, STDOUT_FILENO);
         dup2(options.errors, STDERR_FILENO);
         for (const auto& [resource, most] : options.limits) {
@@ -30,10 +35,9 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command, const Option
         setpgid(0, 0);
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     };
-    child_ = std::make_unique<Child>(
-        process::exe = name.find('/') == std::string::npos ? process::search_path(name).string() : name,
-        process::args = std::vector(command.begin() + 1, command.end()), environment,
-        process::extend::on_exec_setup = prepare);
+    child_ = std::make_unique<Child>(process::exe = path,
+                                     process::args = std::vector(command.begin() + 1, command.end()),
+                                     environment, process::extend::on_exec_setup = prepare);
 }
 
 ChildProcess::~ChildProcess() { stop(); }
@@ -57,7 +61,14 @@ int ChildProcess::stop() {
         kill(is_detached_ ? -child_->id() : child_->id(), signal);
         wait_for(time_to_clean_up);
     }
-    return child_->exit_code() + (WIFSIGNALED(child_->native_exit_code()) ? 128 : 0);
+    if (std::exchange(is_detached_, false)) kill(-child_->id(), SIGKILL);
+    return child_->exit_code() + (fatal_signal() != 0 ? 128 : 0);
 }
+
+int ChildProcess::fatal_signal() const {
+    return WIFSIGNALED(child_->native_exit_code()) ? child_->exit_code() : 0;
+}
+
+pid_t ChildProcess::id() const { return child_->id(); }
 
 }  // namespace pbufkit::app

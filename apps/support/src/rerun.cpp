@@ -14,7 +14,7 @@ std::string Rerun::command(std::string_view verb, const std::map<std::string, st
     for (const auto& [flag, value] : changes) {
         if (!value.empty()) text += fmt::format(" --{} {}", flag, shell_quote(value));
     }
-    return text + preprocessor_flags;
+    return text + app_arguments + preprocessor_flags;
 }
 
 }  // namespace pbufkit::app

@@ -6,10 +6,11 @@
 
 namespace pbufkit::app {
 
-enum class Skip : std::uint8_t { from_device, other_station, filtered, diverged, link_type };
+enum class Skip : std::uint8_t { from_device, other_station, filtered, diverged, board_down, link_type };
 
 inline const char* name(Skip skip) {
-    constexpr std::array names{"from_device", "other_station", "filtered", "diverged", "link_type"};
+    constexpr std::array names{"from_device", "other_station", "filtered",
+                               "diverged",    "board_down",    "link_type"};
     return names[static_cast<std::size_t>(skip)];
 }
 

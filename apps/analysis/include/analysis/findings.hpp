@@ -32,6 +32,17 @@ struct HeapGeometry {
     bool is_first_fit = true;
 };
 
+/// Blocks of one kind that were still allocated when everything had been shut down.
+struct LeakedBlocks {
+    Resource resource = Resource::heap;
+    Holder holder = Holder::application;
+    std::string site{};  ///< Empty unless the application allocated them.
+    std::size_t blocks = 0;
+    std::size_t amount = 0;
+    std::uint64_t first_frame = 0;
+    Flow first_flow{};
+};
+
 struct MemoryReport {
     std::array<Usage, detail::resource_count> usage{};
     HeapStats heap;
@@ -41,7 +52,7 @@ struct MemoryReport {
     std::optional<HeapGeometry> geometry;  ///< With a history, unless the heap has no addresses of its own.
     std::uint64_t allocations = 0;         ///< That were asked for.
     std::size_t leaked = 0;                ///< Blocks.
-    std::string leak_report;
+    std::vector<LeakedBlocks> leaks;       ///< The most blocks first.
 
     [[nodiscard]] const Usage& of(Resource resource) const {
         return usage[static_cast<std::size_t>(resource)];
@@ -96,8 +107,19 @@ struct Traffic {
     }
 };
 
+/// How a user's application came to an end that it should not have.
+struct Crash {
+    bool is_hang = false;
+    std::string cause{};                 ///< As in "exited with status 1".
+    std::vector<std::string> message{};  ///< The last that it printed, or a sanitizer's report.
+    std::uint64_t frame = 0;             ///< The last that its stack was given.
+    Time time{};
+};
+
 struct Findings {
     std::string source;
+    std::string application;  ///< The user's program, if the board is one.
+    std::optional<Crash> crash;
     FrameCounts frames;
     MemoryReport memory;
     std::uint64_t lost = 0;    ///< Received frames that were dropped or evicted for want of memory.

@@ -21,6 +21,8 @@ public:
         ++(is_filtered ? skipped_[static_cast<std::size_t>(Skip::filtered)] : unknown_links_[link_type]);
         return is_filtered ? Skip::filtered : Skip::link_type;
     }
+    /// The board is not going to give the verdicts that it owes.
+    void skip_unanswered();
     void count_sent() { ++counts_.sent; }
     void count_unfinished_checksum() { ++counts_.unfinished_checksums; }
     void count_cut() { ++counts_.cut_into_segments; }

@@ -57,8 +57,8 @@ public:
     [[nodiscard]] std::size_t capacity(Resource resource) const { return report_.of(resource).peak.capacity; }
 
     [[nodiscard]] Snapshot snapshot(Resource resource) const;
-    /// What is still allocated counts as leaked.
-    MemoryReport finish();
+    /// With `is_shut_down`, what is still allocated counts as leaked.
+    MemoryReport finish(bool is_shut_down = true);
 
     bool permit(Resource /*resource*/) override { return ++report_.allocations != doomed_; }
     void on_allocate(BlockId block, std::size_t amount, Holder holder) override;
@@ -76,6 +76,7 @@ private:
 
     Usage& usage(Resource resource) { return report_.usage[static_cast<std::size_t>(resource)]; }
     void note_moment(Snapshot& snapshot) const;
+    void add_leak(const TrackedBlock& block);
     void on_inherit(BlockId block) override;
     PBUFKIT_SIDE_PATH void add_to_history(Event::Kind kind, BlockId id);
 

@@ -14,6 +14,11 @@ struct FlowShare {
     std::size_t amount = 0;
 };
 
+struct SiteShare {
+    std::string site;
+    std::size_t amount = 0;
+};
+
 struct HolderShare {
     Holder holder = Holder::application;
     std::size_t amount = 0;
@@ -21,6 +26,7 @@ struct HolderShare {
     std::uint64_t oldest_frame = 0;  ///< The frame for which that was allocated.
     std::size_t flow_count = 0;
     std::vector<FlowShare> flows{};  ///< The largest few.
+    std::vector<SiteShare> sites{};  ///< Of the application's blocks. Largest first.
 };
 
 /// One resource at one moment.
@@ -34,6 +40,9 @@ struct Snapshot {
     std::vector<HolderShare> holders{};  ///< Largest first.
     std::vector<FlowShare> flows{};      ///< Only of a jam: every flow, whatever its holders. Largest first.
 };
+
+/// "FILE:LINE", for a block that the application has allocated and holds. Otherwise it is empty.
+std::string site_of(const TrackedBlock& block);
 
 /// For `Snapshot::holders`. Ages count back from `now`.
 std::vector<HolderShare> group_by_holder(std::vector<TrackedBlock> blocks, Time now);

@@ -1,6 +1,8 @@
 // Whether memory was enough. Every command and every format takes its answer from here.
 #pragma once
 
+#include <optional>
+
 #include "render/page.hpp"
 
 namespace pbufkit::app {
@@ -17,7 +19,7 @@ struct RunVerdict {
     using Kind = Mood;
 
     Kind kind = Kind::enough;
-    Doubt doubt{};  ///< Of `unknown`.
+    Doubt doubt{};  ///< Of `unknown`, and of `suspect` for an application.
 
     [[nodiscard]] bool is_enough() const { return kind == Kind::enough; }
     [[nodiscard]] bool is_short() const { return kind == Kind::short_of_memory; }
@@ -30,6 +32,9 @@ RunVerdict decide(bool ran_out, const std::vector<Doubt>& doubts, bool shows_tro
 
 /// `error` is a `Failure`'s message, and `where` says how far the run came, as in "after 31 frames".
 Doubt ended_early(const std::string& where, const std::string& error);
+
+/// What a user's application did that no size cures: a crash, a hang or a leak.
+std::optional<Doubt> misconduct_in(const Findings& findings);
 
 /// For a run of our own stack.
 RunVerdict verdict_on(const Findings& findings);

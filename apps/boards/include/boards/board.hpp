@@ -32,9 +32,9 @@ struct BoardConfig {
 /// Travels with a frame from its arrival to its verdict.
 struct FrameNote {
     std::uint64_t number = 0;  ///< Of the record it came from.
-    Flow flow;
+    Flow flow{};
     std::uint32_t pieces = 1;  ///< How many frames that record became.
-    Verified verified;
+    Verified verified{};
     bool is_for_device = false;  ///< It was sent to the device's own address.
 };
 
@@ -55,6 +55,8 @@ struct Inventory {
     std::array<std::size_t, detail::resource_count> capacities{};
     HeapStats heap;
     std::array<std::uint64_t, detail::eviction_count> evicted{};
+    bool follows_echo_flags = true;
+    bool has_stopped = false;  ///< A board that has crashed never does.
 };
 
 /// It tells a `BoardListener` what becomes of frames, and an `Observer` of every allocation.
@@ -62,6 +64,8 @@ class Board {
 public:
     virtual ~Board() = default;
 
+    /// Starts the application.
+    virtual void start() = 0;
     /// A frame arrives at the time of the last `advance`. Its verdict comes now or later.
     virtual void receive(const netif::Frame& frame, const FrameNote& note) = 0;
     /// Does all the work that is due at or before `now`, each part at its own time.

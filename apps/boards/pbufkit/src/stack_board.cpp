@@ -2,9 +2,11 @@
 
 namespace pbufkit::app {
 
-StackBoard::StackBoard(const BoardConfig& config, BoardListener& listener, Observer* observer)
+StackBoard::StackBoard(const BoardConfig& config, BoardListener& listener, Observer* observer,
+                       detail::MakeApplication make_application)
     : config_(config),
       listener_(listener),
+      make_application_(std::move(make_application)),
       store_(heap_->ref(), store_storage_.bytes(), config.store, observer) {
     device_.attach(stack_);
 }
@@ -23,7 +25,9 @@ void StackBoard::advance(Time now) {
 
 void StackBoard::stop() {
     stack_.shut_down();  // The resets may have waited for ARP.
+    application_->shut_down();
     device_.stop();
+    has_stopped_ = true;
 }
 
 Inventory StackBoard::inventory() const {
@@ -32,7 +36,9 @@ Inventory StackBoard::inventory() const {
                                        config_.store.descriptors, config_.store.references,
                                        stack.tcp.connections, stack.tcp.segments, stack.reassembly.datagrams,
                                        std::min(stack.reassembly.fragments, stack.reassembly.max_buffers)},
-                        .heap = heap_->stats()};
+                        .heap = heap_->stats(),
+                        .follows_echo_flags = application_->follows_echo_flags(),
+                        .has_stopped = has_stopped_};
     for (std::size_t i = 0; i < detail::eviction_count; ++i)
         inventory.evicted[i] = stack_.count(static_cast<Eviction>(i));
     inventory.evicted[static_cast<std::size_t>(Eviction::reply_unsent)] += device_.unsent();

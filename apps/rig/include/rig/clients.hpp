@@ -67,6 +67,8 @@ public:
 
     [[nodiscard]] Time next_burst() const { return bursts_ < plan_.bursts ? due_ : never; }
     void send_burst();
+    /// If that flow is its own, the device has refused its latest datagram, which then counts as answered.
+    void on_refusal(const Flow& flow);
     void aim_at(const Endpoint& server) { context_.server = server; }
 
     [[nodiscard]] Time last_answer() const { return last_answer_; }

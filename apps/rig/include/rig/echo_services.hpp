@@ -1,7 +1,7 @@
 #pragma once
 
 #include "boards/board.hpp"
-#include "pbufkit/application.hpp"
+#include "pbufkit/detail/application.hpp"
 #include "pbufkit/slow_echo.hpp"
 
 namespace pbufkit::app {

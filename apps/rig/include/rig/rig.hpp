@@ -14,6 +14,7 @@ struct RigOptions {
     bool promiscuous = false;
     bool undoes_offloads = false;
     bool strict_checksums = false;
+    bool runs_out_timers = false;  ///< After the last frame.
 };
 
 /// Puts frames to a board, and records what its memory does. Live runs, replays and scenarios differ only in
@@ -22,6 +23,11 @@ class Rig final : private BoardListener {
 public:
     /// `listener` hears of each frame sent, and of each record's verdict.
     Rig(const Settings& settings, const RigOptions& options, BoardListener& listener);
+
+    /// Starts the board, and calls `traffic`, which puts frames to it. Afterwards it serves the frames that
+    /// wait and closes every connection. What is still allocated then has leaked. A `Failure` or a crash on
+    /// the way ends up in the report.
+    Report run(detail::FunctionRef<void()> traffic);
 
     [[nodiscard]] Time next_event() const { return board_->next_deadline(); }
     [[nodiscard]] bool has_frames_waiting() const {
@@ -44,17 +50,16 @@ public:
     /// Counts a frame, and skips or receives it.
     void offer(const netif::Frame& frame);
 
-    /// Serves the frames that wait. With `runs_out_timers` the stack's timers then run out, too. Then it
-    /// closes every connection, and what is still allocated has leaked.
-    Report finish(bool runs_out_timers);
-
     FrameTally& tally() { return tally_; }
     Recorder& recorder() { return recorder_; }
     [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return board_->addresses6(); }
 
 private:
     void pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note);
+    void start();
     void drain();
+    void shut_down();
+    void fill_in(Report& report);
     [[nodiscard]] bool is_for_device(const netif::Headers& headers) const {
         return station_.is_destination_of(headers) || (headers.ip6 && has_address(headers.ip6->destination));
     }

@@ -10,11 +10,20 @@
 
 namespace pbufkit::app {
 
+/// A user's application, for `--app`.
+struct Program {
+    std::vector<std::string> command;
+    std::vector<std::string> debugger{};     ///< The words that come before the command.
+    Time timeout = std::chrono::seconds{5};  ///< Of real time without progress.
+    bool is_quiet = false;                   ///< What it prints is not passed on.
+};
+
 struct Settings : DeviceAddresses {
     static constexpr std::uint64_t automatic = UINT64_MAX;
     /// Of `echo` and scenarios. A capture gives its own.
     static constexpr Subnet6 usual_ip6{Ipv6Address::of({0x2001, 0xDB8, 0, 0, 0, 0, 0, 2})};
 
+    std::optional<Program> app;  ///< Otherwise the board is the built-in one.
     HeapKind heap = HeapKind::first_fit;
     Policy policy = Policy::fair;
     std::vector<SizeClass> size_classes;  ///< Empty: `heap_size` is shared out.
@@ -23,6 +32,7 @@ struct Settings : DeviceAddresses {
     std::uint64_t pool_size = 16;
     std::uint64_t pool_bufsize = 1536;
     std::uint64_t descriptors = automatic;
+    std::uint64_t references = automatic;
     std::uint64_t reassembly_datagrams = 5;
     std::uint64_t reassembly_buffers = 0;
     std::uint64_t tcp_connections = 8;

@@ -23,6 +23,7 @@ struct Axis {
 struct SweepPoint {
     std::array<std::size_t, 2> place{};  ///< On each axis.
     RunVerdict verdict{};
+    std::optional<Doubt> misconduct{};
     std::uint64_t lost = 0;
     std::uint64_t unsent = 0;
     std::uint64_t failures = 0;

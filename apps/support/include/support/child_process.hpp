@@ -11,7 +11,7 @@
 
 namespace pbufkit::app {
 
-/// A program that is run with no shell, and does not outlive this object.
+/// A program that is run with no shell, and outlives neither this object nor the thread that made it.
 class ChildProcess {
 public:
     struct Options {
@@ -19,7 +19,9 @@ public:
         int errors = STDERR_FILENO;
         std::map<std::string, std::string> environment{};  ///< Beside ours.
         std::map<int, std::size_t> limits{};               ///< By resource, as for `setrlimit`.
-        /// It reads no input, and takes the processes that it starts with it when it is stopped.
+        std::vector<int> descriptors{};                    ///< That it inherits, beside the standard ones.
+        /// It reads no input, hears no Ctrl-C, and takes the processes that it starts with it when it is
+        /// stopped.
         bool is_detached = false;
     };
 
@@ -32,6 +34,9 @@ public:
     bool wait_for(std::chrono::milliseconds limit);
     /// Ends it if it still runs. Gives its exit status as a shell would.
     int stop();
+    /// The one that ended it, or 0. It must have ended.
+    [[nodiscard]] int fatal_signal() const;
+    [[nodiscard]] pid_t id() const;
 
 private:
     struct Child;  // Keeps Boost, which is slow to compile, out of this header.

@@ -10,6 +10,7 @@ struct Rerun {
     std::string input{};  ///< Already quoted for a shell. Empty if the run cannot be repeated.
     std::map<std::string, std::string> settings{};
     std::string preprocessor_flags{};  ///< Quoted, each after a space.
+    std::string app_arguments{};       ///< Likewise.
     std::string echo_tail{};           ///< Likewise: the interface of `echo`, or its command.
 
     /// `changes` replace settings of the same name; an empty value takes one away.

@@ -2,19 +2,20 @@
 
 #include "boards/any_heap.hpp"
 #include "boards/device.hpp"
-#include "pbufkit/application.hpp"
+#include "pbufkit/detail/application.hpp"
 
 namespace pbufkit::app {
 
 /// An application on our stack, with its memory and its network device.
 class StackBoard final : public Board {
 public:
-    StackBoard(const BoardConfig& config, BoardListener& listener, Observer* observer);
+    /// A board that is not started has no application but its owner.
+    StackBoard(const BoardConfig& config, BoardListener& listener, Observer* observer,
+               detail::MakeApplication make_application = {});
 
-    /// Without this, the board's owner is its application.
-    void start(const detail::MakeApplication& make) { application_ = make(stack_); }
     Stack& stack() { return stack_; }
 
+    void start() override { application_ = make_application_(stack_); }
     void receive(const netif::Frame& frame, const FrameNote& note) override { device_.receive(frame, note); }
     void advance(Time now) override;
     void shut_down() override { stack_.shut_down(); }
@@ -33,6 +34,7 @@ private:
 
     BoardConfig config_;
     BoardListener& listener_;
+    detail::MakeApplication make_application_;
     std::unique_ptr<AnyHeap> heap_ = make_heap(config_.heap);
     Storage store_storage_{Store::storage_size(config_.store)};
     Storage stack_storage_{Stack::storage_size(config_.stack)};
@@ -41,6 +43,7 @@ private:
     Stack stack_{store_, device_, stack_storage_.bytes(), config_.stack};
     std::unique_ptr<detail::Application> application_ = std::make_unique<detail::Application>();
     Time now_{};
+    bool has_stopped_ = false;
 };
 
 }  // namespace pbufkit::app
