@@ -15,9 +15,11 @@ std::vector<std::string> apply_options(const lwip::Options& options, Settings& s
     settings.policy = Policy::greedy;
     for (const auto& [option, flag] : lwip::option_flags) {
         const NumericSetting& setting = *find_numeric_setting(flag);
-        const bool is_pool_count = option == "PBUF_POOL_SIZE" || option.starts_with("MEMP_NUM_TCP");
-        const bool is_unlimited =
-            option == "MEM_SIZE" ? !options.has_own_heap() : is_pool_count && !options.has_own_pools();
+        const bool is_pool_count =
+            option == lwip::memp::pbuf_pool.option || option.starts_with("MEMP_NUM_TCP");
+        const bool is_unlimited = option == lwip::memp::heap.option
+                                      ? !options.has_own_heap()
+                                      : is_pool_count && !options.has_own_pools();
         if (is_unlimited && options[option].origin != "--" + std::string(flag)) {
             settings.*setting.member = is_pool_count ? unlimited_pool : unlimited_heap;
             warnings.push_back(fmt::format("{} limits nothing with these options. Using --{} {}.", option,

@@ -4,7 +4,6 @@
 #include "inspect/console/console.hpp"
 #include "inspect/firmware_options.hpp"
 #include "inspect/image/image.hpp"
-#include "inspect/live_target.hpp"
 #include "inspect/report.hpp"
 #include "lwip_flags.hpp"
 #include "output_flags.hpp"

@@ -1,7 +1,7 @@
 #include "lwip_flags.hpp"
 
 #include "inspect/firmware_options.hpp"
-#include "options/compile_commands.hpp"
+#include "options/preprocessor.hpp"
 #include "rig/settings.hpp"
 
 namespace pbufkit::app {

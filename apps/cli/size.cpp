@@ -1,5 +1,5 @@
 #include "advice/report.hpp"
-#include "inspect/counters.hpp"
+#include "inspect/configured.hpp"
 #include "render/terminal.hpp"
 #include "traffic_flags.hpp"
 
@@ -69,7 +69,7 @@ struct SizeCommand {
              parse("--tx-ring", tx_ring, Unit::count, 0, UINT16_MAX)},
             parse("--connections", connections, Unit::count, 0, 1'000'000)};
         if (statistics.empty()) return facts;
-        facts.counters = read_counters(statistics, options, inputs.warnings);
+        facts.counters = inspect::read_counters(statistics, options, inputs.warnings);
         inputs.files.push_back(statistics);
         const lwip::Counter* buffers = facts.counters.find(lwip::rx_pool);
         if (buffers != nullptr && buffers->capacity != 0) facts.firmware.rx_buffers = buffers->capacity;

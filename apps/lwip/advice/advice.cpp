@@ -17,8 +17,7 @@ void add_signs(const Observed& observed, Advice& advice) {
         const auto sign = static_cast<Sign>(i);
         const bool is_everyday = sign == Sign::window_not_filled || sign == Sign::sender_stalls ||
                                  sign == Sign::unanswered_request;
-        const bool is_explained = std::any_of(advice.suspects.begin(), advice.suspects.end(),
-                                              [&](const Suspect& each) { return each.sign == sign; });
+        const bool is_explained = std::ranges::count(advice.suspects, sign, &Suspect::sign) != 0;
         if (observed.has(sign) && (is_explained || !is_everyday))
             advice.signs.emplace_back(sign, observed[sign]);
     }
@@ -28,8 +27,7 @@ void add_signs(const Observed& observed, Advice& advice) {
 void rank_suspects(const Given& given, Advice& advice) {
     const auto add = [&](std::string_view name) {
         std::vector<std::string_view>& names = advice.likeliest;
-        if (names.size() < most_suspects && std::count(names.begin(), names.end(), name) == 0)
-            names.push_back(name);
+        if (names.size() < most_suspects && std::ranges::count(names, name) == 0) names.push_back(name);
     };
     if (given.counters.shows_leak) add(leak);
     for (const Sizing& sizing : advice.sizings) {
@@ -48,7 +46,7 @@ void rank_suspects(const Given& given, Advice& advice) {
 Options with_recommended(const Case& facts, const std::vector<Sizing>& sizings) {
     Options changed = facts.options;
     for (const Sizing& sizing : sizings) {
-        if (sizing.changes() && facts.find(sizing.option) != nullptr)
+        if (sizing.changes() && facts.options.find(sizing.option) != nullptr)
             changed.set(sizing.option, sizing.recommended, "recommended");
     }
     return changed;
@@ -100,8 +98,7 @@ Advice advise(const Followed& followed, const Options& options, const Given& giv
     advice.doubts = doubts_about(facts, advice.sizings);
     if (followed.shows_sending) add_signs(followed.observed, advice);
     rank_suspects(given, advice);
-    const bool is_short =
-        std::any_of(advice.sizings.begin(), advice.sizings.end(), std::mem_fn(&Sizing::is_too_small));
+    const bool is_short = std::ranges::any_of(advice.sizings, &Sizing::is_too_small);
     advice.verdict = decide(is_short, advice.doubts, !advice.suspects.empty());
 
     add_recommendations(facts, advice);

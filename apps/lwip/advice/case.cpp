@@ -14,36 +14,30 @@ Case::Case(const Followed& capture, const Options& configuration, const Given& s
       target(configuration, said.firmware),
       applications(applications_of(configuration, capture.observed.ports)) {}
 
-const Option* Case::find(std::string_view option) const {
-    const auto found = std::find_if(options.all.begin(), options.all.end(),
-                                    [&](const Option& each) { return each.name == option; });
-    return found == options.all.end() ? nullptr : &*found;
-}
-
 std::size_t Case::configured(std::string_view option) const {
-    if (find(option) != nullptr) return options.count(option);
+    if (options.find(option) != nullptr) return options.count(option);
     if (option == rx_pool) return target.rx_buffers;
     const Counter* counter = counters.find(option);
     return counter == nullptr ? 0 : counter->capacity;
 }
 
 bool Case::is_read(std::string_view option) const {
-    const Option* known = find(option);
+    const Option* known = options.find(option);
     if (known != nullptr) return known->certain;
     return (option == rx_pool || option.starts_with("MEMP_NUM_")) && configured(option) != 0;
 }
 
 bool Case::is_supposed(std::string_view option) const {
-    const Option* known = find(option);
+    const Option* known = options.find(option);
     return known != nullptr && known->origin.starts_with("--");
 }
 
 bool Case::is_limit(std::string_view option) const {
     if (option == rx_pool) return target.rx_buffers != 0;
-    if (option == "MEM_SIZE") return options.has_own_heap();
+    if (option == memp::heap.option) return options.has_own_heap();
     if (option == "TCP_WND" || option == "TCP_SND_QUEUELEN") return target.has_tcp;
     if (option == "IP_REASS_MAX_PBUFS") return reassembly_queues(options) != 0;
-    if (option.starts_with("MEMP_NUM_") || option == "PBUF_POOL_SIZE") {
+    if (option.starts_with("MEMP_NUM_") || option == memp::pbuf_pool.option) {
         return options.has_own_pools() && element_size(options, option) != 0;
     }
     // What is left are the mailboxes. One of size 0 is up to the port.
@@ -60,8 +54,8 @@ std::optional<Doubt> Case::doubt_about_counters() const {
         const std::optional<std::size_t> peak = counters.peak(option);
         return peak && 3 * *peak < seen && counters.failures(option) == 0;
     };
-    if (is_far_below("MEMP_NUM_TCP_SEG", followed.floor.one_connection[Resource::tcp_seg]) ||
-        is_far_below("MEMP_NUM_TCP_PCB", followed.floor.need[Resource::tcp_pcb])) {
+    if (is_far_below(memp::tcp_seg.option, followed.floor.one_connection[Resource::tcp_seg]) ||
+        is_far_below(memp::tcp_pcb.option, followed.floor.need[Resource::tcp_pcb])) {
         return Doubt{"the statistics show far less use than the capture", "Print them after the same run"};
     }
     if (counters.peak(receive_pool()) == 0U && followed.floor.max[Resource::pbuf_pool] != 0) {
@@ -79,10 +73,10 @@ std::optional<std::size_t> Case::proven_peak(std::string_view option) const {
     if (option == "TCP_SND_QUEUELEN")
         return counters.tcp_failures == 0U ? std::optional<std::size_t>(0) : std::nullopt;
     std::optional<std::size_t> peak = counters.peak(option);
-    if (option == "DEFAULT_UDP_RECVMBOX_SIZE") peak = counters.peak("MEMP_NUM_NETBUF");
-    if (option == "DEFAULT_ACCEPTMBOX_SIZE") peak = counters.peak("MEMP_NUM_NETCONN");
+    if (option == "DEFAULT_UDP_RECVMBOX_SIZE") peak = counters.peak(memp::netbuf.option);
+    if (option == "DEFAULT_ACCEPTMBOX_SIZE") peak = counters.peak(memp::netconn.option);
     if (option == "DEFAULT_TCP_RECVMBOX_SIZE") peak = counters.peak(receive_pool());
-    if (option == "TCPIP_MBOX_SIZE") peak = counters.peak("MEMP_NUM_TCPIP_MSG_INPKT");
+    if (option == "TCPIP_MBOX_SIZE") peak = counters.peak(memp::tcpip_msg_inpkt.option);
     return option.ends_with("MBOX_SIZE") && peak > configured(option) ? std::nullopt : peak;
 }
 
@@ -130,7 +124,7 @@ std::size_t Case::largest_message() const {
 
 bool Case::may_not_copy() const {
     return target.writes == Writes::either && observed.largest_flight != 0 && observed.only_port_80_sends &&
-           !is_supposed("MEM_SIZE");
+           !is_supposed(memp::heap.option);
 }
 
 }  // namespace pbufkit::app::lwip

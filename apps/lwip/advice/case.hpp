@@ -14,7 +14,6 @@ struct Given {
     std::vector<std::string> candidates{};  ///< If several stations could be the device.
 };
 
-inline constexpr std::string_view rx_pool = "RX_POOL";
 /// On the heap: a 1514-byte frame with its pbuf and block header, rounded up.
 inline constexpr std::size_t full_packet = 1664;
 
@@ -23,10 +22,8 @@ struct Case {
 
     /// The option that counts the receive buffers.
     [[nodiscard]] std::string_view receive_pool() const {
-        return target.rx_buffers != 0 ? rx_pool : "PBUF_POOL_SIZE";
+        return target.rx_buffers != 0 ? rx_pool : memp::pbuf_pool.option;
     }
-    /// Null for a pool of the driver's or the application's own.
-    [[nodiscard]] const Option* find(std::string_view option) const;
     [[nodiscard]] std::size_t configured(std::string_view option) const;
     /// Whether that is the firmware's value, and not a default that stands in for it.
     [[nodiscard]] bool is_read(std::string_view option) const;

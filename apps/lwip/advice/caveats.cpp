@@ -33,9 +33,10 @@ void add_capture_doubts(const Case& facts, std::vector<Doubt>& doubts) {
 }
 
 void add_option_doubts(const Case& facts, std::vector<Doubt>& doubts) {
-    for (const char* option :
-         {"MEM_SIZE", "PBUF_POOL_SIZE", "TCP_MSS", "TCP_WND", "TCP_SND_BUF", "MEMP_NUM_TCP_SEG",
-          "MEMP_NUM_TCP_PCB", "TCP_SND_QUEUELEN", "PBUF_POOL_BUFSIZE"}) {
+    constexpr auto decisive = std::to_array<std::string_view>(
+        {memp::heap.option, memp::pbuf_pool.option, "TCP_MSS", "TCP_WND", "TCP_SND_BUF", memp::tcp_seg.option,
+         memp::tcp_pcb.option, "TCP_SND_QUEUELEN", "PBUF_POOL_BUFSIZE"});
+    for (const std::string_view option : decisive) {
         if (facts.is_read(option)) continue;
         doubts.push_back({fmt::format("the value of {} could not be read for certain", option),
                           "Give every header and macro of the options, with --lwipopts, -I and -D or with "
@@ -71,7 +72,7 @@ void add_counter_doubts(const Case& facts, const std::vector<Sizing>& sizings, s
         const bool is_used_pool =
             sizing.option.starts_with("MEMP_NUM_") && sizing.limits_something && sizing.need != 0;
         if (!sizing.measured &&
-            (is_used_pool || sizing.option == "MEM_SIZE" || sizing.option == "PBUF_POOL_SIZE")) {
+            (is_used_pool || sizing.option == memp::heap.option || sizing.option == memp::pbuf_pool.option)) {
             doubts.push_back({fmt::format("the statistics have no peak for {}", sizing.option),
                               std::string(how_to_count)});
         }

@@ -1,6 +1,4 @@
-#include "advice/demand.hpp"
-
-#include <fmt/format.h>
+#include "advice/sizing.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
@@ -14,19 +12,19 @@ public:
         : facts_(facts), observed_(facts.observed), is_starved_(health == Health::starved) {}
 
     [[nodiscard]] std::optional<Arithmetic> of(std::string_view option) const {
-        if (option == "MEM_SIZE") return heap();
+        if (option == memp::heap.option) return heap();
         if (option == facts_.receive_pool()) return larger(buffers_for_traffic(), buffers_for_windows());
-        if (option == "MEMP_NUM_TCP_PCB" || option == "DEFAULT_ACCEPTMBOX_SIZE") return connections();
-        if (option == "MEMP_NUM_NETCONN")
+        if (option == memp::tcp_pcb.option || option == "DEFAULT_ACCEPTMBOX_SIZE") return connections();
+        if (option == memp::netconn.option)
             return connections().add(facts_.servers(), "for listeners and UDP sockets");
-        if (option == "MEMP_NUM_TCP_SEG") return segments();
-        if (option == "MEMP_NUM_PBUF") return references();
-        if (option == "MEMP_NUM_REASSDATA")
+        if (option == memp::tcp_seg.option) return segments();
+        if (option == memp::pbuf.option) return references();
+        if (option == memp::reassdata.option)
             return Arithmetic(facts_.worst(Resource::reassdata), "datagrams were in reassembly at once");
         if (option == "IP_REASS_MAX_PBUFS")
             return Arithmetic(facts_.worst(Resource::fragments), "buffers held fragments at once");
-        if (option == "MEMP_NUM_NETBUF" || option == "DEFAULT_UDP_RECVMBOX_SIZE") return datagrams(option);
-        if (option == "MEMP_NUM_TCPIP_MSG_INPKT" || option == "TCPIP_MBOX_SIZE") {
+        if (option == memp::netbuf.option || option == "DEFAULT_UDP_RECVMBOX_SIZE") return datagrams(option);
+        if (option == memp::tcpip_msg_inpkt.option || option == "TCPIP_MBOX_SIZE") {
             return Arithmetic(facts_.followed.worst_input.longest, "frames may have waited at once")
                 .add(frames_for_scheduling, "for a slower turn");
         }
@@ -115,7 +113,7 @@ private:
         return Arithmetic(waiting, "datagrams waited for their answers at once")
             .add(waiting == 0 ? 0 : 2 + waiting / 4, "for a slower turn")
             .at_least(observed_.burst.datagrams, "as a whole burst may wait for its reader")
-            .add(option == "MEMP_NUM_NETBUF" ? facts_.wanted_connections() + 1 : 0,
+            .add(option == memp::netbuf.option ? facts_.wanted_connections() + 1 : 0,
                  "for a sender, and TCP readers that use netconn_recv()");
     }
 

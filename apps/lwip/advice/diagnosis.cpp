@@ -58,7 +58,8 @@ private:
         for (const auto& [option, why] : counters.hints) suspects_.push_back({option, {}, why});
         // tcp_write() counts a full queue only as TCP's memerr. Each other cause also counts where it failed.
         std::uint64_t explained = 0;
-        for (const char* option : {"MEM_SIZE", "MEMP_NUM_TCP_SEG", "MEMP_NUM_PBUF", "MEMP_NUM_TCP_PCB"})
+        for (const std::string_view option :
+             {memp::heap.option, memp::tcp_seg.option, memp::pbuf.option, memp::tcp_pcb.option})
             explained += counters.failures(option);
         if (const std::uint64_t failures = counters.tcp_failures.value_or(0); failures > explained) {
             suspects_.push_back({"TCP_SND_QUEUELEN",
@@ -67,8 +68,8 @@ private:
                                              plural(failures - explained, "memory error"))});
         }
         const std::size_t datagrams =
-            counters.peak("MEMP_NUM_UDP_PCB") == 0U ? 0 : counters.peak("MEMP_NUM_NETBUF").value_or(0);
-        const std::size_t frames = counters.peak("MEMP_NUM_TCPIP_MSG_INPKT").value_or(0);
+            counters.peak(memp::udp_pcb.option) == 0U ? 0 : counters.peak(memp::netbuf.option).value_or(0);
+        const std::size_t frames = counters.peak(memp::tcpip_msg_inpkt.option).value_or(0);
         suspect_above("DEFAULT_UDP_RECVMBOX_SIZE", datagrams, "netbufs were in use at once");
         suspect_above("TCPIP_MBOX_SIZE", frames, "frames were on their way to the tcpip thread at once");
         if (const std::size_t waiting = std::max(datagrams, frames); waiting != 0)
@@ -87,12 +88,12 @@ private:
     [[nodiscard]] bool copies() const {
         return facts_.target.writes != Writes::no_copy &&
                !(facts_.may_not_copy() &&
-                 followed_.floor.max[Resource::heap] > facts_.configured("MEM_SIZE"));
+                 followed_.floor.max[Resource::heap] > facts_.configured(memp::heap.option));
     }
 
     void check_heap(const Peaks& peaks, std::size_t more) {
         if (!copies() && facts_.target.writes != Writes::no_copy) return;
-        suspect_above("MEM_SIZE", peaks.need[Resource::heap] + facts_.surely_kept() + more,
+        suspect_above(memp::heap.option, peaks.need[Resource::heap] + facts_.surely_kept() + more,
                       "bytes may have been wanted");
     }
 
@@ -109,18 +110,18 @@ private:
     }
 
     void check_input_queue(std::size_t frames) {
-        suspect_above("MEMP_NUM_TCPIP_MSG_INPKT", frames, "frames may have waited for the tcpip thread");
+        suspect_above(memp::tcpip_msg_inpkt.option, frames, "frames may have waited for the tcpip thread");
         suspect_above("TCPIP_MBOX_SIZE", frames, "frames may have waited for the tcpip thread");
     }
 
     void check_control_blocks() {
-        suspect_above("MEMP_NUM_TCP_PCB", facts_.wanted_connections(), "connections were wanted at once");
+        suspect_above(memp::tcp_pcb.option, facts_.wanted_connections(), "connections were wanted at once");
     }
 
     void explain_resets() {
         const std::size_t netconns = facts_.wanted_connections() + facts_.servers();
         const auto check_netconns = [&](std::size_t more) {
-            suspect_above("MEMP_NUM_NETCONN", netconns + more,
+            suspect_above(memp::netconn.option, netconns + more,
                           "may have been wanted, with listeners and UDP sockets");
         };
         check_netconns(0);
@@ -133,7 +134,7 @@ private:
     void explain_lost_syns() {
         check_control_blocks();
         check_heap_for_connections();
-        suspect_above("MEMP_NUM_TCP_SEG", followed_.cautious.need[Resource::tcp_seg] + 1,
+        suspect_above(memp::tcp_seg.option, followed_.cautious.need[Resource::tcp_seg] + 1,
                       "may have been wanted");
         check_pool();
         check_input_queue(followed_.worst_input.longest);
@@ -150,7 +151,7 @@ private:
     /// be.
     void explain_waiting_sender() {
         if (copies() && (!facts_.may_not_copy() || sign_ != Sign::unanswered_request)) {
-            suspect_above("MEM_SIZE", facts_.send_buffer_bytes() + facts_.surely_kept(),
+            suspect_above(memp::heap.option, facts_.send_buffer_bytes() + facts_.surely_kept(),
                           "bytes make one full send buffer");
         }
         if (sign_ == Sign::unanswered_request) {
@@ -158,8 +159,9 @@ private:
         } else {
             check_heap(followed_.ceiling, 0);
         }
-        suspect_above("MEMP_NUM_TCP_SEG", followed_.ceiling.need[Resource::tcp_seg], "may have been wanted");
-        suspect_above("MEMP_NUM_PBUF", followed_.ceiling.need[Resource::references],
+        suspect_above(memp::tcp_seg.option, followed_.ceiling.need[Resource::tcp_seg],
+                      "may have been wanted");
+        suspect_above(memp::pbuf.option, followed_.ceiling.need[Resource::references],
                       "may have been wanted by writes that do not copy");
         check_send_queue();
     }
@@ -181,7 +183,7 @@ private:
     void check_heap_of_bulk_sender() {
         check_heap(followed_.floor, facts_.segment_bytes());
         if (facts_.may_not_copy()) return;
-        suspect_above("MEM_SIZE", facts_.send_buffer_bytes() + facts_.surely_kept(),
+        suspect_above(memp::heap.option, facts_.send_buffer_bytes() + facts_.surely_kept(),
                       "bytes make one full send buffer");
         check_heap(followed_.estimate, facts_.segment_bytes());
     }
@@ -202,7 +204,7 @@ private:
                     share(input.losses_at_empty_pool, "every buffer may have been taken"));
         }
         if (2 * input.losses_when_full >= losses) check_input_queue(input.longest);
-        suspect_above("MEMP_NUM_TCP_SEG", followed_.estimate.need[Resource::tcp_seg], "were wanted");
+        suspect_above(memp::tcp_seg.option, followed_.estimate.need[Resource::tcp_seg], "were wanted");
     }
 
     /// Of the queues on a datagram's way, the shortest overflows first.
@@ -210,8 +212,9 @@ private:
         const Backlog& backlog = observed_.backlog_at_loss;
         const std::size_t buffers_each = backlog.buffers / std::max<std::size_t>(backlog.datagrams, 1);
         std::multimap<std::size_t, std::string_view> by_length;
-        for (const std::string_view option : {"MEMP_NUM_NETBUF", "DEFAULT_UDP_RECVMBOX_SIZE",
-                                              "MEMP_NUM_TCPIP_MSG_INPKT", "TCPIP_MBOX_SIZE"}) {
+        for (const std::string_view option :
+             std::initializer_list<std::string_view>{memp::netbuf.option, "DEFAULT_UDP_RECVMBOX_SIZE",
+                                                     memp::tcpip_msg_inpkt.option, "TCPIP_MBOX_SIZE"}) {
             const bool is_input = option.find("TCPIP") != std::string_view::npos;
             if (!is_input || followed_.worst_input.longest > facts_.configured(option))
                 by_length.emplace(facts_.configured(option), option);
@@ -244,7 +247,7 @@ private:
         check_pool();
         check_heap(facts_.may_not_copy() ? followed_.floor : followed_.cautious, small_blocks);
         if (sign_ == Sign::unanswered_ping) {
-            suspect_above("MEM_SIZE", facts_.block(observed_.largest_ping_copy) + facts_.surely_kept(),
+            suspect_above(memp::heap.option, facts_.block(observed_.largest_ping_copy) + facts_.surely_kept(),
                           "bytes make the copy of one ping");
             check_input_queue(followed_.worst_input.longest);
         }
@@ -268,8 +271,7 @@ private:
 std::vector<Suspect> diagnose(const Case& facts) { return Diagnosis(facts).run(); }
 
 bool is_among(const std::vector<Suspect>& suspects, std::string_view name) {
-    return std::any_of(suspects.begin(), suspects.end(),
-                       [&](const Suspect& each) { return each.name == name; });
+    return std::ranges::count(suspects, name, &Suspect::name) != 0;
 }
 
 }  // namespace pbufkit::app::lwip

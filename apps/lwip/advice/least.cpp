@@ -1,5 +1,4 @@
-#include "advice/least.hpp"
-
+#include "advice/sizing.hpp"
 #include "options/rules.hpp"
 #include "options/static_ram.hpp"
 
@@ -18,7 +17,7 @@ void leave_room_in_heap(const Case& facts, std::size_t control_blocks, Arithmeti
         std::max(facts.send_buffer_bytes(), facts.send_segments() * (facts.target.mss + 80));
     const std::size_t frames =
         has_pools || facts.target.rx_buffers != 0 ? 0 : facts.window_buffers() + facts.buffers_per_frame();
-    const std::size_t window = frames * facts.block(element_size(facts.options, "PBUF_POOL_SIZE"));
+    const std::size_t window = frames * facts.block(element_size(facts.options, memp::pbuf_pool.option));
     heap.at_least(buffers * each + window + facts.surely_kept() + spare_blocks,
                   "to hold " + plural(buffers, "full send buffer") + (frames == 0 ? "" : " and a window"))
         .at_least(facts.surely_kept() + facts.largest_message() + spare_blocks, "for lwIP's own applications")
@@ -39,24 +38,25 @@ void meet_other_options(const Case& facts, std::vector<Sizing>& sizings, std::st
         const Sizing* sizing = find_sizing(sizings, other);
         return sizing == nullptr ? facts.configured(other) : sizing->recommended;
     };
-    if (option == "MEM_SIZE") leave_room_in_heap(facts, settled("MEMP_NUM_TCP_PCB"), number);
+    if (option == memp::heap.option) leave_room_in_heap(facts, settled(memp::tcp_pcb.option), number);
     if (option == facts.receive_pool()) {
         number.at_least(facts.window_buffers() + facts.ring() + facts.buffers_per_frame(),
                         "for one full window, the driver's ring and the next frame");
     }
-    if (option == "PBUF_POOL_SIZE" && facts.configured(option) != 0) {
+    if (option == memp::pbuf_pool.option && facts.configured(option) != 0) {
         number.at_least(least_pool_for_window(facts), "which lwIP demands for TCP_WND")
             .at_least(reassembly_queues(facts.options) * settled("IP_REASS_MAX_PBUFS") + 1,
                       "so that fragments cannot take them all");
     }
     if (option == "IP_REASS_MAX_PBUFS")
-        number.at_least(settled("MEMP_NUM_REASSDATA"), "which is MEMP_NUM_REASSDATA");
-    if (option == "MEMP_NUM_TCP_SEG") number.at_least(facts.target.queue_length, "which is TCP_SND_QUEUELEN");
-    if (option == "MEMP_NUM_UDP_PCB") {
+        number.at_least(settled(memp::reassdata.option), "which is MEMP_NUM_REASSDATA");
+    if (option == memp::tcp_seg.option)
+        number.at_least(facts.target.queue_length, "which is TCP_SND_QUEUELEN");
+    if (option == memp::udp_pcb.option) {
         number.at_least(total_of(applications_of(facts.options), &Application::udp_blocks) + 1,
                         "for lwIP's own clients and one more");
     }
-    if (option == "MEMP_NUM_TCPIP_MSG_INPKT" && facts.is_limit("TCPIP_MBOX_SIZE"))
+    if (option == memp::tcpip_msg_inpkt.option && facts.is_limit("TCPIP_MBOX_SIZE"))
         number.at_least(settled("TCPIP_MBOX_SIZE"), "which is TCPIP_MBOX_SIZE");
 }
 

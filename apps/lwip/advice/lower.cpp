@@ -1,4 +1,4 @@
-#include "advice/least.hpp"
+#include "advice/sizing.hpp"
 #include "options/rules.hpp"
 
 namespace pbufkit::app::lwip {
@@ -34,8 +34,8 @@ void lower_to(const Arithmetic& number, Sizing& sizing) {
 /// IP_REASS_MAX_PBUFS takes no RAM, but the pool must stay above it. Two counters measure it: that of
 /// reassembly tells whether any fragment came, and the pool's peak how many can have been held.
 void fit_reassembly(const Case& facts, std::vector<Sizing>& sizings) {
-    Sizing* pool = find_sizing(sizings, "PBUF_POOL_SIZE");
-    Sizing* datagrams = find_sizing(sizings, "MEMP_NUM_REASSDATA");
+    Sizing* pool = find_sizing(sizings, memp::pbuf_pool.option);
+    Sizing* datagrams = find_sizing(sizings, memp::reassdata.option);
     Sizing* fragments = find_sizing(sizings, "IP_REASS_MAX_PBUFS");
     const std::size_t queues = reassembly_queues(facts.options);
     if (queues == 0 || facts.target.rx_buffers != 0 || !pool->measured || !pool->can_change() ||
@@ -63,9 +63,9 @@ void lower_limits(const Case& facts, std::vector<Sizing>& sizings) {
     // Backwards, as what a limit depends on comes after it.
     for (auto sizing = sizings.rbegin(); sizing != sizings.rend(); ++sizing) {
         if (!sizing->measured || !sizing->can_change()) continue;
-        if (sizing->option == "MEMP_NUM_SYS_TIMEOUT") {
+        if (sizing->option == memp::sys_timeout.option) {
             sizing->why += " Timers take a few bytes each, and lwIP stops when they run out.";
-        } else if (sizing->measured != 0U || sizing->option == "PBUF_POOL_SIZE") {
+        } else if (sizing->measured != 0U || sizing->option == memp::pbuf_pool.option) {
             Arithmetic number = above_peak(facts, *sizing);
             meet_other_options(facts, sizings, sizing->option, number);
             lower_to(number, *sizing);

@@ -7,18 +7,19 @@ namespace {
 
 /// What a limit depends on comes after it, here and in `sized_options`.
 constexpr auto further_options = std::to_array<std::string_view>(
-    {"MEMP_NUM_TCP_PCB_LISTEN", "MEMP_NUM_ALTCP_PCB", "MEMP_NUM_UDP_PCB", "MEMP_NUM_RAW_PCB",
-     "MEMP_NUM_FRAG_PBUF", "MEMP_NUM_ARP_QUEUE", "MEMP_NUM_ND6_QUEUE", "MEMP_NUM_IGMP_GROUP",
-     "MEMP_NUM_MLD6_GROUP", "MEMP_NUM_SYS_TIMEOUT", "MEMP_NUM_NETDB", "MEMP_NUM_NETCONN", "MEMP_NUM_NETBUF",
-     "MEMP_NUM_TCPIP_MSG_API", "MEMP_NUM_TCPIP_MSG_INPKT", "TCPIP_MBOX_SIZE", "DEFAULT_TCP_RECVMBOX_SIZE",
-     "DEFAULT_UDP_RECVMBOX_SIZE", "DEFAULT_ACCEPTMBOX_SIZE"});
+    {memp::tcp_pcb_listen.option, memp::altcp_pcb.option, memp::udp_pcb.option, memp::raw_pcb.option,
+     memp::frag_pbuf.option, memp::arp_queue.option, memp::nd6_queue.option, memp::igmp_group.option,
+     memp::mld6_group.option, memp::sys_timeout.option, memp::netdb.option, memp::netconn.option,
+     memp::netbuf.option, memp::tcpip_msg_api.option, memp::tcpip_msg_inpkt.option, "TCPIP_MBOX_SIZE",
+     "DEFAULT_TCP_RECVMBOX_SIZE", "DEFAULT_UDP_RECVMBOX_SIZE", "DEFAULT_ACCEPTMBOX_SIZE"});
 
 /// The model leaves out lwIP's applications, since a port does not prove them. Here the options do.
 std::size_t heap_need(const Case& facts) {
     const Observed& observed = facts.observed;
     std::size_t need = facts.need(facts.followed.estimate, Resource::heap);
     // What a web server sent although the heap could not have held it was not copied.
-    if (facts.may_not_copy() && need > facts.configured("MEM_SIZE") && facts.further_connections() == 0)
+    if (facts.may_not_copy() && need > facts.configured(memp::heap.option) &&
+        facts.further_connections() == 0)
         need = 0;
     for (const Application& each : facts.applications) {
         if (each.is_certain && each.was_seen) need = std::max(need, each.per_message);
@@ -46,18 +47,18 @@ Sizing modelled(const Case& facts, Resource resource, std::string_view option) {
 /// The likely and the worst use of a limit that the model only counts.
 std::pair<std::size_t, std::size_t> counted(const Case& facts, std::string_view option) {
     const Observed& observed = facts.observed;
-    if (option == "MEMP_NUM_TCPIP_MSG_INPKT" || option == "TCPIP_MBOX_SIZE") {
+    if (option == memp::tcpip_msg_inpkt.option || option == "TCPIP_MBOX_SIZE") {
         return {facts.followed.likely_input.longest, facts.followed.worst_input.longest};
     }
-    if (option == "MEMP_NUM_NETBUF" || option == "DEFAULT_UDP_RECVMBOX_SIZE") {
+    if (option == memp::netbuf.option || option == "DEFAULT_UDP_RECVMBOX_SIZE") {
         return {observed.backlog.datagrams, std::max(observed.backlog.datagrams, observed.burst.datagrams)};
     }
     if (option == "DEFAULT_TCP_RECVMBOX_SIZE") return {0, observed.unread_segments};
     if (option == "DEFAULT_ACCEPTMBOX_SIZE") return {0, facts.wanted_connections()};
-    const std::size_t seen = option == "MEMP_NUM_NETCONN" ? facts.wanted_connections() + facts.servers()
-                             : option == "MEMP_NUM_TCP_PCB_LISTEN" ? observed.ports.tcp.size()
-                             : option == "MEMP_NUM_UDP_PCB"        ? observed.ports.udp.size()
-                                                                   : 0;
+    const std::size_t seen = option == memp::netconn.option ? facts.wanted_connections() + facts.servers()
+                             : option == memp::tcp_pcb_listen.option ? observed.ports.tcp.size()
+                             : option == memp::udp_pcb.option        ? observed.ports.udp.size()
+                                                                     : 0;
     return {seen, seen};
 }
 
@@ -65,10 +66,10 @@ std::pair<std::size_t, std::size_t> counted(const Case& facts, std::string_view 
 /// the model's error. It is proof only where a shortage showed, could not have shown, or lies in what was not
 /// run.
 bool need_proves_shortage(const Case& facts, const Sizing& sizing, bool is_suspect) {
-    const bool is_input = sizing.option == "MEMP_NUM_TCPIP_MSG_INPKT" || sizing.option == "TCPIP_MBOX_SIZE";
+    const bool is_input = sizing.option == memp::tcpip_msg_inpkt.option || sizing.option == "TCPIP_MBOX_SIZE";
     const bool loses_unseen = facts.observed.burst.datagrams != 0;
     if (is_input) return loses_unseen;
-    if (!sizing.resource) return sizing.option == "MEMP_NUM_NETCONN" && facts.further_connections() != 0;
+    if (!sizing.resource) return sizing.option == memp::netconn.option && facts.further_connections() != 0;
     if (facts.is_supposed(sizing.option) || facts.further_connections() != 0) return true;
     if (sizing.resource == Resource::heap && facts.may_not_copy()) return false;
     return is_suspect || sizing.resource == Resource::fragments ||
@@ -88,7 +89,7 @@ void heed_counter(const Case& facts, Sizing& sizing) {
     // The peak of the control blocks counts TIME_WAIT, and that of a mailbox is only a bound.
     const bool is_bound = !sizing.measured || sizing.resource == Resource::tcp_pcb;
     const bool is_per_connection =
-        sizing.option == "MEMP_NUM_NETCONN" || sizing.option == "MEMP_NUM_ALTCP_PCB";
+        sizing.option == memp::netconn.option || sizing.option == memp::altcp_pcb.option;
     const std::size_t further = sizing.resource
                                     ? facts.further_need(facts.followed.estimate, *sizing.resource)
                                     : (is_per_connection ? facts.further_connections() : 0);
@@ -109,8 +110,7 @@ void judge(const Case& facts, bool is_suspect, Sizing& sizing) {
 }  // namespace
 
 Sizing* find_sizing(std::vector<Sizing>& sizings, std::string_view option) {
-    const auto found = std::find_if(sizings.begin(), sizings.end(),
-                                    [&](const Sizing& each) { return each.option == option; });
+    const auto found = std::ranges::find(sizings, option, &Sizing::option);
     return found == sizings.end() ? nullptr : &*found;
 }
 

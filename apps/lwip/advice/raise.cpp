@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
-#include "advice/demand.hpp"
-#include "advice/least.hpp"
+#include "advice/sizing.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
@@ -47,11 +46,9 @@ void raise_limits(const Case& facts, const std::vector<Suspect>& suspects, std::
     const auto has_failed = [&](const Sizing& each) { return facts.counters.failures(each.option) != 0; };
     // More buffers do not cure a leak.
     const bool is_starved =
-        std::any_of(suspects.begin(), suspects.end(),
-                    [](const Suspect& each) { return each.name != leak; }) ||
-        (!facts.counters.shows_leak && std::any_of(sizings.begin(), sizings.end(), has_failed));
-    const bool is_short =
-        is_starved || std::any_of(sizings.begin(), sizings.end(), std::mem_fn(&Sizing::is_too_small));
+        std::ranges::any_of(suspects, [](const Suspect& each) { return each.name != leak; }) ||
+        (!facts.counters.shows_leak && std::ranges::any_of(sizings, has_failed));
+    const bool is_short = is_starved || std::ranges::any_of(sizings, &Sizing::is_too_small);
     const Options options = widen_connections(facts, sizings);
     const Case widened(facts.followed, options, facts.given);
     const auto is_raised = [&](const Sizing& each) { return is_short || each.needs_more(); };

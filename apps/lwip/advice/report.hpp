@@ -3,9 +3,9 @@
 #include "advice/advice.hpp"
 #include "options/report.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::lwip {
 
-Page size_page(const lwip::Advice& advice, const Rerun& rerun);
-std::string to_json(const lwip::Advice& advice, const lwip::Options& options);
+Page size_page(const Advice& advice, const Rerun& rerun);
+std::string to_json(const Advice& advice, const Options& options);
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::lwip

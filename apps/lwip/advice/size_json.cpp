@@ -1,10 +1,10 @@
 #include "advice/report.hpp"
 #include "analysis/json.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::lwip {
 namespace {
 
-Json sizing_json(const lwip::Sizing& sizing, const MemoryReport& memory) {
+Json sizing_json(const Sizing& sizing, const MemoryReport& memory) {
     const bool has_peak = sizing.resource && memory.of(*sizing.resource).peak.used != 0;
     return {{"configured", sizing.configured},
             {"certain", sizing.is_read},
@@ -19,10 +19,9 @@ Json sizing_json(const lwip::Sizing& sizing, const MemoryReport& memory) {
             {"at_peak", has_peak ? json_of(memory.of(*sizing.resource).peak) : Json()}};
 }
 
-Json settings_json(const lwip::Device& device, const lwip::Options& options) {
+Json settings_json(const Device& device, const Options& options) {
     Json json;
-    for (const auto& [option, flag] : lwip::option_flags)
-        json[std::string(flag)] = or_null(options[option].value);
+    for (const auto& [option, flag] : option_flags) json[std::string(flag)] = or_null(options[option].value);
     json.update({{"service-time", seconds(device.service_time)},
                  {"link-rate", device.link_rate},
                  {"rx-ring", device.rx_ring},
@@ -36,14 +35,14 @@ Json settings_json(const lwip::Device& device, const lwip::Options& options) {
 
 }  // namespace
 
-std::string to_json(const lwip::Advice& advice, const lwip::Options& options) {
-    const lwip::Report& report = advice.report;
+std::string to_json(const Advice& advice, const Options& options) {
+    const Report& report = advice.report;
     Json document = new_document();
     add_verdict(document, advice.verdict);
     document["source"] = report.source;
     document["suspects"] = advice.likeliest;
     document["device"] = advice.has_device ? Json(report.device.name()) : Json();
-    for (const lwip::Sizing& sizing : advice.sizings) {
+    for (const Sizing& sizing : advice.sizings) {
         document["options"][std::string(sizing.option)] = sizing_json(sizing, report.memory);
     }
     document["signs"] = document["choices"] = Json::array();
@@ -63,4 +62,4 @@ std::string to_json(const lwip::Advice& advice, const lwip::Options& options) {
     return text_of(document);
 }
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::lwip

@@ -5,11 +5,8 @@
 #include "advice/report.hpp"
 #include "analysis/sections.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::lwip {
 namespace {
-
-using lwip::Advice;
-using lwip::Sizing;
 
 std::string ram_change(const Advice& advice) {
     if (!advice.ram_configured || !advice.ram_recommended) {
@@ -29,9 +26,7 @@ std::string shortage_of(const Sizing& sizing) {
                        is_only_known_to_fail ? "more" : std::to_string(sizing.need));
 }
 
-bool has_lines(const Advice& advice) {
-    return std::any_of(advice.sizings.begin(), advice.sizings.end(), std::mem_fn(&Sizing::changes));
-}
+bool has_lines(const Advice& advice) { return std::ranges::any_of(advice.sizings, &Sizing::changes); }
 
 std::string headline_of(const Advice& advice, const std::string& device) {
     std::vector<std::string> short_of;
@@ -43,9 +38,9 @@ std::string headline_of(const Advice& advice, const std::string& device) {
                            early_end(advice.report.error));
     }
     if (!advice.suspects.empty()) {
-        const lwip::Suspect& first = advice.suspects.front();
+        const Suspect& first = advice.suspects.front();
         return fmt::format("{} shows signs of trouble. Suspect {}: {}.{}", device,
-                           first.name == lwip::leak ? "a leak" : first.name, first.why,
+                           first.name == leak ? "a leak" : first.name, first.why,
                            early_end(advice.report.error));
     }
     return fmt::format("The configuration is large enough for what {} did in this run.", device);
@@ -58,7 +53,7 @@ bool rests_on_timing(const Advice& advice) {
 }
 
 void add_verdict(const Advice& advice, Page& page) {
-    const lwip::Device& assumed = advice.report.device;
+    const Device& assumed = advice.report.device;
     const std::string device = assumed.name();
     page.mood = advice.verdict.kind;
     if (advice.verdict.is_unknown()) {
@@ -79,7 +74,7 @@ void add_verdict(const Advice& advice, Page& page) {
             "MEM_SIZE limits nothing. lwIP needs at least {} bytes of the allocator that it uses.",
             heap.need));
     }
-    if (std::count(advice.likeliest.begin(), advice.likeliest.end(), lwip::leak) != 0) {
+    if (std::ranges::count(advice.likeliest, leak) != 0) {
         page.explanation.emplace_back(
             "No larger pool cures a leak. 'pbufkit inspect' finds it in the device's memory.");
     }
@@ -97,14 +92,14 @@ void add_signs(const Advice& advice, Page& page) {
     Section section{.title = "What went wrong", .table = {{"sign", "first frame", "suspects"}, "lrl"}};
     for (const auto& [sign, seen] : advice.signs) {
         std::vector<std::string_view> names;
-        for (const lwip::Suspect& suspect : advice.suspects) {
+        for (const Suspect& suspect : advice.suspects) {
             if (suspect.sign == sign) names.push_back(suspect.name);
         }
         section.table.add({describe(sign, seen.count), std::to_string(seen.first_frame),
                            fmt::format("{}", fmt::join(names, ", "))},
                           !names.empty());
     }
-    for (const lwip::Suspect& suspect : advice.suspects)
+    for (const Suspect& suspect : advice.suspects)
         section.lines.push_back(fmt::format("{}: {}.", suspect.name, suspect.why));
     if (advice.suspects.empty())
         section.lines.emplace_back(
@@ -140,13 +135,13 @@ Section sizes_section(const Advice& advice) {
                            sizing.measured ? std::to_string(*sizing.measured) : "", figure(sizing.need),
                            sizing.can_change() ? std::to_string(sizing.recommended) : "",
                            frame == 0 ? "" : std::to_string(frame)},
-                          std::count(advice.likeliest.begin(), advice.likeliest.end(), sizing.option) != 0);
+                          std::ranges::count(advice.likeliest, sizing.option) != 0);
     }
     return section;
 }
 
 void add_line(std::string_view option, std::size_t value, Section& section) {
-    if (option == lwip::rx_pool) {
+    if (option == rx_pool) {
         section.lines.push_back(fmt::format(
             "Give the driver {} receive buffers. STM32Cube has them as ETH_RX_BUFFER_CNT in ethernetif.c.",
             value));
@@ -175,15 +170,15 @@ Section arithmetic_section(const Advice& advice) {
 /// What the verdict does not say already.
 void add_remarks(const Advice& advice, Page& page) {
     Section section{.title = "Still to look at"};
-    for (const lwip::Problem& problem : advice.problems) section.lines.push_back(problem.message);
+    for (const Problem& problem : advice.problems) section.lines.push_back(problem.message);
     for (const Doubt& doubt : advice.doubts) {
-        if (doubt.reason == advice.verdict.doubt.reason || doubt.reason == lwip::nothing_measured) continue;
+        if (doubt.reason == advice.verdict.doubt.reason || doubt.reason == nothing_measured) continue;
         section.lines.push_back(fmt::format("Note that {}. {}.", doubt.reason, doubt.remedy));
     }
     if (!section.lines.empty()) page.sections.push_back(section);
 }
 
-Section device_section(const lwip::Device& assumed) {
+Section device_section(const Device& assumed) {
     const Station station = assumed.station();
     return {.title = "Settings",
             .verbatim = {
@@ -197,7 +192,7 @@ Section device_section(const lwip::Device& assumed) {
 }  // namespace
 
 Page size_page(const Advice& advice, const Rerun& rerun) {
-    const lwip::Report& report = advice.report;
+    const Report& report = advice.report;
     Page page{.title = "pbufkit: sizing from " + report.source, .warnings = report.warnings};
     add_verdict(advice, page);
     if (advice.has_device) {
@@ -210,7 +205,7 @@ Page size_page(const Advice& advice, const Rerun& rerun) {
         if (const auto& failure = report.memory.first_failure; failure && !advice.likeliest.empty()) {
             page.sections.push_back(snapshot_section("First past the limit", failure->snapshot));
         }
-        for (const auto& [resource, option] : lwip::sized_options) {
+        for (const auto& [resource, option] : sized_options) {
             const Snapshot& peak = report.memory.of(resource).peak;
             if (peak.frame != 0 && resource != Resource::fragments)
                 page.sections.push_back(snapshot_section("Peak", peak));
@@ -228,4 +223,4 @@ Page size_page(const Advice& advice, const Rerun& rerun) {
     return page;
 }
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::lwip

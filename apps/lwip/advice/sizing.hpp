@@ -1,5 +1,6 @@
 #pragma once
 
+#include "advice/arithmetic.hpp"
 #include "advice/diagnosis.hpp"
 
 namespace pbufkit::app::lwip {
@@ -36,5 +37,18 @@ void lower_limits(const Case& facts, std::vector<Sizing>& sizings);
 
 /// Null if the build has no such limit.
 Sizing* find_sizing(std::vector<Sizing>& sizings, std::string_view option);
+
+/// Raises `number` to what the other options demand of a limit, whatever the traffic. With less, lwIP would
+/// not compile, `options` would warn, or one connection could not use its buffers. `sizings` has the limits
+/// that are settled already.
+void meet_other_options(const Case& facts, std::vector<Sizing>& sizings, std::string_view option,
+                        Arithmetic& number);
+
+/// A starved device shows less than it wants, so there every connection is given all that its windows allow.
+enum class Health : std::uint8_t { healthy, starved };
+
+/// What the traffic would take of a limit, had none held it back. Nothing for one of which a capture does not
+/// tell.
+std::optional<Arithmetic> demand_for(const Case& facts, std::string_view option, Health health);
 
 }  // namespace pbufkit::app::lwip

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "inspect/allocators.hpp"
 #include "inspect/firmware_options.hpp"
-#include "inspect/pool_names.hpp"
 #include "options/rules.hpp"
 
 namespace pbufkit::app::inspect {
@@ -13,14 +11,8 @@ namespace {
 /// lwIP rounds MEM_SIZE up to the alignment.
 constexpr std::uint64_t heap_rounding = 64;
 
-const lwip::Option* option_named(const lwip::Options& options, std::string_view name) {
-    const auto found = std::find_if(options.all.begin(), options.all.end(),
-                                    [&](const lwip::Option& each) { return each.name == name; });
-    return found == options.all.end() ? nullptr : &*found;
-}
-
 std::optional<std::uint64_t> certain_value(const lwip::Options& options, std::string_view name) {
-    const lwip::Option* option = option_named(options, name);
+    const lwip::Option* option = options.find(name);
     return option != nullptr && option->certain ? std::optional(options.count(name)) : std::nullopt;
 }
 
@@ -32,7 +24,7 @@ Allocators allocators_configured(const lwip::Options& options, const Inspection&
 }
 
 std::string why_unsized(const lwip::Options& options, const std::string& name) {
-    const lwip::Option* option = option_named(options, name);
+    const lwip::Option* option = options.find(name);
     if (option == nullptr) return fmt::format("Its size is not among what is read from {}.", options.source);
     if (!option->value) return option->remedy + ".";
     const std::string doubt = options.doubts.empty() ? "" : " " + options.doubts.front().message;
@@ -51,8 +43,8 @@ std::vector<std::string> differences(const Inspection& inspection, const lwip::O
         const std::string option = option_for(usage.pool);
         const std::optional<std::uint64_t> value = certain_value(options, option);
         // The number of timers follows from the release of lwIP too.
-        if (!value || usage.capacity.value_or(0) == 0 || usage.pool == "SYS_TIMEOUT") continue;
-        if (usage.capacity.value_or(0) - *value >= (usage.pool == heap_name ? heap_rounding : 1)) {
+        if (!value || usage.capacity.value_or(0) == 0 || usage.pool == memp::sys_timeout.name) continue;
+        if (usage.capacity.value_or(0) - *value >= (usage.pool == memp::heap.name ? heap_rounding : 1)) {
             sentences.push_back(fmt::format("{} is {} in {}, but {} on the device. Is it the same build?",
                                             option, *value, options.source, usage.capacity.value_or(0)));
         }

@@ -1,6 +1,7 @@
 // A device's evidence beside its lwipopts.h.
 #pragma once
 
+#include "advice/counters.hpp"
 #include "inspect/inspection.hpp"
 #include "options/options.hpp"
 
@@ -11,5 +12,9 @@ std::vector<std::string> differences(const Inspection& inspection, const lwip::O
 
 /// Fills in the limits that the evidence does not show, and warns of rules that the new sizes would break.
 void add_options(const lwip::Options& options, Inspection& inspection);
+
+/// Reads the file of `--stats`. The sizes in it settle those of `options` that were uncertain.
+lwip::Counters read_counters(const std::string& path, lwip::Options& options,
+                             std::vector<std::string>& warnings);
 
 }  // namespace pbufkit::app::inspect

@@ -1,11 +1,8 @@
-#include "inspect/counters.hpp"
-
 #include "inspect/configured.hpp"
 #include "inspect/console/console.hpp"
-#include "inspect/pool_names.hpp"
 #include "support/text.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::inspect {
 namespace {
 
 /// The highest `memerr` of TCP, under the heading that stats_display() prints or in GDB's `tcp = {xmit =
@@ -28,12 +25,12 @@ std::optional<std::uint64_t> tcp_failures_in(const std::string& text) {
 }
 
 /// IPv4 and IPv6 each have a pool of MEMP_NUM_REASSDATA.
-void add_usage(const inspect::Usage& usage, lwip::Counters& counters) {
-    lwip::Counter& counter = counters.by_option[inspect::option_for(usage.pool)];
+void add_usage(const Usage& usage, lwip::Counters& counters) {
+    lwip::Counter& counter = counters.by_option[option_for(usage.pool)];
     counter.capacity = usage.capacity.value_or(0);
     counter.failures += usage.failures.value_or(0);
     // lwIP 2.0.3 never updates the heap's peak.
-    const bool is_counted = usage.failures && (usage.pool != inspect::heap_name || usage.peak != 0U);
+    const bool is_counted = usage.failures && (usage.pool != memp::heap.name || usage.peak != 0U);
     if (is_counted && usage.peak) counter.peak = std::max<std::size_t>(counter.peak.value_or(0), *usage.peak);
     if (counter.capacity != 0 && std::max(usage.peak, usage.used) > counter.capacity) {
         counters.doubts.push_back({"the statistics have more of " + usage.pool + " in use than there is",
@@ -53,22 +50,21 @@ void settle_uncertain(const lwip::Counters& counters, lwip::Options& options) {
 
 lwip::Counters read_counters(const std::string& path, lwip::Options& options,
                              std::vector<std::string>& warnings) {
-    const std::string text = read_file(path, inspect::max_console_size);
-    const inspect::Inspection console = inspect::inspect_console(path, text);
+    const std::string text = read_file(path, max_console_size);
+    const Inspection console = inspect_console(path, text);
     if (console.usage.empty() && console.ran_out.empty()) {
         throw Failure(path + " has none of lwIP's memory statistics",
                       "Give what stats_display() printed after the capture");
     }
     lwip::Counters counters{.tcp_failures = tcp_failures_in(lower_case(text)),
                             .shows_leak = !console.leaks.empty()};
-    for (const inspect::Usage& usage : console.usage) add_usage(usage, counters);
-    for (const inspect::Shortage& shortage : console.ran_out) {
+    for (const Usage& usage : console.usage) add_usage(usage, counters);
+    for (const Shortage& shortage : console.ran_out) {
         std::uint64_t& failures = counters.by_option[shortage.option].failures;
         failures = std::max<std::uint64_t>(failures, 1);
     }
-    for (const inspect::Shortage& hint : console.near_limit)
-        counters.hints.emplace(hint.option, hint.evidence);
-    for (const inspect::Leak& leak : console.leaks)
+    for (const Shortage& hint : console.near_limit) counters.hints.emplace(hint.option, hint.evidence);
+    for (const Leak& leak : console.leaks)
         warnings.push_back(leak.pool + " seems to leak, which no size cures: " + leak.what + ".");
     if (!console.corruption.empty())
         counters.doubts.push_back({"the console shows corrupt memory", "Give it to 'pbufkit inspect'"});
@@ -83,4 +79,4 @@ lwip::Counters read_counters(const std::string& path, lwip::Options& options,
     return counters;
 }
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::inspect

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "inspect/image/layout.hpp"
-#include "inspect/pool_names.hpp"
 #include "options/defaults.hpp"
 #include "options/rules.hpp"
 
@@ -14,18 +13,6 @@ using Facts = std::map<std::string, std::size_t, std::less<>>;
 using Macros = std::map<std::string, std::string, std::less<>>;
 
 constexpr std::string_view from_firmware = "the ELF";
-
-/// A switch, and the pool that lwIP builds only with it.
-constexpr auto pool_switches = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"LWIP_TCP", "TCP_PCB"},
-    {"LWIP_UDP", "UDP_PCB"},
-    {"LWIP_RAW", "RAW_PCB"},
-    {"IP_REASSEMBLY", "REASSDATA"},
-    {"ARP_QUEUEING", "ARP_QUEUE"},
-    {"LWIP_IGMP", "IGMP_GROUP"},
-    {"LWIP_ALTCP", "ALTCP_PCB"},
-    {"LWIP_NETCONN", "NETCONN"},
-});
 
 /// A switch, and the member that a structure has only with it.
 struct MemberSwitch {
@@ -48,8 +35,7 @@ constexpr auto member_switches = std::to_array<MemberSwitch>({
 /// data.
 void add_features(const Firmware& firmware, const Layout& layout, Facts& facts) {
     const auto has_pool = [&](std::string_view name) {
-        return std::any_of(layout.pools.begin(), layout.pools.end(),
-                           [&](const PoolLayout& each) { return each.name == name; });
+        return std::ranges::count(layout.pools, name, &PoolLayout::name) != 0;
     };
     const auto has = [&](std::string_view name) {
         return firmware.symbol(name) || firmware.variable(name) != nullptr;
@@ -63,8 +49,10 @@ void add_features(const Firmware& firmware, const Layout& layout, Facts& facts) 
             set(each.option, firmware.record(each.tag, each.member) != nullptr);
     }
     if (lacks_lwip_types(firmware)) return;  // Then what is not seen may still be there.
-    for (const auto& [option, pool] : pool_switches) set(option, has_pool(pool));
-    set("NO_SYS", !has_pool("TCPIP_MSG_API"));
+    for (const lwip::KnownPool& pool : memp::all) {
+        if (!pool.built_with.empty()) set(pool.built_with, has_pool(pool.name));
+    }
+    set("NO_SYS", !has_pool(memp::tcpip_msg_api.name));
     set("LWIP_SOCKET", firmware.record("lwip_sock") != nullptr && has("sockets"));
     set("LWIP_DHCP", firmware.record("dhcp") != nullptr);
     set("LWIP_DNS", has("dns_table"));
@@ -83,14 +71,14 @@ Facts facts_in_layout(const Firmware& firmware) {
     for (const PoolLayout& pool : layout.pools) {
         if (pool.count != 0) facts[option_for(pool.name)] = pool.count;
         const std::uint32_t header = layout.aligned(firmware.record("pbuf")->size);
-        if (pool.name == "PBUF_POOL" && pool.element_size > header)
+        if (pool.name == memp::pbuf_pool.name && pool.element_size > header)
             facts["PBUF_POOL_BUFSIZE"] = pool.element_size - header;
     }
     if (layout.alignment) facts["MEM_ALIGNMENT"] = *layout.alignment;
     const Variable* heap = firmware.variable("ram_heap");
     if (const Type* header = firmware.record("mem", "prev"); heap != nullptr && header != nullptr) {
         // The array has room for two more headers, and to be aligned in.
-        facts["MEM_SIZE"] =
+        facts[std::string(memp::heap.option)] =
             heap->size - std::min(heap->size, 2 * layout.aligned(header->size) + layout.aligned(1) - 1);
     }
     if (const Variable* table = firmware.variable("arp_table", "etharp_entry");
@@ -126,26 +114,21 @@ lwip::Options read_header(const Firmware& firmware, const std::string& text) {
     return lwip::read_options({.path = firmware.file().name(), .knows_all_macros = true, .text = text});
 }
 
-bool is_main(std::string_view option) {
-    const auto all = lwip::defaults();
-    return std::any_of(all.begin(), all.end(),
-                       [&](const lwip::Default& each) { return each.name == option && each.is_main; });
-}
-
 lwip::Options from_macros(const Firmware& firmware, const Macros& macros, const Facts& facts) {
     lwip::Options options = read_header(firmware, header_of(macros));
     for (lwip::Option& option : options.all) {
+        const lwip::Default& known = *lwip::find_default(option.name);
+        const std::optional<std::uint64_t> usual = try_parse(known.expression, Unit::count);
         // Defaults are macros too, so the ELF cannot say which the user set.
-        option.is_shown = is_main(option.name) ||
+        option.is_shown = known.is_main ||
                           (macros.contains(option.name) && option.name.starts_with("MEMP_NUM_")) ||
-                          (option.value && lwip::default_of(option.name).value_or(*option.value) !=
-                                               static_cast<std::size_t>(*option.value));
+                          (option.value && usual && *usual != options.count(option.name));
         if (macros.contains(option.name)) option.origin = from_firmware;
         if (const auto fact = facts.find(option.name); fact != facts.end() && !option.value)
             options.set(option.name, fact->second, from_firmware);
     }
     std::erase_if(options.doubts, [&](const lwip::Problem& doubt) {
-        return std::none_of(options.all.begin(), options.all.end(), [&](const lwip::Option& each) {
+        return std::ranges::none_of(options.all, [&](const lwip::Option& each) {
             return each.is_shown && doubt.message == each.remedy + ".";
         });
     });
@@ -176,7 +159,7 @@ lwip::Options corrected(lwip::Options options, const Firmware& firmware, const F
     for (const lwip::Option& option : options.all) {
         const auto fact = facts.find(option.name);
         const bool is_size =
-            option.name == "MEM_SIZE" || option.name == "PBUF_POOL_BUFSIZE";  // lwIP rounds these up.
+            option.name == memp::heap.option || option.name == "PBUF_POOL_BUFSIZE";  // lwIP rounds these up.
         if (fact == facts.end() || (!is_size && !is_option(option.name))) continue;
         const bool agrees = option.value && fact->second - options.count(option.name) < (is_size ? slack : 1);
         if (!agrees && option.certain) {

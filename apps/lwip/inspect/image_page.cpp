@@ -8,12 +8,11 @@
 #include "analysis/sections.hpp"
 #include "analysis/wording.hpp"
 #include "inspect/report.hpp"
+#include "options/options.hpp"
 #include "support/flow.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::inspect {
 namespace {
-
-using inspect::Inspection;
 
 constexpr std::size_t most_findings = 20;
 
@@ -39,15 +38,14 @@ Section assertion_section(const Inspection& inspection) {
     if (!inspection.assertion.empty()) {
         section.lines.emplace_back(
             "The processor is in a loop that it cannot leave, which is how a failed assertion ends. Look for "
-            "its "
-            "message on the console, or type bt in GDB.");
+            "its message on the console, or type bt in GDB.");
     }
     return section;
 }
 
 Section leaks_section(const Inspection& inspection) {
     Section section{.title = "Leaks"};
-    for (const inspect::Leak& leak :
+    for (const Leak& leak :
          std::span(inspection.leaks).first(std::min(inspection.leaks.size(), most_findings))) {
         const std::string finding = fmt::format("{} of {}, as at {:#010x}: {}.", plural(leak.blocks, "block"),
                                                 leak.pool, leak.example, leak.what);
@@ -63,10 +61,10 @@ struct Holding {
     std::vector<std::string> names;
 };
 
-Section holders_section(const Inspection& inspection, const std::vector<inspect::HeldBlock>& blocks) {
+Section holders_section(const Inspection& inspection, const std::vector<HeldBlock>& blocks) {
     std::map<std::string, std::map<Holder, Holding>> pools;
     std::set<std::tuple<std::string, Holder, std::string>> named;
-    for (const inspect::HeldBlock& block : blocks) {
+    for (const HeldBlock& block : blocks) {
         Holding& holding = pools[block.pool][block.holder];
         ++holding.blocks;
         holding.unproven += block.is_proven || block.holder == Holder::leaked ? 0 : 1;
@@ -81,13 +79,13 @@ Section holders_section(const Inspection& inspection, const std::vector<inspect:
         .title = "Who holds the blocks",
         .table = {{"", "holder", "blocks", "unproven", "bytes", "flows, or what points to them"}, "llrrrl"}};
     for (const auto& [pool, holders] : pools) {
-        const inspect::Usage* usage = inspection.find(pool);
+        const Usage* usage = inspection.find(pool);
         for (const auto& [holder, holding] : holders) {
             const bool is_most =
                 usage != nullptr && usage->has_failed() && holding.blocks * 2 > usage->used.value_or(0);
             section.table.add(
                 {pool, name(holder), std::to_string(holding.blocks), std::to_string(holding.unproven),
-                 std::to_string(holding.bytes), first_few(holding.names)},
+                 std::to_string(holding.bytes), lwip::first_few(holding.names)},
                 holder == Holder::leaked || is_most);
         }
     }
@@ -107,7 +105,7 @@ Section doubts_section(const Inspection& inspection, const RunVerdict& verdict) 
 
 }  // namespace
 
-Page image_page(const Inspection& inspection, const std::vector<inspect::HeldBlock>& blocks) {
+Page image_page(const Inspection& inspection, const std::vector<HeldBlock>& blocks) {
     Page page =
         opening_of(inspection, trouble_in(inspection), "Memory never ran out, and no block has leaked.");
     const auto faults =
@@ -128,4 +126,4 @@ Page image_page(const Inspection& inspection, const std::vector<inspect::HeldBlo
     return page;
 }
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::inspect

@@ -5,19 +5,19 @@
 #include "render/csv.hpp"
 #include "support/flow.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::inspect {
 namespace {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json json_of(const inspect::Usage& usage) {
+Json json_of(const Usage& usage) {
     return {{"capacity", or_null(usage.capacity)},
             {"used", or_null(usage.used)},
             {"peak", or_null(usage.peak)},
             {"failures", or_null(usage.failures)}};
 }
 
-Json json_of(const inspect::HeldBlock& block) {
+Json json_of(const HeldBlock& block) {
     return {{"address", block.address},
             {"size", block.size},
             {"pool", block.pool},
@@ -27,7 +27,7 @@ Json json_of(const inspect::HeldBlock& block) {
             {"flow", block.flow == Flow{} ? Json() : Json(describe(block.flow))}};
 }
 
-Json json_of(const inspect::Leak& leak) {
+Json json_of(const Leak& leak) {
     return {{"pool", leak.pool},
             {"what", leak.what},
             {"blocks", leak.blocks == 0 ? Json() : Json(leak.blocks)},
@@ -37,31 +37,30 @@ Json json_of(const inspect::Leak& leak) {
 
 }  // namespace
 
-std::string to_json(const inspect::Inspection& inspection) {
+std::string to_json(const Inspection& inspection) {
     Json document = new_document();
     add_verdict(document, verdict_on(inspection));
     document["suspects"] = suspects_in(inspection);
     document["ran_out"] = Json::array();
     document["recommended"] = Json::object();
-    for (const inspect::Shortage& shortage : inspection.ran_out) {
+    for (const Shortage& shortage : inspection.ran_out) {
         document["ran_out"].push_back(shortage.option);
         document["recommended"][shortage.option] = or_null(next_size(shortage));
     }
     document["heap"] = nullptr;
     document["pools"] = Json::object();
-    for (const inspect::Usage& usage : inspection.usage) {
-        (usage.pool == inspect::heap_name ? document["heap"] : document["pools"][usage.pool]) =
-            json_of(usage);
+    for (const Usage& usage : inspection.usage) {
+        (usage.pool == memp::heap.name ? document["heap"] : document["pools"][usage.pool]) = json_of(usage);
     }
     if (inspection.blocks) {
         Json& blocks = document["blocks"] = Json::array();
-        for (const inspect::HeldBlock& block : *inspection.blocks) blocks.push_back(json_of(block));
+        for (const HeldBlock& block : *inspection.blocks) blocks.push_back(json_of(block));
         document["unproven"] = inspection.unproven;
         document["assertion"] = text_or_null(inspection.assertion);
     }
     document["leaked"] = or_null(inspection.leaked);
     document["leaks"] = document["doubts"] = Json::array();
-    for (const inspect::Leak& leak : inspection.leaks) document["leaks"].push_back(json_of(leak));
+    for (const Leak& leak : inspection.leaks) document["leaks"].push_back(json_of(leak));
     for (const Doubt& doubt : inspection.doubts)
         document["doubts"].push_back(doubt.reason + ". " + doubt.remedy + ".");
     document["corruption"] = inspection.corruption;
@@ -70,10 +69,10 @@ std::string to_json(const inspect::Inspection& inspection) {
     return text_of(document);
 }
 
-std::string to_csv(const inspect::Inspection& inspection) {
+std::string to_csv(const Inspection& inspection) {
     if (inspection.blocks) {
         std::string csv = "address,size,pool,holder,pointed_to_by,flow\n";
-        for (const inspect::HeldBlock& block : *inspection.blocks) {
+        for (const HeldBlock& block : *inspection.blocks) {
             csv += fmt::format("{:#010x},{},{},{},{},{}\n", block.address, block.size, text_cell(block.pool),
                                name(block.holder), text_cell(block.pointed_to_by),
                                block.flow == Flow{} ? "" : describe(block.flow));
@@ -81,7 +80,7 @@ std::string to_csv(const inspect::Inspection& inspection) {
         return csv;
     }
     std::string csv = "pool,capacity,used,peak,failures\n";
-    for (const inspect::Usage& usage : inspection.usage) {
+    for (const Usage& usage : inspection.usage) {
         csv +=
             fmt::format("{},{},{},{},{}\n", text_cell(usage.pool), optional_cell(usage.capacity),
                         optional_cell(usage.used), optional_cell(usage.peak), optional_cell(usage.failures));
@@ -89,4 +88,4 @@ std::string to_csv(const inspect::Inspection& inspection) {
     return csv;
 }
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::inspect

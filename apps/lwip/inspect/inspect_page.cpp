@@ -1,26 +1,20 @@
 // The page of a console, and the parts on counters that the page of a RAM image has too.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "analysis/sections.hpp"
-#include "inspect/pool_names.hpp"
 #include "inspect/report.hpp"
+#include "options/options.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::inspect {
 namespace {
 
-using inspect::Inspection;
-
-constexpr std::size_t most_names = 4;
-
-std::string options_of(const std::vector<inspect::Shortage>& shortages) {
+std::string options_of(const std::vector<Shortage>& shortages) {
     std::vector<std::string> names;
-    std::transform(shortages.begin(), shortages.end(), std::back_inserter(names),
-                   std::mem_fn(&inspect::Shortage::option));
-    return first_few(names);
+    std::ranges::transform(shortages, std::back_inserter(names), &Shortage::option);
+    return lwip::first_few(names);
 }
 
-std::string line_on(const inspect::Shortage& shortage) {
+std::string line_on(const Shortage& shortage) {
     const std::string line = fmt::format(
         "{}{}: {}.", shortage.option, shortage.configured ? fmt::format(" is {}", *shortage.configured) : "",
         shortage.evidence);
@@ -30,40 +24,37 @@ std::string line_on(const inspect::Shortage& shortage) {
 
 std::string trouble_on_console(const Inspection& inspection) {
     if (!inspection.leaks.empty()) return inspection.leaks.front().pool + " seems to leak.";
-    if (std::any_of(inspection.ran_out.begin(), inspection.ran_out.end(),
-                    std::mem_fn(&inspect::Shortage::may_be_leak)))
+    if (std::ranges::any_of(inspection.ran_out, &Shortage::may_be_leak))
         return "A leak or a jam keeps it taken.";
     return inspection.corruption.empty() ? "" : "Memory is corrupt.";
 }
 
 Section rising_use_section(const Inspection& inspection) {
     Section section{.title = "Leaks"};
-    for (const inspect::Leak& leak : inspection.leaks)
+    for (const Leak& leak : inspection.leaks)
         section.lines.push_back(fmt::format("{}: {}. {}", leak.pool, leak.what, leak.hint));
     return section;
 }
 
 /// Only a pool that was seen to come back down is known to be merely too small.
-bool could_hide_leak(const Inspection& inspection, const inspect::Shortage& shortage) {
-    if (shortage.is_from_leak || !shortage.other_cause.empty() || !inspect::sizes_memory(shortage.option))
+bool could_hide_leak(const Inspection& inspection, const Shortage& shortage) {
+    if (shortage.is_from_leak || !shortage.other_cause.empty() || !sizes_memory(shortage.option))
         return false;
-    return std::none_of(inspection.usage.begin(), inspection.usage.end(), [&](const inspect::Usage& each) {
+    return std::ranges::none_of(inspection.usage, [&](const Usage& each) {
         const bool came_down =
-            each.pool == inspect::heap_name ? each.used <= each.peak.value_or(0) / 2 : !each.is_full();
-        return inspect::option_for(each.pool) == shortage.option && each.used && came_down;
+            each.pool == memp::heap.name ? each.used <= each.peak.value_or(0) / 2 : !each.is_full();
+        return option_for(each.pool) == shortage.option && each.used && came_down;
     });
 }
 
 void warn_of_leaks(const Inspection& inspection, Page& page) {
-    std::vector<inspect::Shortage> open;
-    std::copy_if(inspection.ran_out.begin(), inspection.ran_out.end(), std::back_inserter(open),
-                 [&](const inspect::Shortage& each) { return could_hide_leak(inspection, each); });
+    std::vector<Shortage> open = inspection.ran_out;
+    std::erase_if(open, [&](const Shortage& each) { return !could_hide_leak(inspection, each); });
     if (open.empty()) return;
     page.explanation.push_back(
         fmt::format("This console cannot tell whether {} is too small, or taken by a leak, such as sockets "
-                    "that are never closed or pbufs "
-                    "that are never freed. Print stats_display() while the device is idle: if the use stays "
-                    "up, no size helps.",
+                    "that are never closed or pbufs that are never freed. Print stats_display() while the "
+                    "device is idle: if the use stays up, no size helps.",
                     options_of(open)));
 }
 
@@ -84,13 +75,6 @@ Page console_page(const Inspection& inspection) {
 
 }  // namespace
 
-std::string first_few(const std::vector<std::string>& names) {
-    const auto shown = std::span(names).first(std::min(names.size(), most_names));
-    return fmt::format(
-        "{}{}", fmt::join(shown, ", "),
-        names.size() > most_names ? fmt::format(" and {} more", names.size() - most_names) : "");
-}
-
 Page opening_of(const Inspection& inspection, const std::string& trouble, const std::string& all_clear) {
     const RunVerdict verdict = verdict_on(inspection);
     Page page{
@@ -108,14 +92,14 @@ Page opening_of(const Inspection& inspection, const std::string& trouble, const 
         page.headline = all_clear;
     }
     for (const auto* list : {&inspection.ran_out, &inspection.near_limit}) {
-        for (const inspect::Shortage& shortage : *list) page.explanation.push_back(line_on(shortage));
+        for (const Shortage& shortage : *list) page.explanation.push_back(line_on(shortage));
     }
     return page;
 }
 
 Section advice_section(const Inspection& inspection) {
     Section section{.title = "What to write", .is_for_pasting = true};
-    for (const inspect::Shortage& shortage : inspection.ran_out) {
+    for (const Shortage& shortage : inspection.ran_out) {
         const std::optional<std::uint64_t> size = next_size(shortage);
         if (shortage.is_from_leak || !shortage.other_cause.empty()) continue;
         if (!size) {
@@ -124,7 +108,7 @@ Section advice_section(const Inspection& inspection) {
                             shortage.why_unsized.empty()
                                 ? "With --lwipopts FILE, or statistics that show it, this gives a number."
                                 : shortage.why_unsized));
-        } else if (shortage.option == "RX_POOL" || !inspect::is_option(shortage.option)) {
+        } else if (shortage.option == rx_pool || !is_option(shortage.option)) {
             section.lines.push_back(
                 fmt::format("{} is declared with LWIP_MEMPOOL_DECLARE. Give it {} elements there.",
                             shortage.option, *size));
@@ -135,8 +119,7 @@ Section advice_section(const Inspection& inspection) {
     if (!section.verbatim.empty()) {
         section.lines.emplace_back(
             "Each line doubles a limit. A peak at the limit is not the demand, which the device cannot "
-            "count. Run again, "
-            "and keep a quarter above the new peak.");
+            "count. Run again, and keep a quarter above the new peak.");
     }
     return section;
 }
@@ -147,10 +130,10 @@ Section usage_section(const Inspection& inspection) {
     };
     Section section{.title = "The heap and the pools",
                     .table = {{"", "capacity", "used", "peak", "failures", "option"}, "lrrrrl"}};
-    for (const inspect::Usage& usage : inspection.usage) {
-        const std::string option = inspect::option_for(usage.pool);
+    for (const Usage& usage : inspection.usage) {
+        const std::string option = option_for(usage.pool);
         section.table.add({usage.pool, known(usage.capacity), known(usage.used), known(usage.peak),
-                           known(usage.failures), inspect::is_option(option) ? option : ""},
+                           known(usage.failures), is_option(option) ? option : ""},
                           usage.has_failed());
     }
     return section;
@@ -166,4 +149,4 @@ Page inspect_page(const Inspection& inspection) {
     return inspection.blocks ? image_page(inspection, *inspection.blocks) : console_page(inspection);
 }
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::inspect

@@ -2,16 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "inspect/allocators.hpp"
-#include "inspect/pool_names.hpp"
-
 namespace pbufkit::app::inspect {
 namespace {
 
 /// A device without receive buffers is deaf, and one without heap is mute. The rest hit one connection.
 int urgency(const Shortage& shortage) {
-    if (shortage.option == "PBUF_POOL_SIZE" || shortage.option == "RX_POOL") return 0;
-    return shortage.option == "MEM_SIZE" ? 1 : 2;
+    if (shortage.option == memp::pbuf_pool.option || shortage.option == rx_pool) return 0;
+    return shortage.option == memp::heap.option ? 1 : 2;
 }
 
 void add_usage(const Usage& usage, Inspection& inspection) {
@@ -31,23 +28,27 @@ void explain(const Inspection& inspection, Shortage& shortage) {
         if (option_for(usage.pool) == shortage.option && usage.capacity) shortage.configured = usage.capacity;
     }
     const bool feeds_pools = allocators_shown(inspection).pools_use_heap &&
-                             (shortage.option == "MEM_SIZE" || shortage.option == "malloc");
-    shortage.is_from_leak = std::any_of(
-        inspection.leaks.begin(), inspection.leaks.end(),
-        [&](const Leak& leak) { return feeds_pools || option_for(leak.pool) == shortage.option; });
+                             (shortage.option == memp::heap.option || shortage.option == "malloc");
+    shortage.is_from_leak = std::ranges::any_of(inspection.leaks, [&](const Leak& leak) {
+        return feeds_pools || option_for(leak.pool) == shortage.option;
+    });
 }
 
 }  // namespace
 
 const Usage* Inspection::find(std::string_view pool) const {
-    const auto found =
-        std::find_if(usage.begin(), usage.end(), [&](const Usage& each) { return each.pool == pool; });
+    const auto found = std::ranges::find(usage, pool, &Usage::pool);
     return found == usage.end() ? nullptr : &*found;
 }
 
 void Inspection::add_shortage(const Shortage& shortage) {
-    const auto is_same = [&](const Shortage& each) { return each.option == shortage.option; };
-    if (std::none_of(ran_out.begin(), ran_out.end(), is_same)) ran_out.push_back(shortage);
+    if (std::ranges::count(ran_out, shortage.option, &Shortage::option) == 0) ran_out.push_back(shortage);
+}
+
+void Inspection::add_illegal_frees(std::uint64_t count) {
+    if (count != 0)
+        corruption.push_back("mem_free refused " + plural(count, "pointer") +
+                             ", as it does when a block is freed twice.");
 }
 
 std::optional<std::uint64_t> next_size(const Shortage& shortage) {
@@ -59,13 +60,11 @@ void conclude(Inspection& inspection) {
     for (const Usage& usage : inspection.usage) add_usage(usage, inspection);
     blame_allocators(allocators_shown(inspection), inspection);
     std::erase_if(inspection.near_limit, [&](const Shortage& near) {
-        return std::any_of(inspection.ran_out.begin(), inspection.ran_out.end(),
-                           [&](const Shortage& each) { return each.option == near.option; });
+        return std::ranges::count(inspection.ran_out, near.option, &Shortage::option) != 0;
     });
     for (auto* list : {&inspection.ran_out, &inspection.near_limit}) {
         for (Shortage& shortage : *list) explain(inspection, shortage);
-        std::stable_sort(list->begin(), list->end(),
-                         [](const Shortage& a, const Shortage& b) { return urgency(a) < urgency(b); });
+        std::ranges::stable_sort(*list, {}, urgency);
     }
 }
 

@@ -7,13 +7,11 @@
 
 #include "analysis/sections.hpp"
 #include "analysis/verdict.hpp"
+#include "inspect/pool_names.hpp"
 
 namespace pbufkit::app::inspect {
 
 using Address = std::uint32_t;
-
-/// The heap's name where pools are named.
-inline constexpr std::string_view heap_name = "HEAP";
 
 /// Of the heap in bytes, or of a pool in elements. Each is absent if the evidence does not show it.
 struct Usage {
@@ -50,8 +48,8 @@ struct HeldBlock {
 
 /// Lost blocks of one kind.
 struct Leak {
-    std::string pool;
-    std::string what;        ///< Such as "UDP to port 9", or how the use rose on a console.
+    std::string pool{};
+    std::string what{};      ///< Such as "UDP to port 9", or how the use rose on a console.
     std::size_t blocks = 0;  ///< 0 on a console, which does not show them.
     Address example = 0;
     std::string callback{};  ///< The function that lwIP gives such packets to.
@@ -82,6 +80,7 @@ struct Inspection {
     [[nodiscard]] const Usage* find(std::string_view pool) const;
     /// Keeps the first evidence for each option.
     void add_shortage(const Shortage& shortage);
+    void add_illegal_frees(std::uint64_t count);
 };
 
 RunVerdict verdict_on(const Inspection& inspection);
@@ -92,5 +91,17 @@ std::optional<std::uint64_t> next_size(const Shortage& shortage);
 
 /// Adds each pool that counts failures to `ran_out`, and then sorts that. Call it once `leaks` is known.
 void conclude(Inspection& inspection);
+
+/// With MEMP_MEM_MALLOC or MEM_LIBC_MALLOC, what fails is not what ran out.
+struct Allocators {
+    bool pools_use_heap = false;
+    bool heap_is_malloc = false;
+};
+
+/// lwIP gives such a heap or pool a capacity of 0.
+Allocators allocators_shown(const Inspection& inspection);
+
+/// Replaces each limit in `ran_out` that limits nothing with MEM_SIZE or "malloc".
+void blame_allocators(Allocators allocators, Inspection& inspection);
 
 }  // namespace pbufkit::app::inspect

@@ -1,6 +1,5 @@
 // Weighs what ran out against leaks, corruption and doubts.
 #include "inspect/inspection.hpp"
-#include "inspect/pool_names.hpp"
 
 namespace pbufkit::app::inspect {
 
@@ -13,7 +12,7 @@ RunVerdict verdict_on(const Inspection& inspection) {
 std::vector<std::string> suspects_in(const Inspection& inspection) {
     std::vector<std::string> names;
     const auto add = [&](const std::string& name) {
-        if (names.size() < 3 && std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
+        if (names.size() < 3 && std::ranges::count(names, name) == 0) names.push_back(name);
     };
     if (!inspection.leaks.empty() || inspection.unclosed != 0) add("leak");
     for (const auto* list : {&inspection.ran_out, &inspection.near_limit}) {
@@ -24,11 +23,8 @@ std::vector<std::string> suspects_in(const Inspection& inspection) {
     }
     // A pool that is still full may have leaked, unless its blocks were all accounted for.
     const auto is_drained = [](const Usage& usage) { return usage.is_full() && holds_traffic(usage.pool); };
-    if (!inspection.leaked && std::any_of(inspection.usage.begin(), inspection.usage.end(), is_drained))
-        add("leak");
-    if (std::any_of(inspection.ran_out.begin(), inspection.ran_out.end(),
-                    std::mem_fn(&Shortage::may_be_leak)))
-        add("leak");
+    if (!inspection.leaked && std::ranges::any_of(inspection.usage, is_drained)) add("leak");
+    if (std::ranges::any_of(inspection.ran_out, &Shortage::may_be_leak)) add("leak");
     return names;
 }
 

@@ -1,5 +1,3 @@
-#include "inspect/live_target.hpp"
-
 #include <libelf.h>
 
 #include "inspect/firmware/gdb_client.hpp"
@@ -22,7 +20,7 @@ bool stands_at_reset(const Firmware& firmware, const Image& image) {
 Inspection inspect_target(const Firmware& firmware, const std::string& server) {
     std::string left_as;
     Image image = [&] {
-        GdbClient target(server);
+        GdbClient target(server, connect_to(server));
         if (!target.was_running()) {
             left_as = target.server_resumes()
                           ? "The target was halted, but this server lets it run when its client leaves."

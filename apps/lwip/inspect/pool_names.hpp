@@ -1,9 +1,14 @@
-// What lwIP's pools are called, and which option sizes each.
+// What follows from the name under which a device shows a pool, be that lwIP's or the firmware's own.
 #pragma once
 
 #include <string>
 
+#include "pools.hpp"
+
 namespace pbufkit::app::inspect {
+
+namespace memp = lwip::memp;
+using lwip::rx_pool;
 
 /// From the description that lwIP prints, such as "PBUF_REF/ROM", to the name of its `MEMP_` constant.
 std::string pool_described_as(std::string_view description);

@@ -74,7 +74,7 @@ void DatagramModel::on_received(StepId step, const netif::Headers& headers) {
 
 /// Requests are answered in order, so those before the one that matches got no answer.
 std::optional<DatagramModel::Request> DatagramModel::take_request(const Flow& flow, std::size_t length) {
-    const auto found = std::find_if(requests_.begin(), requests_.end(), [&](const Request& request) {
+    const auto found = std::ranges::find_if(requests_, [&](const Request& request) {
         return request.datagram.flow == flow && request.datagram.length == length;
     });
     if (found == requests_.end()) return std::nullopt;

@@ -25,8 +25,8 @@ struct Followed {
     InputQueue worst_input;
     bool names_device = false;      ///< Some frame is from or to its address.
     bool shows_ip_traffic = false;  ///< And not only ARP.
-    bool shows_sending =
-        true;  ///< Otherwise the capture has one direction only, or too little of each header.
+    /// Otherwise the capture has one direction only, or too little of each header.
+    bool shows_sending = true;
     std::size_t older_connections = 0;
     std::size_t largest_reassembled = 0;  ///< In pool buffers.
     bool overran_options = false;         ///< The device did what its options do not allow.

@@ -24,12 +24,12 @@ private:
 /// The option that sets a resource's capacity. `references` are `PBUF` elements, and `fragments` the pool
 /// buffers that reassembly holds.
 inline constexpr std::array<std::pair<Resource, std::string_view>, 7> sized_options{{
-    {Resource::heap, "MEM_SIZE"},
-    {Resource::pbuf_pool, "PBUF_POOL_SIZE"},
-    {Resource::tcp_seg, "MEMP_NUM_TCP_SEG"},
-    {Resource::tcp_pcb, "MEMP_NUM_TCP_PCB"},
-    {Resource::references, "MEMP_NUM_PBUF"},
-    {Resource::reassdata, "MEMP_NUM_REASSDATA"},
+    {memp::heap.resource.value(), memp::heap.option},
+    {memp::pbuf_pool.resource.value(), memp::pbuf_pool.option},
+    {memp::tcp_seg.resource.value(), memp::tcp_seg.option},
+    {memp::tcp_pcb.resource.value(), memp::tcp_pcb.option},
+    {memp::pbuf.resource.value(), memp::pbuf.option},
+    {memp::reassdata.resource.value(), memp::reassdata.option},
     {Resource::fragments, "IP_REASS_MAX_PBUFS"},
 }};
 

@@ -28,7 +28,6 @@ inline constexpr Bounds cautious = 4;
 inline constexpr Bounds ceiling = 8;
 inline constexpr Bounds likely = estimate | cautious;
 inline constexpr Bounds all = floor | likely | ceiling;
-inline constexpr std::size_t count = 4;
 }  // namespace bound
 
 using StepId = std::uint64_t;

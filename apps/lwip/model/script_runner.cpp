@@ -35,7 +35,7 @@ void ScriptRunner::set_moment(Time now, const Step& step) {
 
 void ScriptRunner::count_losses(const Step& step) {
     const auto is_loss = [](const Action& action) { return action.kind == Action::Kind::lose; };
-    if (std::none_of(step.actions.begin(), step.actions.end(), is_loss)) return;
+    if (std::ranges::none_of(step.actions, is_loss)) return;
     if (frames_waiting_ >= target_.input_queue) ++input_.losses_when_full;
     if (!memory_.has_room(Resource::pbuf_pool, step.buffers)) ++input_.losses_at_empty_pool;
 }

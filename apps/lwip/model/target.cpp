@@ -25,7 +25,7 @@ Target::Target(const Options& options, const Firmware& firmware)
       rx_buffers(firmware.rx_buffers),
       tx_ring(firmware.tx_ring),
       alignment(std::bit_ceil(bounded(options, "MEM_ALIGNMENT", 1, 4096))),
-      heap_size(options.has_own_heap() ? options.require("MEM_SIZE") : 0),
+      heap_size(options.has_own_heap() ? options.require(memp::heap.option) : 0),
       buffer_size(rx_buffers != 0 ? rx_buffer_size
                                   : aligned(bounded(options, "PBUF_POOL_BUFSIZE", 16, UINT16_MAX))),
       padding(bounded(options, "ETH_PAD_SIZE", 0, 256)),
@@ -38,7 +38,7 @@ Target::Target(const Options& options, const Firmware& firmware)
       send_buffer(bounded(options, "TCP_SND_BUF", 1, std::size_t{1} << 24U)),
       queue_length(bounded(options, "TCP_SND_QUEUELEN", 1, UINT16_MAX)),
       oversize(options.require("TCP_OVERSIZE")),
-      reassembly_datagrams(reassembly_queues(options) != 0 ? options.require("MEMP_NUM_REASSDATA") : 0),
+      reassembly_datagrams(reassembly_queues(options) != 0 ? options.require(memp::reassdata.option) : 0),
       reassembly_buffers(options.require("IP_REASS_MAX_PBUFS")),
       reassembly_age(std::chrono::seconds{bounded(options, "IP_REASS_MAXAGE", 0, 255)} +
                      std::chrono::milliseconds{500}),
@@ -50,8 +50,8 @@ Target::Target(const Options& options, const Firmware& firmware)
       has_netconns(options.has_netconns()),
       has_ipv6(options.is_on("LWIP_IPV6")),
       input_queue(
-          queue_of(options, options.has_input_mailbox(), "TCPIP_MBOX_SIZE", "MEMP_NUM_TCPIP_MSG_INPKT")),
+          queue_of(options, options.has_input_mailbox(), "TCPIP_MBOX_SIZE", memp::tcpip_msg_inpkt.option)),
       tcp_mailbox(queue_of(options, has_netconns, "DEFAULT_TCP_RECVMBOX_SIZE")),
-      udp_queue(queue_of(options, has_netconns, "DEFAULT_UDP_RECVMBOX_SIZE", "MEMP_NUM_NETBUF")) {}
+      udp_queue(queue_of(options, has_netconns, "DEFAULT_UDP_RECVMBOX_SIZE", memp::netbuf.option)) {}
 
 }  // namespace pbufkit::app::lwip

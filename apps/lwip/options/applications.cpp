@@ -7,7 +7,7 @@ namespace {
 
 /// These clients have no switch, only settings. Templates define every `_DEBUG` whether it is used or not.
 bool configures(const Options& options, std::string_view prefix) {
-    return std::any_of(options.defined.begin(), options.defined.end(), [&](const std::string& name) {
+    return std::ranges::any_of(options.defined, [&](const std::string& name) {
         return name.starts_with(prefix) && !name.ends_with("_DEBUG");
     });
 }

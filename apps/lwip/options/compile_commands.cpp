@@ -1,4 +1,4 @@
-#include "options/compile_commands.hpp"
+#include "options/preprocessor.hpp"
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -38,7 +38,7 @@ Words words_of(std::string_view command) {
 /// Some builds give each part its own flags. lwIP's are those that count.
 int likeness_to_lwip(const nlohmann::json& entry) {
     std::string file = lower_case(entry.at("file").get<std::string>());
-    std::replace(file.begin(), file.end(), '\\', '/');
+    std::ranges::replace(file, '\\', '/');
     if (file.ends_with("core/memp.c")) return 2;
     return file.find("lwip") != std::string::npos ? 1 : 0;
 }
@@ -92,9 +92,7 @@ void add_compile_commands(const std::string& path, OptionsFile& file) {
         const nlohmann::json entries = nlohmann::json::parse(read_text_file(path, max_file_size));
         if (!entries.is_array() || entries.empty())
             throw Failure(path + " lists no compile commands", remedy);
-        const nlohmann::json& entry = *std::max_element(entries.begin(), entries.end(), [](auto& a, auto& b) {
-            return likeness_to_lwip(a) < likeness_to_lwip(b);
-        });
+        const nlohmann::json& entry = *std::ranges::max_element(entries, {}, likeness_to_lwip);
         const fs::path folder = fs::path(path).parent_path() / entry.value("directory", ".");
         add_flags(arguments_of(entry, folder), folder, file);
     } catch (const nlohmann::json::exception& error) {

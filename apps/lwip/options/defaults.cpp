@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <array>
 
-#include "support/units.hpp"
+#include "pools.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
 
 constexpr auto table = std::to_array<Default>({
-    {"MEM_SIZE", "1600", true},
+    {memp::heap.option, memp::heap.default_size, true},
     {"MEM_ALIGNMENT", "1", true},
-    {"PBUF_POOL_SIZE", "16", true},
+    {memp::pbuf_pool.option, memp::pbuf_pool.default_size, true},
     {"PBUF_POOL_BUFSIZE",
      "LWIP_MEM_ALIGN_SIZE(TCP_MSS + PBUF_IP_HLEN + PBUF_TRANSPORT_HLEN + PBUF_LINK_ENCAPSULATION_HLEN + "
      "PBUF_LINK_HLEN)",
@@ -22,10 +22,10 @@ constexpr auto table = std::to_array<Default>({
     {"TCP_WND", "(4 * TCP_MSS)", true},
     {"TCP_SND_BUF", "(2 * TCP_MSS)", true},
     {"TCP_SND_QUEUELEN", "((4 * (TCP_SND_BUF) + (TCP_MSS - 1)) / (TCP_MSS))", true},
-    {"MEMP_NUM_TCP_SEG", "16", true},
-    {"MEMP_NUM_TCP_PCB", "5", true},
-    {"MEMP_NUM_PBUF", "16", true},
-    {"MEMP_NUM_REASSDATA", "5", true},
+    {memp::tcp_seg.option, memp::tcp_seg.default_size, true},
+    {memp::tcp_pcb.option, memp::tcp_pcb.default_size, true},
+    {memp::pbuf.option, memp::pbuf.default_size, true},
+    {memp::reassdata.option, memp::reassdata.default_size, true},
     {"IP_REASS_MAX_PBUFS", "10", true},
     {"IP_REASS_MAXAGE", "15"},
     {"TCP_OVERSIZE", "TCP_MSS"},
@@ -36,20 +36,19 @@ constexpr auto table = std::to_array<Default>({
     {"TCP_LISTEN_BACKLOG", "0"},
     {"TCP_RCV_SCALE", "0"},
     {"TCP_MSL", "60000"},
-    {"MEMP_NUM_TCP_PCB_LISTEN", "8"},
-    {"MEMP_NUM_UDP_PCB", "4"},
-    {"MEMP_NUM_RAW_PCB", "4"},
-    {"MEMP_NUM_FRAG_PBUF", "15"},
-    {"MEMP_NUM_ARP_QUEUE", "30"},
-    {"MEMP_NUM_NETBUF", "2"},
-    {"MEMP_NUM_NETCONN", "4"},
-    {"MEMP_NUM_TCPIP_MSG_API", "8"},
-    {"MEMP_NUM_TCPIP_MSG_INPKT", "8"},
-    {"MEMP_NUM_SYS_TIMEOUT", "LWIP_NUM_SYS_TIMEOUT_INTERNAL"},
+    {memp::tcp_pcb_listen.option, memp::tcp_pcb_listen.default_size},
+    {memp::udp_pcb.option, memp::udp_pcb.default_size},
+    {memp::raw_pcb.option, memp::raw_pcb.default_size},
+    {memp::frag_pbuf.option, memp::frag_pbuf.default_size},
+    {memp::arp_queue.option, memp::arp_queue.default_size},
+    {memp::netbuf.option, memp::netbuf.default_size},
+    {memp::netconn.option, memp::netconn.default_size},
+    {memp::tcpip_msg_api.option, memp::tcpip_msg_api.default_size},
+    {memp::tcpip_msg_inpkt.option, memp::tcpip_msg_inpkt.default_size},
+    {memp::sys_timeout.option, memp::sys_timeout.default_size},
     {"LWIP_NUM_SYS_TIMEOUT_INTERNAL",
      "(LWIP_TCP + IP_REASSEMBLY + LWIP_ARP + 2 * LWIP_DHCP + LWIP_ACD + LWIP_IGMP + LWIP_DNS + "
-     "PPP_NUM_TIMEOUTS + "
-     "LWIP_IPV6 * (1 + LWIP_IPV6_REASS + LWIP_IPV6_MLD + LWIP_IPV6_DHCP6))"},
+     "PPP_NUM_TIMEOUTS + LWIP_IPV6 * (1 + LWIP_IPV6_REASS + LWIP_IPV6_MLD + LWIP_IPV6_DHCP6))"},
     {"MEM_LIBC_MALLOC", "0"},
     {"MEM_CUSTOM_ALLOCATOR", "MEM_LIBC_MALLOC"},
     {"MEM_USE_POOLS", "0"},
@@ -93,11 +92,11 @@ constexpr auto table = std::to_array<Default>({
     {"PBUF_IP_HLEN", "(LWIP_IPV6 ? 40 : 20)"},
     {"PBUF_TRANSPORT_HLEN", "20"},
 
-    {"MEMP_NUM_ALTCP_PCB", "MEMP_NUM_TCP_PCB"},
-    {"MEMP_NUM_IGMP_GROUP", "8"},
-    {"MEMP_NUM_MLD6_GROUP", "4"},
-    {"MEMP_NUM_ND6_QUEUE", "20"},
-    {"MEMP_NUM_NETDB", "1"},
+    {memp::altcp_pcb.option, memp::altcp_pcb.default_size},
+    {memp::igmp_group.option, memp::igmp_group.default_size},
+    {memp::mld6_group.option, memp::mld6_group.default_size},
+    {memp::nd6_queue.option, memp::nd6_queue.default_size},
+    {memp::netdb.option, memp::netdb.default_size},
     {"MEMP_OVERFLOW_CHECK", "0"},
     {"MEM_OVERFLOW_CHECK", "0"},
 
@@ -145,7 +144,7 @@ constexpr auto table = std::to_array<Default>({
     {"CCP_SUPPORT", "0"},
     {"MPPE_SUPPORT", "0"},
     {"LWIP_PPP_API", "(PPP_SUPPORT && NO_SYS == 0)"},
-    {"MEMP_NUM_PPP_PCB", "1"},
+    {memp::ppp_pcb.option, memp::ppp_pcb.default_size},
     {"PPP_NUM_TIMEOUTS_PER_PCB", "(2 + PPP_IPV4_SUPPORT + PPP_IPV6_SUPPORT + CCP_SUPPORT)"},
     {"PPP_NUM_TIMEOUTS", "(PPP_SUPPORT * PPP_NUM_TIMEOUTS_PER_PCB * MEMP_NUM_PPP_PCB)"},
 
@@ -166,7 +165,7 @@ constexpr auto older_defaults = std::to_array<OlderDefault>({
     {v1_4_1, {"TCP_SND_BUF", "256"}},
     {v1_4_1, {"TCP_SNDLOWAT", "((TCP_SND_BUF) / 2)"}},
     {v1_4_1, {"TCP_SNDQUEUELOWAT", "((TCP_SND_QUEUELEN) / 2)"}},
-    {v1_4_1, {"MEMP_NUM_SYS_TIMEOUT", "3"}},
+    {v1_4_1, {memp::sys_timeout.option, "3"}},
     {v2_0, {"TCP_WND_UPDATE_THRESHOLD", "(TCP_WND / 4)"}},
     {v2_0, {"PBUF_LINK_HLEN", "(14 + ETH_PAD_SIZE)"}},
     {v2_0, {"LWIP_RAW", "1"}},
@@ -239,10 +238,9 @@ constexpr auto overrides = std::to_array<Override>({
 
 std::span<const Default> defaults() { return table; }
 
-std::optional<std::size_t> default_of(std::string_view name) {
-    const auto found =
-        std::find_if(table.begin(), table.end(), [&](const Default& each) { return each.name == name; });
-    return found == table.end() ? std::nullopt : try_parse(found->expression, Unit::count);
+const Default* find_default(std::string_view name) {
+    const auto found = std::ranges::find(table, name, &Default::name);
+    return found == table.end() ? nullptr : &*found;
 }
 
 std::string defaults_header(Release release) {

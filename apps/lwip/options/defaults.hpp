@@ -1,7 +1,6 @@
 // What lwIP assumes for the options that bear on memory.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,8 +17,8 @@ struct Default {
 
 /// Those of lwIP 2.2.
 std::span<const Default> defaults();
-/// Nothing if it is worked out from other options.
-std::optional<std::size_t> default_of(std::string_view name);
+/// Null if the option is not among them.
+const Default* find_default(std::string_view name);
 
 /// A header to follow the user's: the defaults, and the macros of lwIP's that such files use.
 std::string defaults_header(Release release);

@@ -1,6 +1,7 @@
 #include "options/directives.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <vector>
 
 #include "support/text.hpp"
@@ -33,21 +34,17 @@ std::string logical_lines(std::string_view source) {
     return text;
 }
 
-std::string_view trimmed(std::string_view text) {
-    const std::size_t first = text.find_first_not_of(" \t");
-    return first == std::string_view::npos ? ""
-                                           : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
-}
-
 std::vector<Directive> directives_of(std::string_view source) {
     const std::string text = logical_lines(source);
+    const auto blank = boost::is_any_of(" \t");
     std::vector<Directive> directives;
     for (std::string_view line : split(text, "\r\n")) {
-        line = trimmed(line);
+        line = boost::trim_copy_if(line, blank);
         if (!line.starts_with('#')) continue;
-        line = trimmed(line.substr(1));
+        line = boost::trim_copy_if(line.substr(1), blank);
         const std::string_view keyword = line.substr(0, line.find_first_not_of(word_letters));
-        directives.push_back({std::string(keyword), std::string(trimmed(line.substr(keyword.size())))});
+        directives.push_back(
+            {std::string(keyword), std::string(boost::trim_copy_if(line.substr(keyword.size()), blank))});
     }
     return directives;
 }
@@ -110,7 +107,7 @@ Names called_in_conditions(std::string_view source) {
 
 bool has_directives(std::string_view source) {
     const std::vector<Directive> directives = directives_of(source);
-    return std::any_of(directives.begin(), directives.end(), [](const Directive& each) {
+    return std::ranges::any_of(directives, [](const Directive& each) {
         const std::string keyword = lower_case(each.keyword);
         return keyword == "define" || keyword == "include";
     });

@@ -32,10 +32,7 @@ bool could_be_set_elsewhere(const std::string& name, const Preprocessed& file) {
     const auto macro = file.macros.find(name);
     if (macro == file.macros.end()) return name != "__DOXYGEN__";
     if (macro->second.source == Macro::Source::command_line) return false;
-    if (macro->second.source == Macro::Source::lwip) {
-        return std::any_of(defaults().begin(), defaults().end(),
-                           [&](const Default& each) { return each.name == name; });
-    }
+    if (macro->second.source == Macro::Source::lwip) return find_default(name) != nullptr;
     const auto tests = file.conditions.find(name);
     return macro->second.precedes_missing_header ||
            (tests != file.conditions.end() && tests->second.contains(name));
@@ -44,7 +41,7 @@ bool could_be_set_elsewhere(const std::string& name, const Preprocessed& file) {
 bool is_about_types(const std::string& word) {
     constexpr auto keywords = std::to_array<std::string_view>(
         {"sizeof", "char", "short", "int", "long", "signed", "unsigned", "const", "volatile", "struct"});
-    return word.ends_with("_t") || std::find(keywords.begin(), keywords.end(), word) != keywords.end();
+    return word.ends_with("_t") || std::ranges::count(keywords, word) != 0;
 }
 
 /// The macros that a condition around the option tests, and that the user's build may define.
@@ -55,8 +52,7 @@ Names open_questions(const Names& sources, const Preprocessed& file, const Optio
         if (tests == file.conditions.end()) continue;
         for (const std::string& name : tests->second) {
             const bool is_settled = file.macros.contains(name) || name == "__DOXYGEN__" ||
-                                    name == "__cplusplus" ||
-                                    std::count(given.undefined.begin(), given.undefined.end(), name) != 0;
+                                    name == "__cplusplus" || std::ranges::count(given.undefined, name) != 0;
             if (!is_settled) open.insert(name);
         }
     }
@@ -65,7 +61,7 @@ Names open_questions(const Names& sources, const Preprocessed& file, const Optio
 
 void explain_missing_value(const std::string& expansion, Option& option) {
     const Names leftovers = names_in(expansion);
-    option.breaks_if = std::any_of(leftovers.begin(), leftovers.end(), is_about_types);
+    option.breaks_if = std::ranges::any_of(leftovers, is_about_types);
     const std::string subject = fmt::format("{} ({})", option.name, option.origin);
     if (option.breaks_if) {
         option.remedy =
@@ -111,21 +107,13 @@ Option resolve(const Default& known, const Preprocessed& file, const OptionsFile
     }
     const Names sources = closure_of(known.name, file);
     const bool is_incomplete = !file.missing_headers.empty() || !unexplained_errors(file).empty();
-    const bool is_open = std::any_of(sources.begin(), sources.end(),
-                                     [&](const auto& name) { return could_be_set_elsewhere(name, file); });
+    const bool is_open =
+        std::ranges::any_of(sources, [&](const auto& name) { return could_be_set_elsewhere(name, file); });
     option.may_be_in_missing_header = is_incomplete && is_open;
     const bool is_conditional = !open_questions(sources, file, given).empty();
     option.certain = option.value && !option.may_be_in_missing_header && !is_conditional;
     option.may_differ_in_build = is_conditional || (is_open && has_unread_header(file, given));
     return option;
-}
-
-/// The first few of a list that can be long.
-std::string some_of(const std::vector<std::string>& names) {
-    constexpr std::size_t most = 4;
-    if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
-    return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + most, ", "),
-                       names.size() - most);
 }
 
 void add_reading_doubts(const Preprocessed& file, Options& options) {
@@ -136,15 +124,14 @@ void add_reading_doubts(const Preprocessed& file, Options& options) {
         add(fmt::format(
             "The {} {} {} missing, and could change the values marked uncertain. Give -I FOLDER or "
             "--compile-commands FILE.",
-            count == 1 ? "header" : "headers", some_of(file.missing_headers), count == 1 ? "is" : "are"));
+            count == 1 ? "header" : "headers", first_few(file.missing_headers), count == 1 ? "is" : "are"));
     }
     if (const std::vector<std::string> errors = unexplained_errors(file); !errors.empty()) {
         add(errors.front() + ". A -D or -I that your build gives may settle it.");
     }
     // A default has no value only because one of the user's has none, and that one is named.
-    const bool names_a_cause = std::any_of(options.all.begin(), options.all.end(), [](const Option& each) {
-        return !each.value && each.origin != "default";
-    });
+    const bool names_a_cause = std::ranges::any_of(
+        options.all, [](const Option& each) { return !each.value && each.origin != "default"; });
     for (const Option& option : options.all) {
         if (option.is_shown && !option.value && (option.origin != "default" || !names_a_cause))
             add(option.remedy + ".");
@@ -168,8 +155,8 @@ void add_open_questions(const Preprocessed& file, const OptionsFile& given, Opti
             {Severity::unknown,
              fmt::format("{} {} tested but not defined there, and {} {}. If your build defines {}, give -D "
                          "{}; if not, -U {}.",
-                         some_of(macros), macros.size() == 1 ? "is" : "are",
-                         macros.size() == 1 ? "decides" : "decide", some_of(decided), first,
+                         first_few(macros), macros.size() == 1 ? "is" : "are",
+                         macros.size() == 1 ? "decides" : "decide", first_few(decided), first,
                          file.called.contains(first) ? "'" + first + "(...)=VALUE'" : first + "=VALUE",
                          first)});
     }
@@ -177,15 +164,26 @@ void add_open_questions(const Preprocessed& file, const OptionsFile& given, Opti
 
 }  // namespace
 
+std::string first_few(const std::vector<std::string>& names) {
+    constexpr std::size_t most = 4;
+    if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
+    return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + most, ", "),
+                       names.size() - most);
+}
+
 std::string_view name(Severity severity) {
     constexpr std::array<std::string_view, 4> names{"error", "warning", "unknown", "note"};
     return names[static_cast<std::size_t>(severity)];
 }
 
+const Option* Options::find(std::string_view name) const {
+    const auto found = std::ranges::find(all, name, &Option::name);
+    return found == all.end() ? nullptr : &*found;
+}
+
 const Option& Options::operator[](std::string_view name) const {
-    const auto found =
-        std::find_if(all.begin(), all.end(), [&](const Option& each) { return each.name == name; });
-    if (found == all.end()) throw std::logic_error(fmt::format("{} is not among the options", name));
+    const Option* found = find(name);
+    if (found == nullptr) throw std::logic_error(fmt::format("{} is not among the options", name));
     return *found;
 }
 
@@ -219,7 +217,7 @@ Options read_options(const OptionsFile& file) {
     add_reading_doubts(preprocessed, options);
     add_open_questions(preprocessed, file, options);
     const auto is_default = [](const Option& option) { return option.origin == "default"; };
-    if (std::all_of(options.all.begin(), options.all.end(), is_default)) {
+    if (std::ranges::all_of(options.all, is_default)) {
         options.doubts.push_back(
             {Severity::unknown,
              file.path + " sets none of lwIP's memory options, so all values are "

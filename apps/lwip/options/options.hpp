@@ -1,7 +1,10 @@
 // The effective values of an lwipopts.h.
 #pragma once
 
+#include <algorithm>
+
 #include "options/preprocessor.hpp"
+#include "pools.hpp"
 #include "support/units.hpp"
 
 namespace pbufkit::app::lwip {
@@ -44,6 +47,8 @@ struct Options {
     /// Set for a firmware that was linked: the messages of the rules that its lwIP evidently lacks.
     std::optional<Names> waived_rules;
 
+    /// Null if it is not among them.
+    [[nodiscard]] const Option* find(std::string_view name) const;
     [[nodiscard]] const Option& operator[](std::string_view name) const;
     /// Throws a `Failure` that names the remedy if there is no value.
     [[nodiscard]] std::size_t require(std::string_view name) const;
@@ -73,18 +78,21 @@ struct Options {
 
 Options read_options(const OptionsFile& file);
 
+/// A list that is cut short after a few names.
+std::string first_few(const std::vector<std::string>& names);
+
 /// Each option that has a flag, and that flag's name.
 inline constexpr std::array<std::pair<std::string_view, std::string_view>, 11> option_flags{{
-    {"MEM_SIZE", "heap-size"},
+    {memp::heap.option, memp::heap.flag},
     {"MEM_ALIGNMENT", "align"},
-    {"PBUF_POOL_SIZE", "pool-size"},
+    {memp::pbuf_pool.option, memp::pbuf_pool.flag},
     {"PBUF_POOL_BUFSIZE", "pool-bufsize"},
-    {"MEMP_NUM_TCP_PCB", "tcp-connections"},
-    {"MEMP_NUM_TCP_SEG", "tcp-segments"},
+    {memp::tcp_pcb.option, memp::tcp_pcb.flag},
+    {memp::tcp_seg.option, memp::tcp_seg.flag},
     {"TCP_MSS", "mss"},
     {"TCP_WND", "tcp-window"},
     {"TCP_SND_BUF", "tcp-send-buffer"},
-    {"MEMP_NUM_REASSDATA", "reassembly-datagrams"},
+    {memp::reassdata.option, memp::reassdata.flag},
     {"IP_REASS_MAX_PBUFS", "reassembly-buffers"},
 }};
 

@@ -4,34 +4,34 @@
 #include "options/static_ram.hpp"
 #include "render/csv.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::lwip {
 
-Json json_of(const std::vector<lwip::Problem>& problems) {
+Json json_of(const std::vector<Problem>& problems) {
     Json json = Json::array();
-    for (const lwip::Problem& problem : problems) {
+    for (const Problem& problem : problems) {
         json.push_back({{"severity", name(problem.severity)}, {"message", problem.message}});
     }
     return json;
 }
 
-std::string to_json(const lwip::Options& options, const std::vector<lwip::Problem>& problems) {
+std::string to_json(const Options& options, const std::vector<Problem>& problems) {
     Json document = new_document();
-    for (const lwip::Option& option : options.all) {
+    for (const Option& option : options.all) {
         document["options"][option.name] = {
             {"value", or_null(option.value)}, {"origin", option.origin}, {"certain", option.certain}};
     }
     document["problems"] = json_of(problems);
-    document["static_ram"] = or_null(lwip::total_of(lwip::static_ram(options)));
+    document["static_ram"] = or_null(total_of(static_ram(options)));
     return text_of(document);
 }
 
-std::string to_csv(const lwip::Options& options) {
+std::string to_csv(const Options& options) {
     std::string csv = "option,value,origin,certain\n";
-    for (const lwip::Option& option : options.all) {
+    for (const Option& option : options.all) {
         csv += fmt::format("{},{},{},{}\n", option.name, optional_cell(option.value),
                            text_cell(option.origin), option.certain);
     }
     return csv;
 }
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::lwip

@@ -4,39 +4,35 @@
 #include "options/rules.hpp"
 #include "options/static_ram.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::lwip {
 namespace {
 
-using lwip::Severity;
-
-Section values_section(const lwip::Options& options) {
-    Table table{{"option", "value", "origin"}, "lrll"};
-    for (const lwip::Option& option : options.all) {
+Section values_section(const Options& options) {
+    Table table{{"option", "value", "origin", ""}, "lrll"};
+    for (const Option& option : options.all) {
         if (!option.is_shown) continue;
         table.rows.push_back({option.name, option.value ? std::to_string(*option.value) : "?",
                               option.origin == "default" ? "lwIP's default" : option.origin,
                               option.certain ? "" : "uncertain"});
     }
-    table.heading.emplace_back();
     return {.title = "Values", .table = table};
 }
 
-Section ram_section(const lwip::Options& options) {
+Section ram_section(const Options& options) {
     const auto known = [](std::optional<std::size_t> bytes) { return bytes ? std::to_string(*bytes) : "?"; };
-    const std::vector<lwip::RamItem> items = lwip::static_ram(options);
+    const std::vector<RamItem> items = static_ram(options);
     Table table{{"", "each", "bytes"}, "lrr"};
-    for (const lwip::RamItem& item : items) {
+    for (const RamItem& item : items) {
         table.rows.push_back({std::string(item.option),
                               item.element_size == 0 || !item.bytes ? "" : std::to_string(item.element_size),
                               known(item.bytes)});
     }
-    table.rows.push_back({"total", "", known(lwip::total_of(items))});
+    table.rows.push_back({"total", "", known(total_of(items))});
     return {.title = "Static RAM on a Cortex-M", .table = table};
 }
 
 /// `suspected` counts the rules that are broken as the file reads, but may not be in the build.
-std::string headline_on(const lwip::Options& options, std::size_t errors, std::size_t suspected,
-                        bool has_doubts) {
+std::string headline_on(const Options& options, std::size_t errors, std::size_t suspected, bool has_doubts) {
     const std::string subject = options.release ? "lwIP " + name(*options.release) : "lwIP";
     if (errors != 0) return fmt::format("{} would not compile: {} broken.", subject, plural(errors, "rule"));
     if (suspected != 0)
@@ -54,16 +50,12 @@ std::string headline_on(const lwip::Options& options, std::size_t errors, std::s
 
 }  // namespace
 
-Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems,
-                  const Rerun& rerun) {
+Page options_page(const Options& options, const std::vector<Problem>& problems, const Rerun& rerun) {
     const auto count = [&](Severity severity) {
-        return static_cast<std::size_t>(std::count_if(
-            problems.begin(), problems.end(), [=](const auto& each) { return each.severity == severity; }));
+        return static_cast<std::size_t>(std::ranges::count(problems, severity, &Problem::severity));
     };
-    Page page{.title = "pbufkit: " + options.source, .mood = lwip::verdict_on(problems).kind};
-    const auto doubts =
-        std::count_if(options.doubts.begin(), options.doubts.end(),
-                      [](const lwip::Problem& each) { return each.severity == Severity::unknown; });
+    Page page{.title = "pbufkit: " + options.source, .mood = verdict_on(problems).kind};
+    const auto doubts = std::ranges::count(options.doubts, Severity::unknown, &Problem::severity);
     page.headline = headline_on(options, count(Severity::error),
                                 count(Severity::unknown) - static_cast<std::size_t>(doubts), doubts != 0);
     if (count(Severity::warning) != 0) {
@@ -75,7 +67,7 @@ Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>
                                           {Severity::unknown, "What is not known"},
                                           {Severity::note, "What might fail, or is worth knowing"}}) {
         Section listed{.title = title};
-        for (const lwip::Problem& problem : problems) {
+        for (const Problem& problem : problems) {
             if (problem.severity == severity)
                 listed.lines.push_back(fmt::format("{}: {}", name(severity), problem.message));
         }
@@ -88,4 +80,4 @@ Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>
     return page;
 }
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::lwip

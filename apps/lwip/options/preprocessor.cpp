@@ -28,7 +28,7 @@ bool sets_no_options(std::string_view header) {
          "stdio.h",    "stdlib.h",    "stdnoreturn.h", "string.h",    "strings.h", "time.h",    "unistd.h",
          "wchar.h",    "lwip/arch.h", "lwip/debug.h",  "lwip/def.h",  "lwip/opt.h"});
     return header.starts_with("sys/") || header.starts_with("machine/") || header.starts_with("bits/") ||
-           std::find(library.begin(), library.end(), header) != library.end();
+           std::ranges::count(library, header) != 0;
 }
 
 std::string epilogue(std::optional<Release> release) {
@@ -66,9 +66,8 @@ private:
         const std::optional<std::string> missing = sandbox_.header_replaced_by(file_);
         if (!missing) return result_.files.push_back(file_);
         if (sets_no_options(*missing)) return;
-        if (std::count(result_.missing_headers.begin(), result_.missing_headers.end(), *missing) == 0) {
+        if (std::ranges::count(result_.missing_headers, *missing) == 0)
             result_.missing_headers.push_back(*missing);
-        }
         for (auto& [name, macro] : result_.macros) {
             macro.precedes_missing_header = macro.source == Macro::Source::file;
         }

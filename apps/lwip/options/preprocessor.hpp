@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "options/directives.hpp"
 #include "options/release.hpp"
-#include "options/run_preprocessor.hpp"
 
 namespace pbufkit::app::lwip {
 
@@ -43,5 +43,19 @@ struct Preprocessed {
 };
 
 Preprocessed preprocess(const OptionsFile& file);
+
+/// Adds the `-I`, `-D` and `-U` with which the build compiles lwIP, by its `compile_commands.json`. Those
+/// that `file` has already take precedence. If it has no path, it gets the `lwipopts.h` that the compiler
+/// would find.
+void add_compile_commands(const std::string& path, OptionsFile& file);
+
+struct ProcessOutput {
+    std::string out;
+    std::string errors;
+};
+
+/// Runs the system preprocessor with no shell, and with limits on time, memory and output. It may fail, as it
+/// does at an `#error`, and still give output.
+ProcessOutput run_preprocessor(const std::vector<std::string>& arguments);
 
 }  // namespace pbufkit::app::lwip

@@ -5,12 +5,11 @@
 #include "render/page.hpp"
 #include "support/rerun.hpp"
 
-namespace pbufkit::app {
+namespace pbufkit::app::lwip {
 
-Page options_page(const lwip::Options& options, const std::vector<lwip::Problem>& problems,
-                  const Rerun& rerun);
-std::string to_json(const lwip::Options& options, const std::vector<lwip::Problem>& problems);
-std::string to_csv(const lwip::Options& options);
-Json json_of(const std::vector<lwip::Problem>& problems);
+Page options_page(const Options& options, const std::vector<Problem>& problems, const Rerun& rerun);
+std::string to_json(const Options& options, const std::vector<Problem>& problems);
+std::string to_csv(const Options& options);
+Json json_of(const std::vector<Problem>& problems);
 
-}  // namespace pbufkit::app
+}  // namespace pbufkit::app::lwip

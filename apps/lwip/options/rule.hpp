@@ -28,11 +28,11 @@ public:
     bool heap() { return !on("MEM_LIBC_MALLOC") && !on("MEM_CUSTOM_ALLOCATOR") && !on("MEM_USE_POOLS"); }
     bool pools() { return !on("MEMP_MEM_MALLOC"); }
     bool tcp() { return on("LWIP_TCP"); }
-    bool receives_into_pool() { return pools() && (*this)["PBUF_POOL_SIZE"] != 0; }
+    bool receives_into_pool() { return pools() && (*this)[memp::pbuf_pool.option] != 0; }
     std::int64_t buffer_payload();
     /// Bounded, so that the product cannot overflow.
     std::int64_t pool_payload() {
-        return (*this)["PBUF_POOL_SIZE"] * std::min<std::int64_t>(buffer_payload(), 1 << 30);
+        return (*this)[memp::pbuf_pool.option] * std::min<std::int64_t>(buffer_payload(), 1 << 30);
     }
     std::int64_t mss() { return std::max<std::int64_t>((*this)["TCP_MSS"], 1); }
 

@@ -134,7 +134,7 @@ bool Values::defines(std::string_view name) {
 }
 
 void Values::mention(const std::string& fact) {
-    if (std::find(used_.begin(), used_.end(), fact) == used_.end()) used_.push_back(fact);
+    if (std::ranges::count(used_, fact) == 0) used_.push_back(fact);
 }
 
 std::int64_t Values::buffer_payload() {
@@ -159,8 +159,7 @@ std::vector<Problem> check_rules(const Options& options) {
     for (const Breach& breach : breaches_of(options)) problems.push_back(problem_of(breach, options));
     check(options, Severity::warning, warning_rules(), problems);
     check(options, Severity::note, note_rules(), problems);
-    std::stable_sort(problems.begin(), problems.end(),
-                     [](const Problem& a, const Problem& b) { return a.severity < b.severity; });
+    std::ranges::stable_sort(problems, {}, &Problem::severity);
     return problems;
 }
 

@@ -1,4 +1,4 @@
-#include "options/run_preprocessor.hpp"
+#include "options/preprocessor.hpp"
 
 #include <sys/resource.h>
 

@@ -3,8 +3,8 @@
 
 #include "options/applications.hpp"
 #include "options/rule.hpp"
-#include "pbufkit/detail/align.hpp"
 #include "options/rules.hpp"
+#include "pbufkit/detail/align.hpp"
 
 namespace pbufkit::app::lwip {
 namespace {
@@ -31,9 +31,9 @@ std::int64_t send_buffer_bytes(Values& v) {
 }
 
 bool shares_heap_among_many(Values& v) {
-    const std::int64_t served = v["MEM_SIZE"] / std::max<std::int64_t>(send_buffer_bytes(v), 1);
+    const std::int64_t served = v[memp::heap.option] / std::max<std::int64_t>(send_buffer_bytes(v), 1);
     v.mention(fmt::format("room for {}", served));
-    const auto connections = static_cast<std::size_t>(v["MEMP_NUM_TCP_PCB"]);
+    const auto connections = static_cast<std::size_t>(v[memp::tcp_pcb.option]);
     return served != 0 && static_cast<std::size_t>(served) < least_send_buffers(connections);
 }
 
@@ -45,18 +45,18 @@ constexpr auto warnings = std::to_array<Rule>({
      [](Values& v) {
          return v.pools() && v.on("LWIP_TIMERS") && v.off("LWIP_TIMERS_CUSTOM") &&
                 wanted(v, &Application::timers) != 0 &&
-                v["MEMP_NUM_SYS_TIMEOUT"] <
+                v[memp::sys_timeout.option] <
                     v["LWIP_NUM_SYS_TIMEOUT_INTERNAL"] + wanted(v, &Application::timers);
      }},
     {"MEMP_NUM_UDP_PCB is too small for lwIP's own clients, so one of them cannot start",
-     [](Values& v) { return v.pools() && v["MEMP_NUM_UDP_PCB"] < wanted(v, &Application::udp_blocks); }},
+     [](Values& v) { return v.pools() && v[memp::udp_pcb.option] < wanted(v, &Application::udp_blocks); }},
     {"MEM_SIZE cannot hold what lwIP's own applications keep together with one of their messages",
      [](Values& v) {
-         return v.heap() && v["MEM_SIZE"] < wanted(v, &Application::kept) + largest_message(v);
+         return v.heap() && v[memp::heap.option] < wanted(v, &Application::kept) + largest_message(v);
      }},
     {"MEM_SIZE cannot hold one full TCP_SND_BUF with its headers, so copying writes fail while tcp_sndbuf() "
      "shows room",
-     [](Values& v) { return v.tcp() && v.heap() && v["MEM_SIZE"] < send_buffer_bytes(v); }},
+     [](Values& v) { return v.tcp() && v.heap() && v[memp::heap.option] < send_buffer_bytes(v); }},
     {"MEM_SIZE holds the send buffers of only a few of the MEMP_NUM_TCP_PCB connections, so copying writes "
      "fail when more of them send at once",
      [](Values& v) { return v.tcp() && v.heap() && v.pools() && shares_heap_among_many(v); }},
@@ -68,7 +68,7 @@ constexpr auto warnings = std::to_array<Rule>({
      "dropped while the mailbox has room",
      [](Values& v) {
          return v.pools() && v.options().has_input_mailbox() &&
-                v["TCPIP_MBOX_SIZE"] > 2 * v["MEMP_NUM_TCPIP_MSG_INPKT"];
+                v["TCPIP_MBOX_SIZE"] > 2 * v[memp::tcpip_msg_inpkt.option];
      }},
     {"DEFAULT_TCP_RECVMBOX_SIZE has fewer slots than the window has segments, so data for a slow reader is "
      "dropped",
@@ -80,45 +80,45 @@ constexpr auto warnings = std::to_array<Rule>({
      "both IP versions",
      [](Values& v) {
          return v.receives_into_pool() &&
-                v["PBUF_POOL_SIZE"] <=
+                v[memp::pbuf_pool.option] <=
                     static_cast<std::int64_t>(reassembly_queues(v.options())) * v["IP_REASS_MAX_PBUFS"];
      }},
 });
 
 constexpr auto notes = std::to_array<Rule>({
     {"MEMP_NUM_NETBUF is below the UDP mailbox. Each datagram that waits to be read needs one, so a burst "
-     "may "
-     "be dropped",
+     "may be dropped",
      [](Values& v) {
          return v.pools() && v.on("LWIP_UDP") && v.options().has_netconns() &&
-                v["MEMP_NUM_NETBUF"] < v["DEFAULT_UDP_RECVMBOX_SIZE"];
+                v[memp::netbuf.option] < v["DEFAULT_UDP_RECVMBOX_SIZE"];
      }},
     {"MEMP_NUM_TCPIP_MSG_INPKT is below TCPIP_MBOX_SIZE, so it is what limits a burst of frames",
      [](Values& v) {
          return v.pools() && v.options().has_input_mailbox() &&
-                v["TCPIP_MBOX_SIZE"] > v["MEMP_NUM_TCPIP_MSG_INPKT"] &&
-                v["TCPIP_MBOX_SIZE"] <= 2 * v["MEMP_NUM_TCPIP_MSG_INPKT"];
+                v["TCPIP_MBOX_SIZE"] > v[memp::tcpip_msg_inpkt.option] &&
+                v["TCPIP_MBOX_SIZE"] <= 2 * v[memp::tcpip_msg_inpkt.option];
      }},
     {"MEMP_NUM_NETCONN also counts listeners and UDP sockets, so clients may be reset while control blocks "
      "are free",
      [](Values& v) {
          return v.pools() && v.tcp() && v.options().has_netconns() &&
-                v["MEMP_NUM_NETCONN"] <= v["MEMP_NUM_TCP_PCB"];
+                v[memp::netconn.option] <= v[memp::tcp_pcb.option];
      }},
     {"lwIP's own clients take every MEMP_NUM_UDP_PCB, and leave none for the application",
      [](Values& v) {
-         return v.pools() && v.on("LWIP_UDP") && v["MEMP_NUM_UDP_PCB"] == wanted(v, &Application::udp_blocks);
+         return v.pools() && v.on("LWIP_UDP") &&
+                v[memp::udp_pcb.option] == wanted(v, &Application::udp_blocks);
      }},
     {"PBUF_POOL_SIZE is sized for a single connection: two unread windows empty it, and then no frame is "
      "received",
      [](Values& v) {
-         return v.tcp() && v.receives_into_pool() && v["MEMP_NUM_TCP_PCB"] > 1 &&
+         return v.tcp() && v.receives_into_pool() && v[memp::tcp_pcb.option] > 1 &&
                 2 * v["TCP_WND"] > v.pool_payload();
      }},
     {"MEMP_NUM_TCP_SEG is sized for a single connection: one full send queue leaves too few for a second",
      [](Values& v) {
-         return v.tcp() && v.pools() && v["MEMP_NUM_TCP_PCB"] > 1 &&
-                v["MEMP_NUM_TCP_SEG"] < v["TCP_SND_QUEUELEN"] + (v["TCP_SND_BUF"] + v.mss() - 1) / v.mss();
+         return v.tcp() && v.pools() && v[memp::tcp_pcb.option] > 1 &&
+                v[memp::tcp_seg.option] < v["TCP_SND_QUEUELEN"] + (v["TCP_SND_BUF"] + v.mss() - 1) / v.mss();
      }},
     {"MEM_SIZE limits nothing: MEM_LIBC_MALLOC, MEM_CUSTOM_ALLOCATOR or MEM_USE_POOLS replaces lwIP's heap",
      [](Values& v) { return !v.heap(); }},

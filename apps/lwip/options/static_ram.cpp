@@ -21,26 +21,27 @@ public:
         const bool fragments =
             (on("IP_FRAG") && !on("LWIP_NETIF_TX_SINGLE_PBUF")) || (on("LWIP_IPV6") && on("LWIP_IPV6_FRAG"));
         return {
-            {"PBUF_POOL_SIZE", detail::align_up(pbuf_size, alignment_of(options_)) + buffer},
-            {"MEMP_NUM_PBUF", pbuf_size},
-            {"MEMP_NUM_TCP_PCB", with("LWIP_TCP", tcp_pcb())},
-            {"MEMP_NUM_TCP_PCB_LISTEN", with("LWIP_TCP", 20 + 2 * address() + with("TCP_LISTEN_BACKLOG", 4))},
-            {"MEMP_NUM_TCP_SEG", with("LWIP_TCP", 16 + with("LWIP_CHECKSUM_ON_COPY", 4))},
-            {"MEMP_NUM_ALTCP_PCB", on("LWIP_TCP") ? with("LWIP_ALTCP", 44) : 0},
-            {"MEMP_NUM_UDP_PCB", with("LWIP_UDP", udp_pcb())},
-            {"MEMP_NUM_RAW_PCB", with("LWIP_RAW", 20 + 2 * address() + (on("LWIP_IPV6") ? 4 : 0))},
-            {"MEMP_NUM_REASSDATA", with("IP_REASSEMBLY", 32)},
-            {"MEMP_NUM_FRAG_PBUF", fragments ? 24U : 0},
-            {"MEMP_NUM_NETBUF", options_.has_netconns() ? netbuf() : 0},
-            {"MEMP_NUM_NETCONN", options_.has_netconns() ? 40U : 0},
-            {"MEMP_NUM_TCPIP_MSG_API", on("NO_SYS") ? 0 : 16U},
-            {"MEMP_NUM_TCPIP_MSG_INPKT", options_.has_input_mailbox() ? 16U : 0},
-            {"MEMP_NUM_ARP_QUEUE", on("LWIP_IPV4") && on("LWIP_ARP") ? with("ARP_QUEUEING", 8) : 0},
-            {"MEMP_NUM_IGMP_GROUP", with("LWIP_IGMP", 16)},
-            {"MEMP_NUM_SYS_TIMEOUT", on("LWIP_TIMERS_CUSTOM") ? 0 : with("LWIP_TIMERS", 16)},
-            {"MEMP_NUM_NETDB", on("LWIP_SOCKET") ? with("LWIP_DNS", netdb()) : 0},
-            {"MEMP_NUM_ND6_QUEUE", on("LWIP_IPV6") ? with("LWIP_ND6_QUEUEING", 8) : 0},
-            {"MEMP_NUM_MLD6_GROUP", on("LWIP_IPV6") ? with("LWIP_IPV6_MLD", 32) : 0},
+            {memp::pbuf_pool.option, detail::align_up(pbuf_size, alignment_of(options_)) + buffer},
+            {memp::pbuf.option, pbuf_size},
+            {memp::tcp_pcb.option, with("LWIP_TCP", tcp_pcb())},
+            {memp::tcp_pcb_listen.option,
+             with("LWIP_TCP", 20 + 2 * address() + with("TCP_LISTEN_BACKLOG", 4))},
+            {memp::tcp_seg.option, with("LWIP_TCP", 16 + with("LWIP_CHECKSUM_ON_COPY", 4))},
+            {memp::altcp_pcb.option, on("LWIP_TCP") ? with("LWIP_ALTCP", 44) : 0},
+            {memp::udp_pcb.option, with("LWIP_UDP", udp_pcb())},
+            {memp::raw_pcb.option, with("LWIP_RAW", 20 + 2 * address() + (on("LWIP_IPV6") ? 4 : 0))},
+            {memp::reassdata.option, with("IP_REASSEMBLY", 32)},
+            {memp::frag_pbuf.option, fragments ? 24U : 0},
+            {memp::netbuf.option, options_.has_netconns() ? netbuf() : 0},
+            {memp::netconn.option, options_.has_netconns() ? 40U : 0},
+            {memp::tcpip_msg_api.option, on("NO_SYS") ? 0 : 16U},
+            {memp::tcpip_msg_inpkt.option, options_.has_input_mailbox() ? 16U : 0},
+            {memp::arp_queue.option, on("LWIP_IPV4") && on("LWIP_ARP") ? with("ARP_QUEUEING", 8) : 0},
+            {memp::igmp_group.option, with("LWIP_IGMP", 16)},
+            {memp::sys_timeout.option, on("LWIP_TIMERS_CUSTOM") ? 0 : with("LWIP_TIMERS", 16)},
+            {memp::netdb.option, on("LWIP_SOCKET") ? with("LWIP_DNS", netdb()) : 0},
+            {memp::nd6_queue.option, on("LWIP_IPV6") ? with("LWIP_ND6_QUEUEING", 8) : 0},
+            {memp::mld6_group.option, on("LWIP_IPV6") ? with("LWIP_IPV6_MLD", 32) : 0},
         };
     }
 
@@ -87,7 +88,7 @@ std::vector<RamItem> pools_of(const Options& options) {
     std::vector<RamItem> pools = sizes.pools();
     for (RamItem& pool : pools) {
         pool.element_size = element_with_guards(options, pool.element_size);
-        if (pool.option == "MEMP_NUM_REASSDATA")
+        if (pool.option == memp::reassdata.option)
             pool.element_size += element_with_guards(options, sizes.ipv6_reassembly());
     }
     return pools;
@@ -106,15 +107,16 @@ std::vector<RamItem> static_ram(const Options& options) {
     std::vector<RamItem> items;
     const std::size_t alignment = alignment_of(options);
     if (options.has_own_heap() && !options.defined.contains("LWIP_RAM_HEAP_POINTER")) {
-        items.push_back({"MEM_SIZE"});
-        if (const std::optional<std::int64_t> size = options["MEM_SIZE"].value) {
+        items.push_back({memp::heap.option});
+        if (const std::optional<std::int64_t> size = options[memp::heap.option].value) {
             const FirstFitHeap::Config heap{static_cast<std::size_t>(*size), alignment};
             items.back().bytes = FirstFitHeap::storage_size(heap) + FirstFitHeap::header_size(heap);
         }
     }
     for (RamItem pool : options.has_own_pools() ? pools_of(options) : std::vector<RamItem>{}) {
         const std::optional<std::int64_t> count = options[pool.option].value;
-        const bool size_is_known = pool.option != "PBUF_POOL_SIZE" || options["PBUF_POOL_BUFSIZE"].value;
+        const bool size_is_known =
+            pool.option != memp::pbuf_pool.option || options["PBUF_POOL_BUFSIZE"].value;
         // lwIP adds what it may lose in aligning the array.
         if (count && size_is_known)
             pool.bytes = static_cast<std::size_t>(*count) * pool.element_size + alignment - 1;

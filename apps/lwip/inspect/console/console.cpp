@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "inspect/console/messages.hpp"
-#include "inspect/console/trends.hpp"
-#include "inspect/pool_names.hpp"
+#include "inspect/console/statistics.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -39,7 +37,7 @@ bool is_impossible(const Reading& reading) {
 
 /// Takes out the dumps that cannot be true, so that nothing is concluded from them.
 void drop_damaged(std::vector<Reading>& history, Inspection& inspection) {
-    const auto damaged = std::find_if(history.begin(), history.end(), is_impossible);
+    const auto damaged = std::ranges::find_if(history, is_impossible);
     if (damaged == history.end()) return;
     const Usage& usage = damaged->usage;
     const Doubt& doubt = inspection.doubts.emplace_back(
@@ -59,11 +57,11 @@ void add_pool(const std::vector<Reading>& history, Inspection& inspection) {
     const auto whole = std::find_if(history.rbegin(), history.rend(),
                                     [](const Reading& each) { return each.usage.failures; });
     const Usage& last = (whole == history.rend() ? history.back() : *whole).usage;
-    inspection.usage.insert(last.pool == heap_name ? inspection.usage.begin() : inspection.usage.end(), last);
+    inspection.usage.insert(last.pool == memp::heap.name ? inspection.usage.begin() : inspection.usage.end(),
+                            last);
     if (const std::optional<Leak> leak = rising_use_in(history)) inspection.leaks.push_back(*leak);
     const auto has_failed = [](const Reading& each) { return each.usage.has_failed(); };
-    if (!last.has_failed() && std::any_of(history.begin(), history.end(), has_failed) &&
-        last.pool != "TCP_PCB") {
+    if (!last.has_failed() && std::ranges::any_of(history, has_failed) && last.pool != memp::tcp_pcb.name) {
         inspection.add_shortage({option_for(last.pool), last.pool + " counted failures before a restart"});
     }
 }
@@ -84,9 +82,9 @@ void mark_stuck(const Statistics& statistics, Inspection& inspection) {
 
 /// `stats_display()` prints only the pools that lwIP itself declares.
 void add_driver_pool(Inspection& inspection) {
-    const auto is_drivers = [](const Usage& usage) { return option_for(usage.pool) == "RX_POOL"; };
-    const Usage* pool = inspection.find("PBUF_POOL");
-    if (pool == nullptr || std::any_of(inspection.usage.begin(), inspection.usage.end(), is_drivers)) return;
+    const auto is_drivers = [](const Usage& usage) { return option_for(usage.pool) == rx_pool; };
+    const Usage* pool = inspection.find(memp::pbuf_pool.name);
+    if (pool == nullptr || std::ranges::any_of(inspection.usage, is_drivers)) return;
     const std::string remedy =
         "Print that pool too, as with stats_display_mem(memp_RX_POOL.stats, \"RX_POOL\")";
     if (pool->peak == 0U && !pool->has_failed()) {
@@ -103,11 +101,12 @@ void add_other_counters(const Statistics& statistics, Inspection& inspection) {
     const auto has_failed = [&](std::string_view pool) {
         return inspection.find(pool) != nullptr && inspection.find(pool)->has_failed();
     };
-    if (statistics.reassembly_failures != 0 && !has_failed("REASSDATA") && !has_failed("IP6_REASSDATA")) {
+    if (statistics.reassembly_failures != 0 && !has_failed(memp::reassdata.name) &&
+        !has_failed(memp::ip6_reassdata.name)) {
         const Shortage shortage{"IP_REASS_MAX_PBUFS",
                                 "reassembly counts memory errors that REASSDATA does not explain"};
-        const bool is_sure =
-            inspection.find("REASSDATA") != nullptr || inspection.find("IP6_REASSDATA") != nullptr;
+        const bool is_sure = inspection.find(memp::reassdata.name) != nullptr ||
+                             inspection.find(memp::ip6_reassdata.name) != nullptr;
         (is_sure ? inspection.ran_out : inspection.near_limit).push_back(shortage);
     }
     if (statistics.mailbox_failures != 0) {
@@ -115,11 +114,7 @@ void add_other_counters(const Statistics& statistics, Inspection& inspection) {
             {"TCPIP_MBOX_SIZE", fmt::format("mailboxes count {}, which may be this one's or a socket's",
                                             plural(statistics.mailbox_failures, "error"))});
     }
-    if (statistics.illegal_frees != 0) {
-        inspection.corruption.push_back(
-            fmt::format("mem_free refused {}, as it does when a block is freed twice.",
-                        plural(statistics.illegal_frees, "pointer")));
-    }
+    inspection.add_illegal_frees(statistics.illegal_frees);
 }
 
 void add_doubts(Inspection& inspection) {
@@ -129,16 +124,16 @@ void add_doubts(Inspection& inspection) {
     if (usage.empty()) {
         inspection.doubts.push_back(
             {"the text has none of lwIP's memory statistics or failure messages", remedy});
-    } else if (inspection.find("PBUF_POOL") == nullptr ||
-               !std::all_of(usage.begin(), usage.end(), is_counted) || usage.size() < 3) {
+    } else if (inspection.find(memp::pbuf_pool.name) == nullptr || !std::ranges::all_of(usage, is_counted) ||
+               usage.size() < 3) {
         inspection.doubts.push_back({"the text has only a part of lwIP's memory statistics", remedy});
-    } else if (std::none_of(usage.begin(), usage.end(), [](const Usage& each) {
-                   return (holds_traffic(each.pool) || each.pool == heap_name) && each.peak != 0U;
+    } else if (std::ranges::none_of(usage, [](const Usage& each) {
+                   return (holds_traffic(each.pool) || each.pool == memp::heap.name) && each.peak != 0U;
                })) {
         inspection.doubts.push_back(
             {"the device had not used a buffer yet", "Print them again after the trouble"});
     }
-    if (const Usage* heap = inspection.find(heap_name); heap != nullptr && heap->peak == 0U) {
+    if (const Usage* heap = inspection.find(memp::heap.name); heap != nullptr && heap->peak == 0U) {
         inspection.warnings.emplace_back("The heap's peak is 0. lwIP 2.0.3 never updates it.");
     }
 }

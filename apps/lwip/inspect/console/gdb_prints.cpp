@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include "inspect/console/statistics.hpp"
-#include "inspect/pool_names.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -121,7 +120,7 @@ private:
         for (std::size_t index = 0; index < elements.size(); ++index) {
             Usage& usage = elements[index];
             if (usage.pool.empty() && index + 2 >= elements.size()) {
-                usage.pool = index + 1 == elements.size() ? "PBUF_POOL" : "PBUF";
+                usage.pool = index + 1 == elements.size() ? memp::pbuf_pool.name : memp::pbuf.name;
             }
             if (usage.pool.empty()) usage.pool = fmt::format("MEMP[{}]", index);
             statistics_.start(usage.pool) = usage;

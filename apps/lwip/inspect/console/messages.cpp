@@ -1,8 +1,7 @@
-#include "inspect/console/messages.hpp"
+#include "inspect/console/statistics.hpp"
 
 #include <fmt/format.h>
 
-#include "inspect/pool_names.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -16,21 +15,21 @@ struct Message {
 
 /// Each with the option that it is about.
 constexpr auto shortages = std::to_array<Message>({
-    {"mem_malloc: could not allocate", "MEM_SIZE"},
-    {"could not allocate memory for pbuf copy size", "MEM_SIZE"},
-    {"could not allocate memory for header pbuf", "MEM_SIZE"},
-    {"(ack) could not allocate pbuf", "MEM_SIZE"},
-    {"udp_send: could not allocate header", "MEM_SIZE"},
-    {"could not allocate memp_pbuf for", "MEMP_NUM_PBUF"},
-    {"could not allocate memory for zero-copy pbuf", "MEMP_NUM_PBUF"},
-    {"tcp_create_segment: no memory", "MEMP_NUM_TCP_SEG"},
+    {"mem_malloc: could not allocate", memp::heap.option},
+    {"could not allocate memory for pbuf copy size", memp::heap.option},
+    {"could not allocate memory for header pbuf", memp::heap.option},
+    {"(ack) could not allocate pbuf", memp::heap.option},
+    {"udp_send: could not allocate header", memp::heap.option},
+    {"could not allocate memp_pbuf for", memp::pbuf.option},
+    {"could not allocate memory for zero-copy pbuf", memp::pbuf.option},
+    {"tcp_create_segment: no memory", memp::tcp_seg.option},
     {"too long queue", "TCP_SND_QUEUELEN"},
     {"queue too long", "TCP_SND_QUEUELEN"},
-    {"pool memp_sys_timeout is empty", "MEMP_NUM_SYS_TIMEOUT"},
+    {"pool memp_sys_timeout is empty", memp::sys_timeout.option},
     {"reass: overflow condition", "IP_REASS_MAX_PBUFS"},
-    {"failed to alloc reassdata struct", "MEMP_NUM_REASSDATA"},
-    {"tcp_listen_input: could not allocate pcb", "MEMP_NUM_TCP_PCB"},
-    {"tcp_kill_prio: killing oldest pcb", "MEMP_NUM_TCP_PCB"},
+    {"failed to alloc reassdata struct", memp::reassdata.option},
+    {"tcp_listen_input: could not allocate pcb", memp::tcp_pcb.option},
+    {"tcp_kill_prio: killing oldest pcb", memp::tcp_pcb.option},
     {"listen backlog exceeded", "TCP_DEFAULT_LISTEN_BACKLOG"},
 });
 
@@ -50,9 +49,8 @@ constexpr auto corruptions = std::to_array<Message>({
 });
 
 const Message* find_in(std::span<const Message> messages, std::string_view line) {
-    const auto found = std::find_if(messages.begin(), messages.end(), [&](const Message& message) {
-        return line.find(message.part) != std::string_view::npos;
-    });
+    const auto found = std::ranges::find_if(
+        messages, [&](const Message& message) { return line.find(message.part) != std::string_view::npos; });
     return found == messages.end() ? nullptr : &*found;
 }
 
@@ -96,8 +94,8 @@ void read_messages(const Lines& lines, Inspection& inspection) {
     }
     for (const auto& [option, mentions] : options) {
         // lwIP prints this one before it takes over a block in TIME_WAIT, and then does not count a failure.
-        const Usage* blocks = inspection.find("TCP_PCB");
-        if (option == "MEMP_NUM_TCP_PCB" && blocks != nullptr && blocks->failures == 0U &&
+        const Usage* blocks = inspection.find(memp::tcp_pcb.name);
+        if (option == memp::tcp_pcb.option && blocks != nullptr && blocks->failures == 0U &&
             mentions.first.find("memp_malloc") != std::string_view::npos) {
             continue;
         }

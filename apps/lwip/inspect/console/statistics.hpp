@@ -1,6 +1,8 @@
 // lwIP's counters, as each printing of them on a console gave them.
 #pragma once
 
+#include <span>
+
 #include "inspect/inspection.hpp"
 
 namespace pbufkit::app::inspect {
@@ -44,5 +46,17 @@ using Lines = std::vector<std::string_view>;
 void read_stats_display(const Lines& lines, Statistics& statistics);
 /// What GDB printed of `lwip_stats` and its parts.
 void read_gdb_prints(const Lines& lines, Statistics& statistics);
+
+/// Adds what lwIP's debug and assertion messages say has run out, or is corrupt.
+void read_messages(const Lines& lines, Inspection& inspection);
+
+// What several dumps of one pool show that a single one cannot.
+
+/// The latest stretch between two restarts in which the pool's use kept rising.
+std::optional<Leak> rising_use_in(std::span<const Reading> history);
+
+/// For how many dumps a pool that ran out stayed taken while the device received nothing, up to a restart or
+/// the end of the log. 0 if it never did.
+std::size_t dumps_stuck(std::span<const Reading> history);
 
 }  // namespace pbufkit::app::inspect

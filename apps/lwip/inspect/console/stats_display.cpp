@@ -2,7 +2,6 @@
 #include <charconv>
 
 #include "inspect/console/statistics.hpp"
-#include "inspect/pool_names.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -45,8 +44,7 @@ std::vector<Field> fields_in(std::string_view line) {
 std::string tag_of(std::string_view prefix) {
     std::string tag;
     for (const std::string_view word : split(prefix, " \t[]()<>:|,-")) {
-        if (is_letter(word.front()))
-            std::copy_if(word.begin(), word.end(), std::back_inserter(tag), is_letter);
+        if (is_letter(word.front())) std::ranges::copy_if(word, std::back_inserter(tag), is_letter);
     }
     return prefix.ends_with(' ') || prefix.ends_with('\t') ? tag + ' ' : tag;
 }

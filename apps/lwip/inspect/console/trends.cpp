@@ -1,8 +1,6 @@
-#include "inspect/console/trends.hpp"
+#include "inspect/console/statistics.hpp"
 
 #include <fmt/format.h>
-
-#include "inspect/pool_names.hpp"
 
 namespace pbufkit::app::inspect {
 namespace {
@@ -37,7 +35,7 @@ std::vector<std::uint64_t> floors_of(std::span<const std::uint64_t> used) {
 }
 
 bool looks_like_leak(const std::vector<std::uint64_t>& floors, const Usage& last) {
-    const bool is_heap = last.pool == heap_name;
+    const bool is_heap = last.pool == memp::heap.name;
     const std::uint64_t least_rise = is_heap ? 128 : 2;
     if (floors.size() < 2 || !std::is_sorted(floors.begin(), floors.end())) return false;
     if (floors.back() < floors.front() + least_rise) return false;
@@ -53,7 +51,7 @@ bool looks_like_leak(const std::vector<std::uint64_t>& floors, const Usage& last
 
 /// A heap has holes, so it fails before it is full.
 bool is_taken(const Usage& usage) {
-    return usage.is_full() || (usage.pool == heap_name && usage.capacity.value_or(0) != 0 &&
+    return usage.is_full() || (usage.pool == memp::heap.name && usage.capacity.value_or(0) != 0 &&
                                usage.used.value_or(0) >= usage.capacity.value_or(0) / 4 * 3);
 }
 
@@ -64,8 +62,8 @@ std::optional<Leak> rising_use_in(std::span<const Reading> history) {
     const std::vector<std::vector<const Reading*>> lives = lives_in(history);
     for (const std::vector<const Reading*>& life : lives) {
         std::vector<std::uint64_t> used(life.size());
-        std::transform(life.begin(), life.end(), used.begin(),
-                       [](const Reading* each) { return each->usage.used.value_or(0); });
+        std::ranges::transform(life, used.begin(),
+                               [](const Reading* each) { return each->usage.used.value_or(0); });
         const std::vector<std::uint64_t> floors = floors_of(used);
         const Usage& last = life.back()->usage;
         if (!looks_like_leak(floors, last)) continue;

@@ -267,10 +267,11 @@ DebugInfo::DebugInfo(const ElfFile& file)
     }
 }
 
-std::vector<const Type*> DebugInfo::records(std::string_view tag) const {
-    std::vector<const Type*> found;
-    for (auto [each, end] = records_.equal_range(tag); each != end; ++each) found.push_back(each->second);
-    return found;
+const Type* DebugInfo::record(std::string_view tag, std::string_view member) const {
+    for (auto [each, end] = records_.equal_range(tag); each != end; ++each) {
+        if (member.empty() || each->second->find(member)) return each->second;
+    }
+    return nullptr;
 }
 
 std::vector<SourceFunction> DebugInfo::functions_at(const Symbol& function, Address address) const {

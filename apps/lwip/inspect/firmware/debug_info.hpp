@@ -16,6 +16,8 @@ struct Variable {
     std::uint32_t size = 0;
     const Type* type = nullptr;  ///< Null if only the symbol table has it.
     std::string file{};          ///< Without its folder.
+
+    [[nodiscard]] Range range() const { return {address, std::uint64_t{address} + size}; }
 };
 
 /// A function, and where it is defined.
@@ -31,8 +33,8 @@ public:
     explicit DebugInfo(const ElfFile& file);
 
     [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
-    /// The structures with this tag. Two source files may each have their own.
-    [[nodiscard]] std::vector<const Type*> records(std::string_view tag) const;
+    /// Two source files may each have a structure with this tag. With `member`, the one that has it.
+    [[nodiscard]] const Type* record(std::string_view tag, std::string_view member) const;
     /// `function` itself, and then each function that was inlined into it at `address`. The table of lines is
     /// of no use here: it lays all the code that the linker dropped over the code near address 0.
     [[nodiscard]] std::vector<SourceFunction> functions_at(const Symbol& function, Address address) const;

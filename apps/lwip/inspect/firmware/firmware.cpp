@@ -39,22 +39,19 @@ void Firmware::collect_variables() {
 }
 
 bool Firmware::is_writable(Address address) const {
-    return std::any_of(sections_.begin(), sections_.end(), [&](const ElfSection& each) {
-        return each.is_writable && each.range.contains(address);
-    });
+    return std::ranges::any_of(
+        sections_, [&](const ElfSection& each) { return each.is_writable && each.range.contains(address); });
 }
 
 const Variable* Firmware::variable_at(Address address) const {
-    const auto next =
-        std::upper_bound(variables_.begin(), variables_.end(), address,
-                         [](Address wanted, const Variable& each) { return wanted < each.address; });
+    const auto next = std::ranges::upper_bound(variables_, address, {}, &Variable::address);
     if (next == variables_.begin()) return nullptr;
     const Variable& variable = *std::prev(next);
     return address - variable.address < variable.size ? &variable : nullptr;
 }
 
 const Variable* Firmware::variable(std::string_view name, std::string_view tag) const {
-    const auto found = std::find_if(variables_.begin(), variables_.end(), [&](const Variable& each) {
+    const auto found = std::ranges::find_if(variables_, [&](const Variable& each) {
         if (each.name != name || tag.empty()) return each.name == name;
         return each.type != nullptr &&
                (each.type->element == nullptr ? each.type : each.type->element)->tag == tag;
@@ -63,16 +60,11 @@ const Variable* Firmware::variable(std::string_view name, std::string_view tag) 
 }
 
 const Type* Firmware::record(std::string_view tag, std::string_view member) const {
-    if (tag.empty()) return nullptr;
-    for (const Type* type : debug_info_.records(tag)) {
-        if (member.empty() || type->find(member)) return type;
-    }
-    return nullptr;
+    return tag.empty() ? nullptr : debug_info_.record(tag, member);
 }
 
 std::optional<Address> Firmware::symbol(std::string_view name) const {
-    const auto found =
-        std::find_if(symbols_.begin(), symbols_.end(), [&](const Symbol& each) { return each.name == name; });
+    const auto found = std::ranges::find(symbols_, name, &Symbol::name);
     return found == symbols_.end() ? std::nullopt : std::optional(found->address);
 }
 
@@ -84,11 +76,9 @@ const Symbol* Firmware::function(Address pointer) const {
 }
 
 const Symbol* Firmware::function_around(Address address) const {
-    const auto next = functions_.upper_bound(address);
-    if (next == functions_.begin()) return nullptr;
-    const Symbol& function = std::prev(next)->second;
+    const Symbol* symbol = at_or_below(functions_, address);
     // A function in assembly may have no size, but it has an instruction.
-    return address - function.address < std::max(function.size, 2U) ? &function : nullptr;
+    return symbol != nullptr && address - symbol->address < std::max(symbol->size, 2U) ? symbol : nullptr;
 }
 
 std::vector<SourceFunction> Firmware::functions_at(Address address) const {
@@ -101,12 +91,9 @@ std::vector<SourceFunction> Firmware::functions_at(Address address) const {
 
 std::string Firmware::describe_function(Address pointer) const {
     const Symbol* symbol = function(pointer);
-    return symbol == nullptr ? "" : describe(functions_at(symbol->address).front());
-}
-
-std::string describe(const SourceFunction& function) {
-    if (function.file.empty() || function.line == 0) return function.name;
-    return fmt::format("{} ({}:{})", function.name, function.file, function.line);
+    if (symbol == nullptr) return "";
+    const auto [name, file, line] = functions_at(symbol->address).front();
+    return file.empty() || line == 0 ? name : fmt::format("{} ({}:{})", name, file, line);
 }
 
 Firmware read_firmware(const std::string& path) {

@@ -34,7 +34,8 @@ public:
     [[nodiscard]] const Symbol* function_around(Address address) const;
     /// That function, and then each that was inlined into it there. Empty outside all functions.
     [[nodiscard]] std::vector<SourceFunction> functions_at(Address address) const;
-    /// As in "on_datagram (sensor.c:41)". Empty if it points to no function.
+    /// As in "on_datagram (sensor.c:41)", with the line at which it starts, or else its name alone. Empty if
+    /// it points to no function.
     [[nodiscard]] std::string describe_function(Address pointer) const;
 
 private:
@@ -48,9 +49,6 @@ private:
     Memory constants_;
     std::vector<Variable> variables_;
 };
-
-/// As in "on_datagram (sensor.c:41)", with the line at which the function starts, or else its name alone.
-std::string describe(const SourceFunction& function);
 
 /// Throws a `Failure` if the file cannot be read, or is no such firmware.
 Firmware read_firmware(const std::string& path);

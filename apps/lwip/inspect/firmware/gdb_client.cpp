@@ -1,8 +1,9 @@
 #include "inspect/firmware/gdb_client.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
@@ -37,10 +38,6 @@ bool is_refusal(std::string_view reply) { return reply.size() % 2 != 0 || reply.
 
 bool is_sigint(std::string_view stop_reply) { return stop_reply.substr(1, 2) == "02"; }
 
-bool mentions(std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
-}
-
 /// The bytes in lines such as "0x20000000: 00000000 0000002a".
 std::string bytes_in_listing(std::string_view listing) {
     std::string bytes;
@@ -57,12 +54,8 @@ std::string bytes_in_listing(std::string_view listing) {
 
 }  // namespace
 
-GdbClient::GdbClient(const std::string& server) : GdbClient(GdbLink(server)) {}
-
 GdbClient::GdbClient(std::string server, detail::Descriptor socket)
-    : GdbClient(GdbLink(std::move(server), std::move(socket))) {}
-
-GdbClient::GdbClient(GdbLink link) : link_(std::move(link)) {
+    : link_(std::move(server), std::move(socket)) {
     try {
         greet();
         halt();
@@ -76,9 +69,9 @@ GdbClient::~GdbClient() { leave(); }
 
 /// No packet asks a server for its name, but each lists its features in an order of its own.
 GdbClient::Server GdbClient::server_with(std::string_view features) {
-    if (mentions(features, "qXfer:threads:read+;QStartNoAckMode+")) return Server::openocd;
-    if (mentions(features, "QStartNoAckMode+;qXfer:threads:read+;QNonStop+")) return Server::pyocd;
-    if (mentions(features, "vContSupported+;multiprocess+;QStartNoAckMode+")) return Server::probe_rs;
+    if (boost::contains(features, "qXfer:threads:read+;QStartNoAckMode+")) return Server::openocd;
+    if (boost::contains(features, "QStartNoAckMode+;qXfer:threads:read+;QNonStop+")) return Server::pyocd;
+    if (boost::contains(features, "vContSupported+;multiprocess+;QStartNoAckMode+")) return Server::probe_rs;
     return features.starts_with("PacketSize=3fff;qXfer:memory-map:read+") ? Server::st_util : Server::other;
 }
 
@@ -91,7 +84,7 @@ void GdbClient::greet() {
             std::clamp<std::uint64_t>(size / 2, 36, largest_chunk) / word_size * word_size - word_size;
     }
     server_ = server_with(features);
-    describes_target_ = mentions(features, "qXfer:features:read+");
+    describes_target_ = boost::contains(features, "qXfer:features:read+");
     if (server_ == Server::st_util) ask("!");  // In extended mode it outlives the connection.
 }
 
@@ -136,7 +129,7 @@ bool GdbClient::ran_before(std::string_view stop_reply) {
 /// On another processor that address may be anything, so it is not read.
 std::optional<std::uint32_t> GdbClient::halt_reasons() {
     if (!describes_target_ ||
-        !mentions(ask(fmt::format("qXfer:features:read:target.xml:0,{:x}", chunk_size_)), "m-profile"))
+        !boost::contains(ask(fmt::format("qXfer:features:read:target.xml:0,{:x}", chunk_size_)), "m-profile"))
         return std::nullopt;
     const std::string bytes = read_chunk(dfsr, word_size);
     return bytes.size() == word_size ? std::optional(Memory::little_endian(bytes)) : std::nullopt;
@@ -194,10 +187,8 @@ std::string GdbClient::read_by_command(std::uint64_t address, std::size_t size) 
 }
 
 GdbClient::Answer GdbClient::monitor(std::string_view command) {
-    std::string request = "qRcmd,";
-    for (const char letter : command) request += fmt::format("{:02x}", letter);
     link_.take_output();
-    const std::string reply = ask(request);
+    const std::string reply = ask(fmt::format("qRcmd,{:02x}", fmt::join(command, "")));
     // The text comes in packets before the reply, or as the reply.
     return {reply, from_hexadecimal(link_.take_output() + (reply == "OK" || is_refusal(reply) ? "" : reply))};
 }

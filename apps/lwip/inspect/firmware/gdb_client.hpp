@@ -9,8 +9,7 @@ namespace pbufkit::app::inspect {
 
 class GdbClient {
 public:
-    /// Connects to HOST:PORT and halts the target. All calls throw a `Failure` if the server stops answering.
-    explicit GdbClient(const std::string& server);
+    /// Halts the target. All calls throw a `Failure` if the server stops answering.
     /// For a socket that is connected. `server` is its name in messages.
     GdbClient(std::string server, detail::Descriptor socket);
     GdbClient(const GdbClient&) = delete;
@@ -37,8 +36,6 @@ private:
         std::string reply;
         std::string printed;
     };
-
-    explicit GdbClient(GdbLink link);
 
     static Server server_with(std::string_view features);
     void greet();

@@ -39,6 +39,8 @@ std::string expand_runs(std::string_view packet) {
     return text;
 }
 
+}  // namespace
+
 detail::Descriptor connect_to(const std::string& server) {
     const std::size_t colon = server.rfind(':');
     if (colon == std::string::npos)
@@ -68,16 +70,12 @@ detail::Descriptor connect_to(const std::string& server) {
                   "Start the GDB server, such as OpenOCD, and check its port");
 }
 
-}  // namespace
-
 std::optional<std::uint64_t> hexadecimal_at(std::string_view text) {
     std::uint64_t value = 0;
     const bool is_number =
         std::from_chars(text.data(), text.data() + text.size(), value, 16).ec == std::errc{};
     return is_number ? std::optional(value) : std::nullopt;
 }
-
-GdbLink::GdbLink(const std::string& server) : GdbLink(server, connect_to(server)) {}
 
 GdbLink::GdbLink(std::string server, detail::Descriptor socket)
     : server_(std::move(server)), socket_(std::move(socket)) {}

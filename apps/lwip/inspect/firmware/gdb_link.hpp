@@ -15,8 +15,6 @@ class GdbLink {
 public:
     static constexpr std::chrono::seconds patience{5};
 
-    /// Connects to HOST:PORT.
-    explicit GdbLink(const std::string& server);
     /// For a socket that is connected. `server` is its name in messages.
     GdbLink(std::string server, detail::Descriptor socket);
 
@@ -43,6 +41,9 @@ private:
     std::string last_sent_;
     std::string output_;
 };
+
+/// `server` is HOST:PORT. Throws a `Failure` if nothing answers there.
+detail::Descriptor connect_to(const std::string& server);
 
 /// The number that `text` starts with.
 std::optional<std::uint64_t> hexadecimal_at(std::string_view text);

@@ -6,7 +6,7 @@ namespace pbufkit::app::inspect {
 
 std::vector<Range> merged(std::vector<Range> ranges, std::uint64_t gap) {
     std::erase_if(ranges, std::mem_fn(&Range::is_empty));
-    std::sort(ranges.begin(), ranges.end(), [](Range a, Range b) { return a.begin < b.begin; });
+    std::ranges::sort(ranges, {}, &Range::begin);
     std::vector<Range> joined;
     for (const Range range : ranges) {
         if (joined.empty() || range.begin > joined.back().end + gap) joined.push_back(range);

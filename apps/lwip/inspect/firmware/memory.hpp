@@ -27,6 +27,13 @@ struct Range {
 /// In order, with those joined that are at most `gap` apart.
 std::vector<Range> merged(std::vector<Range> ranges, std::uint64_t gap = 0);
 
+/// The last entry of a map that starts at or below `address`, or null.
+template <class Map>
+auto* at_or_below(Map& map, typename Map::key_type address) {
+    const auto next = map.upper_bound(address);
+    return next == map.begin() ? nullptr : &std::prev(next)->second;
+}
+
 class Memory {
 public:
     /// Where it overlaps what is there, the new bytes win.

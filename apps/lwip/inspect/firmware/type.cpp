@@ -54,8 +54,8 @@ const Type* pointer_at(const Type& type, std::uint32_t offset) {
     if (type.kind == Type::Kind::array)
         return type.element->size == 0 ? nullptr : pointer_at(*type.element, offset % type.element->size);
     const auto covers = [&](const Member& each) { return offset - each.offset < each.type->size; };
-    if (std::count_if(type.members.begin(), type.members.end(), covers) != 1) return nullptr;
-    const Member& member = *std::find_if(type.members.begin(), type.members.end(), covers);
+    if (std::ranges::count_if(type.members, covers) != 1) return nullptr;
+    const Member& member = *std::ranges::find_if(type.members, covers);
     return pointer_at(*member.type, offset - member.offset);
 }
 

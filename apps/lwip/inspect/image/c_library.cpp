@@ -1,5 +1,4 @@
-#include "inspect/image/c_library.hpp"
-
+#include "inspect/image/other_heaps.hpp"
 #include "inspect/image/survey.hpp"
 
 namespace pbufkit::app::inspect {

@@ -3,7 +3,6 @@
 
 #include "inspect/image/flows.hpp"
 #include "inspect/image/survey.hpp"
-#include "inspect/pool_names.hpp"
 
 namespace pbufkit::app::inspect {
 namespace {
@@ -29,8 +28,8 @@ Holders holders_in(const Usage& usage, const Survey& survey) {
 }
 
 void discount_recycling(Usage& usage, Survey& survey) {
-    if (usage.pool != "TCP_PCB" || !usage.has_failed() || usage.failures > failures_of_one_tcp_alloc ||
-        !survey.activity.may_be_busy())
+    if (usage.pool != memp::tcp_pcb.name || !usage.has_failed() ||
+        usage.failures > failures_of_one_tcp_alloc || !survey.activity.may_be_busy())
         return;
     usage.failures.reset();
     survey.inspection.doubts.push_back(
@@ -47,7 +46,7 @@ bool is_full_of_unclosed(const Usage& usage, const Holders& holders) {
 
 bool has_room_again(const Usage& usage, const Holders& holders, const Inspection& inspection) {
     if (!usage.used || !usage.capacity) return false;
-    if (usage.pool != heap_name) return (*usage.used - holders.recyclable) * 2 <= *usage.capacity;
+    if (usage.pool != memp::heap.name) return (*usage.used - holders.recyclable) * 2 <= *usage.capacity;
     return std::ranges::any_of(inspection.heap_layout, [&](const NamedBlock& each) {
         return !each.block.used && std::uint64_t{each.block.size} * 2 >= *usage.capacity;
     });
@@ -59,17 +58,14 @@ void find_cause(const Usage& usage, Shortage& shortage, Survey& survey) {
         survey.inspection.unclosed = std::max(survey.inspection.unclosed, holders.unclosed);
         shortage.other_cause = fmt::format(
             "The peer has ended {} of these connections, and lwIP keeps each until the application closes "
-            "it. No size "
-            "cures that: call close, netconn_delete or tcp_close when a read gives the end of the stream or "
-            "an error.",
+            "it. No size cures that: call close, netconn_delete or tcp_close when a read gives the end of "
+            "the stream or an error.",
             holders.unclosed);
     } else if (has_room_again(usage, holders, survey.inspection)) {
         shortage.other_cause =
             "It has room again, so if the device is still deaf, no size is the cause: see whether the driver "
-            "or the "
-            "application carries on after a failed allocation. If only a burst was lost, pbufkit size finds "
-            "the size "
-            "from a capture.";
+            "or the application carries on after a failed allocation. If only a burst was lost, pbufkit size "
+            "finds the size from a capture.";
     } else if (holders.unproven != 0 || !survey.is_whole || !survey.lists_every_block) {
         shortage.may_be_leak = true;
         shortage.other_cause =

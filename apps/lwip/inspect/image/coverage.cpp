@@ -3,7 +3,7 @@
 #include <elf.h>
 #include <fmt/format.h>
 
-#include "inspect/image/c_library.hpp"
+#include "inspect/image/other_heaps.hpp"
 
 namespace pbufkit::app::inspect {
 namespace {
@@ -95,7 +95,7 @@ bool has_other_code(const Device& device) {
         return section.is_code && !section.is_writable &&
                changed > std::max<std::size_t>(seen.size() / 16, 32);
     };
-    return std::any_of(device.firmware.sections().begin(), device.firmware.sections().end(), differs);
+    return std::ranges::any_of(device.firmware.sections(), differs);
 }
 
 }  // namespace
@@ -107,8 +107,7 @@ Range main_stack_area(const Firmware& firmware) {
         return {array->address, top};
     std::uint64_t bottom = 0;
     for (const Variable& variable : firmware.variables()) {
-        if (variable.address < top && firmware.is_writable(variable.address))
-            bottom = std::uint64_t{variable.address} + variable.size;
+        if (variable.address < top && firmware.is_writable(variable.address)) bottom = variable.range().end;
     }
     return {
         bottom != 0 && top - bottom <= largest_stack_area ? bottom : top - std::min(top, usual_stack_size),
@@ -119,8 +118,7 @@ std::vector<Range> needed_ranges(const Firmware& firmware, const Image& image) {
     const Device device{firmware, image.memory};
     std::vector<Range> ranges;
     for (const Variable& variable : firmware.variables()) {
-        if (firmware.is_writable(variable.address))
-            ranges.push_back({variable.address, std::uint64_t{variable.address} + variable.size});
+        if (firmware.is_writable(variable.address)) ranges.push_back(variable.range());
     }
     if (const Range heap = heap_range(device); heap.end - heap.begin <= max_image_size)
         ranges.push_back(heap);
@@ -154,7 +152,7 @@ void check_same_build(const Device& device, const Layout& layout, const std::str
     }
     const auto is_seen = [&](const PoolLayout& pool) { return device.memory.has(pool.free_list, word_size); };
     if (!allocators.has_evidence() && !counters.has_evidence() && !functions.has_evidence() &&
-        std::any_of(layout.pools.begin(), layout.pools.end(), is_seen)) {
+        std::ranges::any_of(layout.pools, is_seen)) {
         throw Failure(fmt::format("the memory from {} does not show the lwIP of {} running", source, name),
                       "Halt the device after lwip_init(), and check the ELF file and the dump's address");
     }

@@ -17,4 +17,8 @@ std::vector<Range> needed_ranges(const Firmware& firmware, const Image& image);
 /// Throws a `Failure` if the image cannot be that of a device that runs this firmware.
 void check_same_build(const Device& device, const Layout& layout, const std::string& source);
 
+/// Debuggers save memory as text too, and such a file is easily taken for a dump.
+/// Throws a `Failure` that names the format, if a region is such text.
+void check_plain_dumps(const Memory& memory);
+
 }  // namespace pbufkit::app::inspect

@@ -16,7 +16,7 @@ public:
     void run() {
         for (const auto& [address, block] : survey_.allocations) {
             // What a search of the C library's heap found is only likely to be a pbuf.
-            const bool is_guess = block.pool == heap_name && block.is_doubtful;
+            const bool is_guess = block.pool == memp::heap.name && block.is_doubtful;
             if (!block.is_used || !block.is_pbuf() || is_guess || !check_header(block) || block.is_walked)
                 continue;
             check_link(block);
@@ -46,7 +46,7 @@ private:
     [[nodiscard]] bool has_wild_payload(const Allocation& block) const {
         const Address payload = pbuf_in(block)["payload"].number();
         const bool is_elsewhere = payload - block.address > block.size;
-        return block.pool == "PBUF_POOL" && is_elsewhere && !survey_.image.memory.has(payload, 1) &&
+        return block.pool == memp::pbuf_pool.name && is_elsewhere && !survey_.image.memory.has(payload, 1) &&
                survey_.is_whole && !survey_.unseen_heap;
     }
 
@@ -114,7 +114,7 @@ void check_freed_pbuf(const Allocation& block, Survey& survey) {
     if (!count || count.type().size > 2) return;
     const std::uint32_t below_zero = (1U << 8 * count.type().size) - count.number();
     // Memory that was never used can hold anything, so the rest must look like a pbuf too.
-    const bool was_reference = block.pool == "PBUF" && pbuf["flags"].number() == 0 &&
+    const bool was_reference = block.pool == memp::pbuf.name && pbuf["flags"].number() == 0 &&
                                pbuf["len"].number() <= pbuf["tot_len"].number();
     if (below_zero <= most_extra_frees &&
         (was_reference || starts_with_pbuf(survey.device, block.address, block.size) ||

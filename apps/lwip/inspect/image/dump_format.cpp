@@ -1,4 +1,4 @@
-#include "inspect/image/dump_format.hpp"
+#include "inspect/image/coverage.hpp"
 
 #include <fmt/format.h>
 

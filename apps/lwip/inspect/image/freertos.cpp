@@ -51,7 +51,7 @@ Owners owners_of_queues(Survey& survey) {
     };
     add(survey.device.variable("tcpip_mbox").number(), {Holder::mailbox, "tcpip_mbox"});
     for (const auto& [address, block] : survey.allocations) {
-        if (!block.is_used || block.pool != "NETCONN") continue;
+        if (!block.is_used || block.pool != memp::netconn.name) continue;
         const Object netconn = survey.device.at(block.type, address);
         for (const char* mailbox : {"recvmbox", "acceptmbox"}) {
             add(netconn[mailbox].number(),

@@ -69,7 +69,7 @@ private:
     void add_block(std::uint32_t offset, std::uint32_t next, bool is_sound) {
         const std::uint32_t span = next - offset;
         Allocation block{start_ + offset + overhead_, span - std::min(span, overhead_),
-                         std::string(heap_name), !is_sound || field(offset, "used") != 0};
+                         std::string(memp::heap.name), !is_sound || field(offset, "used") != 0};
         block.is_doubtful = !is_sound;
         if (starts_with_pbuf(survey_.device, block.address, block.size)) {
             // Other data can lie where a freed pbuf has left its fields.
@@ -108,7 +108,7 @@ void search_for_pbufs(Survey& survey) {
                                            : pbuf["next"].target().is_readable());
         if (is_plausible && starts_with_pbuf(survey.device, pbuf.address(), size) &&
             survey.find(at) == nullptr) {
-            survey.add({pbuf.address(), size, std::string(heap_name), true, type, true});
+            survey.add({pbuf.address(), size, std::string(memp::heap.name), true, type, true});
         }
     });
 }
@@ -119,9 +119,8 @@ void list_heap_blocks(Survey& survey) {
     const Object statistics = survey.device.variable("lwip_stats")["mem"];
     const Range heap = heap_range(survey.device);
     const Type* header = survey.firmware.record("mem", "prev");
-    Usage usage{std::string(heap_name)};
+    Usage usage{std::string(memp::heap.name)};
     read_statistics(statistics, usage);
-    if (statistics.is_readable()) usage.used = statistics["used"].number();
     if (!heap.is_empty()) usage.capacity = heap.end - heap.begin;
     const bool is_trusted =
         !statistics.is_readable() || usage.capacity.value_or(0) == statistics["avail"].number();
@@ -132,13 +131,10 @@ void list_heap_blocks(Survey& survey) {
         survey.add_zone(heap, std::nullopt);
     }
     if (usage.used || usage.capacity) survey.inspection.usage.insert(survey.inspection.usage.begin(), usage);
-    if (const std::uint32_t count = statistics["illegal"].number(); count != 0 && is_trusted) {
-        survey.inspection.corruption.push_back(fmt::format(
-            "mem_free refused {}, as it does when a block is freed twice.", plural(count, "pointer")));
-    }
+    if (is_trusted) survey.inspection.add_illegal_frees(statistics["illegal"].number());
     const auto& pools = survey.layout.pools;
-    const bool uses_pools = std::any_of(
-        pools.begin(), pools.end(), [](const PoolLayout& each) { return each.name.starts_with("POOL_"); });
+    const bool uses_pools =
+        std::ranges::any_of(pools, [](const PoolLayout& each) { return each.name.starts_with("POOL_"); });
     survey.lists_every_block = survey.firmware.variable("ram_end", "mem") != nullptr || uses_pools;
     if (!survey.lists_every_block) search_for_pbufs(survey);
 }

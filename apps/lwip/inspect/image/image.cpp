@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "inspect/image/coverage.hpp"
-#include "inspect/image/dump_format.hpp"
 #include "inspect/image/other_heaps.hpp"
 #include "inspect/image/survey.hpp"
 
@@ -100,7 +99,7 @@ void list_blocks(Survey& survey) {
         if (block.is_used)
             blocks.push_back({address, block.size, block.pool, claim.holder, claim.pointed_to_by, claim.flow,
                               claim.is_proven});
-        if (block.pool == heap_name && piece != survey.inspection.heap_layout.end())
+        if (block.pool == memp::heap.name && piece != survey.inspection.heap_layout.end())
             (piece++)->id = name(claim.holder);
     }
 }
@@ -108,7 +107,7 @@ void list_blocks(Survey& survey) {
 void check_statistics(Survey& survey) {
     const std::vector<Usage>& usage = survey.inspection.usage;
     if (survey.has_bad_counters || !survey.is_whole ||
-        std::any_of(usage.begin(), usage.end(), [](const Usage& each) { return each.failures; }))
+        std::ranges::any_of(usage, [](const Usage& each) { return each.failures.has_value(); }))
         return;
     survey.inspection.doubts.push_back(
         {"the firmware keeps no statistics, so a shortage that has passed would not show",

@@ -12,4 +12,7 @@ Inspection inspect_image(const Firmware& firmware, const Image& image, const std
 /// Reads the registers, and only the memory that `inspect_image` needs.
 Image read_image(const Firmware& firmware, GdbClient& target);
 
+/// Reads the board behind the GDB server at HOST:PORT. It is halted only while its RAM is read.
+Inspection inspect_target(const Firmware& firmware, const std::string& server);
+
 }  // namespace pbufkit::app::inspect

@@ -19,7 +19,7 @@ std::vector<std::string> pool_names(const Firmware& firmware) {
                    each.name.starts_with("memp_")) {
             name = each.name.substr(5);
         }
-        if (!name.empty() && std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
+        if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
     }
     return names;
 }
@@ -37,7 +37,7 @@ PoolLayout describe_pool(const Device& device, const std::string& name) {
                     .statistics = address_of(descriptor["stats"], "memp_stats_" + name)};
     const Address base = address_of(descriptor["base"], "memp_memory_" + name + "_base");
     if (const Variable* array = device.firmware.variable_at(base); array != nullptr && base != 0) {
-        pool.array = {base, std::uint64_t{array->address} + array->size};
+        pool.array = {base, array->range().end};
     }
     return pool;
 }

@@ -60,7 +60,7 @@ bool was_sent(const FoundFrame& frame, const Device& device) {
         const std::string_view own = device.memory.bytes(netif["hwaddr"].address(), source.size());
         return std::ranges::equal(std::as_bytes(std::span(own)), std::as_bytes(std::span(source)));
     };
-    return frame.headers.ethernet && std::any_of(interfaces.begin(), interfaces.end(), is_source);
+    return frame.headers.ethernet && std::ranges::any_of(interfaces, is_source);
 }
 
 /// lwIP moves the payload past the headers before it calls a callback, and keeps bare acknowledgements.
@@ -97,8 +97,7 @@ void name_callback(const Survey& survey, const Flow& flow, Leak& leak) {
     } else if (!name.empty()) {
         leak.hint = fmt::format(
             "It was last given to {}. A pbuf_free is missing there, in code that it passes packets to, or "
-            "after a "
-            "pbuf_ref.",
+            "after a pbuf_ref.",
             leak.callback);
     } else if (is_tcp) {
         const std::string accept =
@@ -144,16 +143,14 @@ public:
             if (!block->claim) sort_chain(*block);
         }
         for (Allocation* block : lost) count(*block);
-        auto& leaks = survey_.inspection.leaks;
-        std::stable_sort(leaks.begin(), leaks.end(),
-                         [](const Leak& a, const Leak& b) { return a.blocks > b.blocks; });
+        std::ranges::stable_sort(survey_.inspection.leaks, std::greater(), &Leak::blocks);
     }
 
 private:
     /// Until the blocks are counted, `pointed_to_by` carries the kind from a chain's head to the rest of it.
     void sort_chain(Allocation& head) {
         const Allocation* packet = &head;
-        if (head.pool == "NETBUF")
+        if (head.pool == memp::netbuf.name)
             packet = survey_.find(survey_.device.at(head.type, head.address)["p"].number());
         const std::optional<FoundFrame> frame =
             packet != nullptr && packet->is_pbuf() ? frame_in(survey_, *packet) : std::nullopt;
@@ -174,29 +171,23 @@ private:
         }
         const std::string traffic = frame.is_arp ? "ARP" : traffic_of(flow, is_sent);
         if (is_sent)
-            return {.pool = {},
-                    .what = traffic + ", sent",
+            return {.what = traffic + ", sent",
                     .hint =
                         "The sender must free a pbuf after udp_send, and the driver must free each reference "
                         "that it takes."};
         if (frame.payload_at == 0)
-            return {.pool = {},
-                    .what = traffic + ", with its Ethernet header",
+            return {.what = traffic + ", with its Ethernet header",
                     .hint = "The stack never took it. A driver must free a frame when netif->input fails."};
-        if (was_delivered(frame)) return {.pool = {}, .what = traffic};
-        return {.pool = {},
-                .what = traffic + ", which no callback kept",
+        if (was_delivered(frame)) return {.what = traffic};
+        return {.what = traffic + ", which no callback kept",
                 .hint = "Look for a pbuf_ref without its pbuf_free, in the driver or in a hook."};
     }
 
     static Leak kind_of(const Allocation& block) {
         if (block.is_pbuf())
-            return {.pool = {},
-                    .what = "pbufs without headers",
-                    .hint = "Look for a pbuf_alloc without its pbuf_free."};
-        if (block.pool != heap_name) return {.pool = {}, .what = "elements of " + block.pool};
-        return {.pool = {},
-                .what = fmt::format("blocks of {} bytes", block.size),
+            return {.what = "pbufs without headers", .hint = "Look for a pbuf_alloc without its pbuf_free."};
+        if (block.pool != memp::heap.name) return {.what = "elements of " + block.pool};
+        return {.what = fmt::format("blocks of {} bytes", block.size),
                 .hint = "Look for a mem_malloc of about that size without its mem_free."};
     }
 

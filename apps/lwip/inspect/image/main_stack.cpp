@@ -1,5 +1,4 @@
 // Below the stack pointer lie the pointers of calls that have returned, and they would hide leaks.
-#include "inspect/image/c_library.hpp"
 #include "inspect/image/coverage.hpp"
 #include "inspect/image/other_heaps.hpp"
 #include "inspect/image/survey.hpp"
@@ -10,11 +9,10 @@ namespace {
 /// Where the firmware does not name the stack's top: the array that the pointer lies in, or all that lies
 /// between the variables around it.
 Range area_around(const Firmware& firmware, Address pointer) {
-    if (const Variable* array = firmware.variable_at(pointer))
-        return {array->address, std::uint64_t{array->address} + array->size};
+    if (const Variable* array = firmware.variable_at(pointer)) return array->range();
     Range area{0, address_space};
     for (const Variable& variable : firmware.variables()) {
-        if (variable.address < pointer) area.begin = std::uint64_t{variable.address} + variable.size;
+        if (variable.address < pointer) area.begin = variable.range().end;
         if (variable.address > pointer) area.end = std::min<std::uint64_t>(area.end, variable.address);
     }
     return area;

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include "inspect/image/c_library.hpp"
 #include "inspect/image/coverage.hpp"
 #include "inspect/image/tasks.hpp"
 

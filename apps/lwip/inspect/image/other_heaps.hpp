@@ -17,4 +17,7 @@ std::vector<OutsidePointer> pointers_out_of_sections(const Device& device);
 /// The pages that they point to, and all that lies between near ones.
 std::vector<Range> ranges_around(const std::vector<OutsidePointer>& pointers);
 
+/// What newlib's `malloc` has taken so far. Where only its start is known, `end` is 0.
+Range c_heap(const Device& device);
+
 }  // namespace pbufkit::app::inspect

@@ -23,11 +23,10 @@ void skip_leftovers(Survey& survey) {
             (segment == nullptr || variable.file.empty() || segment->file.empty() ||
              variable.file == segment->file);
         const bool is_descriptor = variable.type != nullptr && variable.type->is_record("memp_desc");
-        const Range range{variable.address, std::uint64_t{variable.address} + variable.size};
         if (is_tcp_input && survey.activity.is_in_input) {
-            survey.add_zone(range, Claim{Holder::call_stack, name});
+            survey.add_zone(variable.range(), Claim{Holder::call_stack, name});
         } else if (is_tcp_input || is_descriptor || name == "ip_data" || name == "lfree") {
-            survey.add_zone(range, std::nullopt);
+            survey.add_zone(variable.range(), std::nullopt);
         }
     }
 }
@@ -88,8 +87,7 @@ private:
     /// Among equals, a pointer to the block's start says more than one into it.
     void offer(const Allocation& block, Address pointer, const std::optional<Claim>& claim) {
         if (!claim) return;
-        const auto place =
-            std::find(precedence.begin(), precedence.end(), claim->holder) - precedence.begin();
+        const auto place = std::ranges::find(precedence, claim->holder) - precedence.begin();
         Offer offer{2 * static_cast<std::size_t>(place) + (pointer == block.address ? 0 : 1), *claim};
         offer.claim.is_proven =
             pointer == block.address && (claim->holder == Holder::mailbox || is_open_netconn(block));
@@ -100,7 +98,8 @@ private:
     /// Its control block vouches for it. That alone would not do: the application may have lost the netconn.
     [[nodiscard]] bool is_open_netconn(const Allocation& block) const {
         const Object netconn = survey_.device.at(block.type, block.address);
-        const Allocation* pcb = block.pool == "NETCONN" ? survey_.find(netconn["pcb"].number()) : nullptr;
+        const Allocation* pcb =
+            block.pool == memp::netconn.name ? survey_.find(netconn["pcb"].number()) : nullptr;
         if (pcb == nullptr || !pcb->is_used || awaits_close(netconn)) return false;
         const Object owner = survey_.device.at(pcb->type, pcb->address);
         return owner["callback_arg"].number() == block.address || owner["recv_arg"].number() == block.address;

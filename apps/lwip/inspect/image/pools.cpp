@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "inspect/image/damage.hpp"
-#include "inspect/pool_names.hpp"
 
 namespace pbufkit::app::inspect {
 namespace {
@@ -116,7 +115,6 @@ void list_pool(PoolLayout pool, Survey& survey) {
     const Object statistics = survey.device.at("stats_mem", pool.statistics);
     Usage usage{pool.name};
     read_statistics(statistics, usage);
-    if (statistics.is_readable()) usage.used = statistics["used"].number();
     const bool is_in_image =
         survey.image.memory.missing(pool.array).empty() && survey.image.memory.has(pool.free_list, word_size);
     if (pool.count == 0 && pool.element_size == 0 && is_in_image) pool = guess_elements(survey, pool);

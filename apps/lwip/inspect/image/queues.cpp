@@ -35,7 +35,7 @@ private:
     bool claim(const Object& object, const Claim& claim) {
         Allocation* block = survey_.find(object.address());
         if (block == nullptr && object.is_readable() && !survey_.lists_every_block) {
-            block = &survey_.add({object.address(), object.type().size, std::string(heap_name)});
+            block = &survey_.add({object.address(), object.type().size, std::string(memp::heap.name)});
         }
         if (block == nullptr) {
             // A driver may keep its pbufs in an array.

@@ -12,16 +12,13 @@ Survey::Survey(const Firmware& of_firmware, const Image& of_image, const std::st
       inspection{source} {}
 
 Allocation* Survey::find(Address address) {
-    const auto next = allocations.upper_bound(address);
-    if (next == allocations.begin()) return nullptr;
-    Allocation& allocation = std::prev(next)->second;
-    return address - allocation.address < allocation.size ? &allocation : nullptr;
+    Allocation* block = at_or_below(allocations, address);
+    return block != nullptr && address - block->address < block->size ? block : nullptr;
 }
 
 const Zone* Survey::zone_at(Address address) const {
-    const auto next = zones.upper_bound(address);
-    return next != zones.begin() && address < std::prev(next)->second.end ? &std::prev(next)->second
-                                                                          : nullptr;
+    const Zone* zone = at_or_below(zones, address);
+    return zone != nullptr && address < zone->end ? zone : nullptr;
 }
 
 void Survey::add_zone(Range range, const std::optional<Claim>& claim) {
@@ -100,9 +97,10 @@ bool starts_with_custom_pbuf(const Device& device, Address address) {
 
 void read_statistics(const Object& statistics, Usage& usage) {
     if (!statistics.is_readable()) return;
+    usage.used = statistics["used"].number();
     usage.failures = statistics["err"].number();
     // lwIP 2.0.3 leaves the heap's peak at 0.
-    if (const std::uint32_t peak = statistics["max"].number(); peak != 0 || usage.pool != heap_name)
+    if (const std::uint32_t peak = statistics["max"].number(); peak != 0 || usage.pool != memp::heap.name)
         usage.peak = peak;
 }
 

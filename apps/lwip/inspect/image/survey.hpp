@@ -89,7 +89,7 @@ struct Survey {
 bool starts_with_pbuf(const Device& device, Address address, std::uint32_t size);
 /// Whether a driver's `pbuf_custom` is there.
 bool starts_with_custom_pbuf(const Device& device, Address address);
-/// Takes the peak and the failures from a `struct stats_mem`, if the build has that.
+/// Takes the use, the peak and the failures from a `struct stats_mem`, if the build has that.
 void read_statistics(const Object& statistics, Usage& usage);
 /// Forgets the counters of a pool that contradicts them.
 void distrust_counters(Usage& usage, Survey& survey);
