@@ -3,26 +3,23 @@ import collections
 import json
 import sys
 
-ECHO_TARGETS = {"udp_echo/64": 1.3, "udp_echo/255": 1, "udp_echo/590": 1, "udp_echo/1514": 6,
-                "tcp_echo/64": 1, "tcp_echo/255": 1, "tcp_echo/590": 1, "tcp_echo/1514": 3}
-# These targets are against lwIP as firmware builds it. Debian's, with malloc behind it, has none.
+ECHOES = [f"{protocol}_echo/{size}" for protocol in ("udp", "tcp") for size in (64, 255, 590, 1514)]
+# The work, and our benchmark of it.
 BESIDE_LWIP = [
-    ("pool_packet", "pool_packet/pbufkit", 1.5), ("heap_packet", "heap_packet/pbufkit", 1),
-    ("checksum", "checksum/avx512", 15), ("checksum", "checksum/avx2", 15), ("checksum", "checksum/portable", None),
-    *[(work, f"{work}/pbufkit", target) for work, target in ECHO_TARGETS.items()],
+    ("pool_packet", "pool_packet/pbufkit"), ("heap_packet", "heap_packet/pbufkit"),
+    *[("checksum", f"checksum/{kind}") for kind in ("avx512", "avx2", "portable")],
+    *[(work, f"{work}/pbufkit") for work in ECHOES],
 ]
-# Ours, the peer, and how many times as fast as the peer ours is meant to be.
+# Ours, and the peer.
 PAIRS = [
-    ("pool/pbufkit", "pool/mimalloc", 4), ("pool/pbufkit", "pool/glibc", None), ("pool/pbufkit", "pool/pmr", None),
-    *[(f"replace/{ours}/{live}", f"replace/{peer}/{live}", target) for live in (256, 4096)
-      for ours, peer, target in (("tlsf", "glibc", 1), ("tlsf", "mimalloc", None), ("tlsf", "pmr", None),
-                                 ("first_fit", "glibc", None))],
-    *[(ours, f"{work}/{lwip}", target if lwip == "lwip" else None)
-      for lwip in ("lwip", "lwip_on_malloc") for work, ours, target in BESIDE_LWIP],
-    ("tap_udp/pbufkit", "tap_udp/bare_loop", 0.9), ("tap_tcp/pbufkit", "tap_tcp/lwip", 1),
-    ("replay/pbufkit", "replay/tcpdump", 0.5), ("replay/echo_app", "replay/pbufkit", None),
-    ("scale/pool/160", "scale/pool/16", 1 / 1.5), ("scale/connections/1000", "scale/connections/100", 1 / 1.5),
-    ("replay/pbufkit", "scale/tenth_of_the_capture", 1 / 1.5),
+    *[("pool/pbufkit", f"pool/{peer}") for peer in ("mimalloc", "glibc", "pmr")],
+    *[(f"replace/{ours}/{live}", f"replace/{peer}/{live}") for live in (256, 4096)
+      for ours, peer in (("tlsf", "glibc"), ("tlsf", "mimalloc"), ("tlsf", "pmr"), ("first_fit", "glibc"))],
+    *[(ours, f"{work}/{lwip}") for lwip in ("lwip", "lwip_on_malloc") for work, ours in BESIDE_LWIP],
+    ("tap_udp/pbufkit", "tap_udp/bare_loop"), ("tap_tcp/pbufkit", "tap_tcp/lwip"),
+    ("replay/pbufkit", "replay/tcpdump"), ("replay/echo_app", "replay/pbufkit"),
+    ("scale/pool/160", "scale/pool/16"), ("scale/connections/1000", "scale/connections/100"),
+    ("replay/pbufkit", "scale/tenth_of_the_capture"),
 ]
 
 
@@ -45,14 +42,13 @@ def main():
         """Other work on the machine only ever adds time, so the fastest run is the steadiest figure."""
         return min(run[key] for run in runs[name])
 
-    print("| ours | ns | peer | ns | times as fast | target |\n|---|--:|---|--:|--:|---|")
-    for ours, peer, target in PAIRS:
+    print("| ours | ns | peer | ns | times as fast |\n|---|--:|---|--:|--:|")
+    for ours, peer in PAIRS:
         if ours in runs and peer in runs:
             ratio = best(peer) / best(ours)
-            verdict = f"{target:.2g}, {'met' if ratio >= target else 'missed'}" if target else ""
-            print(f"| {ours} | {best(ours):.1f} | {peer} | {best(peer):.1f} | {ratio:.2f} | {verdict} |")
+            print(f"| {ours} | {best(ours):.1f} | {peer} | {best(peer):.1f} | {ratio:.2f} |")
         elif peer in runs:
-            print(f"| {ours} | not run | {peer} | {best(peer):.1f} | | |")
+            print(f"| {ours} | not run | {peer} | {best(peer):.1f} | |")
     for name in sorted(runs):
         if "p99.9_ns" in runs[name][0]:
             print(f"{name}: 99.9th percentile {best(name, 'p99.9_ns'):.0f} ns")

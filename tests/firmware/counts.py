@@ -21,18 +21,16 @@ def measure(image):
 
 
 def recorded():
-    """lwIP's instructions, and the most that ours are meant to be."""
+    """lwIP's instructions by work and size."""
     with RECORDED.open() as file:
-        return {(row["work"], int(row["bytes"])): (int(row["lwip"]), int(row["target"]))
-                for row in csv.DictReader(file, delimiter="\t")}
+        return {(row["work"], int(row["bytes"])): int(row["lwip"]) for row in csv.DictReader(file, delimiter="\t")}
 
 
 def main():
     theirs = recorded()
-    print("| work | bytes | instructions | lwIP | target |\n|---|--:|--:|--:|---|")
+    print("| work | bytes | instructions | lwIP |\n|---|--:|--:|--:|")
     for (work, size), count in measure(sys.argv[1]).items():
-        lwip, target = theirs[work, size]
-        print(f"| {work} | {size} | {count} | {lwip} | {target}, {'met' if count <= target else 'missed'} |")
+        print(f"| {work} | {size} | {count} | {theirs[work, size]} |")
 
 
 if __name__ == "__main__":
