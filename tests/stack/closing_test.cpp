@@ -16,6 +16,19 @@ TEST_P(Closing, TheFinWaitsForTheDataAndRidesOnItsLastSegment) {
     EXPECT_EQ(peer.hear(), "FPA 4381+620 1");
 }
 
+TEST_P(Closing, UnderFairTheFinWaitsAMomentIfItsAnswersWouldOverflowThePool) {
+    write(3);
+    peer.hear();
+    std::vector<Packet> waiting_frames;
+    while (rig.memory.store.pool().available() > 1)
+        waiting_frames.push_back(*rig.memory.store.allocate_pool(60));
+    app.connection->close();
+    const bool is_fair = GetParam() == Policy::fair;
+    EXPECT_EQ(peer.hear(), is_fair ? "" : "FA 4+0 1");
+    rig.wait(2ms);
+    EXPECT_EQ(peer.hear(), is_fair ? "FA 4+0 1" : "");
+}
+
 TEST_P(Closing, BothEndsMayCloseAtOnce) {
     app.connection->close();
     peer.send({ack | fin, 1, 1});

@@ -17,6 +17,17 @@ def test_a_slow_application_with_a_small_pool_keeps_up_with_greedy(pbufkit, flag
     assert fair["goodput"] >= 0.9 * greedy["goodput"] > 0
 
 
+@pytest.mark.parametrize("flags", [
+    "--app-delay=5000us --pool-bufsize=325 --heap-size=4000 --tcp-window=5571 --delay=1470us",
+    "--app-delay=105us --pool-bufsize=245 --heap-size=4292 --tcp-window=11680 --delay=4732us",
+    "--app-delay=195us --pool-bufsize=128 --heap-size=17289 --tcp-window=7335 --delay=3122us",
+    "--app-delay=1308us --pool-bufsize=245 --heap-size=4000 --tcp-window=4166 --delay=145us",
+])
+def test_clients_that_close_together_keep_up_with_greedy(pbufkit, flags):
+    crowd = ["--scenario=short-connections", "--clients=6", "--pool-size=6"]
+    assert goodput.ratio(pbufkit.path, crowd + flags.split()) >= 0.9
+
+
 @pytest.mark.release_only
 def test_the_first_settings_of_the_benchmark_have_half_of_greedys_goodput(pbufkit):
     assert goodput.compare_policies(pbufkit.path, seed=1, count=100)

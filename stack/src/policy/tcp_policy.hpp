@@ -73,6 +73,13 @@ struct TcpPolicy {
     static bool hurries_acks(const TcpContext& tcp) { return is_fair(tcp); }
     /// How soon to try again after memory was short. lwIP waits for its fast timer.
     static Time retry_delay(const TcpContext& tcp) { return is_fair(tcp) ? 10ms : 250ms; }
+    /// A FIN draws two frames: its ACK, and the peer's own FIN or the SYN of its next connection. If the ACKs
+    /// that are due would fill the pool, the second would be lost, and a lost SYN costs a second.
+    static bool pauses_before_fin(const TcpContext& tcp) {
+        return tcp.context.policy.would_fill_pool(tcp.account.senders());
+    }
+    /// About a millisecond, in which a small pool drains. A power of two takes less flash.
+    static constexpr Time fin_pause{1 << 20};
 
     // ---- victims.cpp: who has to make way. Each gives null if nobody does.
 

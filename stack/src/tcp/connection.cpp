@@ -90,6 +90,10 @@ void TcpConnection::close() {
     tcb.snd.closed = true;
     tcb.snd.blocked = false;
     detail::tcp::set_state(tcb, tcb.state == State::established ? State::fin_wait_1 : State::last_ack);
+    if (detail::TcpPolicy::pauses_before_fin(tcb.tcp)) {
+        tcb.paused = true;
+        tcb.timers[Timer::retry] = detail::now(tcb) + detail::TcpPolicy::fin_pause;
+    }
     detail::tcp::flush_and_reap(tcb);
 }
 

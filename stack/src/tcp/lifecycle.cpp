@@ -61,7 +61,10 @@ void on_timer(Tcb& tcb, Timer timer) {
     if (timer == Timer::retransmit) on_retransmit_timer(tcb);
     if (timer == Timer::hurry) send_probe(tcb);
     if (timer == Timer::loss && has_sack) on_loss_timer(tcb);
-    if (timer == Timer::retry) offer_room(tcb);
+    if (timer == Timer::retry) {
+        tcb.paused = false;
+        offer_room(tcb);
+    }
     if (timer == Timer::lifetime) on_lifetime_timer(tcb);
     if (timer == Timer::wake && tcb.handler != nullptr) tcb.handler->on_wake(tcb);
 }

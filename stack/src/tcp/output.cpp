@@ -177,7 +177,7 @@ PBUFKIT_HOT_PATH void output(Tcb& tcb) {
     Sender& snd = tcb.snd;
     if (tcb.state < State::established) {
         if (snd.nxt == snd.una && send_from(tcb, snd.una, flag::syn, {})) advance_sender(tcb, 1);
-    } else {
+    } else if (!tcb.paused) {
         send_queued(tcb);
     }
     if (tcb.rcv.ack_now || has_window_news(tcb)) {

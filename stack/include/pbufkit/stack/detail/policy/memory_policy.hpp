@@ -50,6 +50,11 @@ public:
     /// The pool buffers that all queues could have now: those that they have, and the free ones beyond the
     /// reserve.
     [[nodiscard]] std::size_t buffers_within_reach() const;
+    /// Whether that many small frames would leave no buffer free. Never under `greedy`, or if the driver has
+    /// buffers of its own.
+    [[nodiscard]] bool would_fill_pool(std::size_t frames) const {
+        return budget_.pool_ != nullptr && frames >= budget_.pool_->available();
+    }
 
     /// Throws away a packet that waits for a neighbour. Says whether there was one.
     bool evict_waiting();

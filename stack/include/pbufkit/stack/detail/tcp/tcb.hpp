@@ -106,7 +106,7 @@ enum class Timer : std::uint8_t {
     retransmit,  ///< Also probes a closed window.
     hurry,       ///< Asks for an ACK that the peer may be delaying.
     loss,        ///< Ends the wait for reordered segments, or sends a tail-loss probe.
-    retry,       ///< After memory was short.
+    retry,       ///< After memory was short, or to end a pause.
     lifetime,    ///< Ends TIME_WAIT, or sends the next probe to a silent peer.
     wake,
 };
@@ -140,6 +140,7 @@ struct Tcb final : TcpConnection {
     bool can_be_forgotten = false;  ///< While it is half open, as its first number is a cookie.
     bool busy = false;  ///< An event is being handled, and will send and clean up when it is done.
     bool sack_permitted = false;
+    bool paused = false;         ///< Its last data and its FIN wait for the retry timer.
     std::uint8_t throttles = 0;  ///< A bit for each `Resource` that the observer knows to be holding it back.
     Sender snd;
     TcpContext& tcp;
