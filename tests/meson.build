@@ -51,10 +51,12 @@ if kind in ['unit', 'fuzz']
     'apps/parts_test.cpp',
     'apps/scenario_test.cpp',
     'apps/device_test.cpp',
+    'apps/sequence_wrap_test.cpp',
     dependencies: [apps_dep, gtest],
     override_options: quick_build,
     kwargs: test_settings + {'cpp_args': '-DPBUFKIT_ECHO_APP="@0@"'.format(echo_app.full_path())},
   )
+  executable('host_echo', 'firmware/host_echo.cpp', dependencies: netif_dep, link_args: without_lto, override_options: quick_build)
   executable('unruly_app', 'system/unruly_app.cpp', dependencies: boards_dep, link_args: without_lto, override_options: quick_build)
   shared_module('count_mallocs', 'system/count_mallocs.c', override_options: quick_build)
   test('apps', app_tests, depends: echo_app, protocol: 'gtest', timeout: 600)

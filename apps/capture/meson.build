@@ -1,9 +1,12 @@
 sources = files(
   'src/capture_source.cpp',
   'src/clock_steps.cpp',
+  'src/conversation_reader.cpp',
+  'src/envelope.cpp',
   'src/find_device.cpp',
   'src/frame_cutter.cpp',
   'src/frame_filter.cpp',
-  'src/isn_finder.cpp',
   'src/link_converter.cpp',
+  'src/stream.cpp',
+  'src/transcriber.cpp',
 )

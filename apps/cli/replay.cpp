@@ -13,6 +13,7 @@ struct ReplayCommand {
           output(app, "memory ran out, and 2 if the run cannot tell") {
         const FlagGroup group{app, "Output"};
         group.text("--out", "FILE", out, "Save the replies as pcap");
+        group.text("--record", "FILE", record, "Save the frames of both directions as pcap");
         group.text("--annotate", "FILE", annotate,
                    "Save the capture as pcapng, with a comment on each frame");
     }
@@ -25,8 +26,8 @@ struct ReplayCommand {
         const Runner runner = traffic.runner(settings, inputs);
         if (!annotate.empty() && traffic.capture.path.empty())
             throw Failure("--annotate needs a capture to comment on", "With a scenario, use --out or --html");
-        output.check(inputs.files, {out, annotate});
-        Report report = runner(settings, {out, annotate, output.keeps(), StatusArea().progress()});
+        output.check(inputs.files, {out, annotate, record});
+        Report report = runner(settings, {out, annotate, record, output.keeps(), StatusArea().progress()});
         return publish_run(output, std::move(report), inputs);
     }
 
@@ -36,6 +37,7 @@ struct ReplayCommand {
     OutputFlags output;
     std::string out;
     std::string annotate;
+    std::string record;
 };
 
 }  // namespace

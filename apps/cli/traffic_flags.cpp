@@ -7,6 +7,7 @@
 
 #include "rig/replay.hpp"
 #include "rig/scenario.hpp"
+#include "support/text.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -25,6 +26,29 @@ Family parse_family(const std::string& text) {
     throw Failure("--family '" + text + "' is unknown", "Choose from 4, 6, both");
 }
 
+Outage parse_outage(const std::string& text) {
+    const std::vector<std::string_view> parts = split(text, "+");
+    if (parts.size() != 2)
+        throw Failure("--outage '" + text + "' is not understood",
+                      "Give its start and its length, as in 2s+10s");
+    const auto time = [](std::string_view part) {
+        return parse_time("--outage", part, std::chrono::hours{24 * 365});
+    };
+    return {time(parts[0]), time(parts[1])};
+}
+
+void read_faults(const Flags& flags, WireFaults& wire, std::uint64_t& seed) {
+    for (const auto& [name, text] : flags) {
+        const std::string flag = "--" + name;
+        if (name == "loss") wire.loss = parse_chance(flag, text);
+        if (name == "duplicate") wire.duplicate = parse_chance(flag, text);
+        if (name == "reorder") wire.reorder = parse_chance(flag, text);
+        if (name == "delay") wire.delay = parse_time(flag, text, std::chrono::seconds{10});
+        if (name == "outage") wire.outage = parse_outage(text);
+        if (name == "seed") seed = parse(flag, text, Unit::count, 0, std::uint64_t{1} << 53U);
+    }
+}
+
 Scenario make_scenario(const Flags& flags, const Settings& settings) {
     Scenario scenario;
     if (!settings.ip6.empty()) scenario.family = settings.ip ? Family::both : Family::ipv6;
@@ -36,12 +60,7 @@ Scenario make_scenario(const Flags& flags, const Settings& settings) {
     for (const auto& [name, text] : flags) {
         const std::string flag = "--" + name;
         if (name == "clients") scenario.clients = parse(flag, text, Unit::count, 1, max_clients);
-        if (name == "loss") scenario.wire.loss = parse_chance(flag, text);
-        if (name == "duplicate") scenario.wire.duplicate = parse_chance(flag, text);
-        if (name == "reorder") scenario.wire.reorder = parse_chance(flag, text);
-        if (name == "delay") scenario.wire.delay = parse_time(flag, text, std::chrono::seconds{10});
         if (name == "family") scenario.family = parse_family(text);
-        if (name == "seed") scenario.seed = parse(flag, text, Unit::count, 0, std::uint64_t{1} << 53U);
         if (name == "duration") scenario.time_limit = parse_time(flag, text, std::chrono::hours{1});
     }
     return scenario;
@@ -88,26 +107,37 @@ TrafficFlags::TrafficFlags(CLI::App& app) : capture(app) {
     group.entry("clients", "N", given, "How many [4; slow-reader 1; mixed 6]");
     group.entry("family", "4|6|both", given,
                 "The IP version of the clients [4; with --ip6, 6; with --ip too, both]");
-    group.entry("loss", "CHANCE", given, "Of each frame, as 0.05 or 5% [0]");
-    group.entry("duplicate", "CHANCE", given, "Of each frame [0]");
-    group.entry("reorder", "CHANCE", given, "Of each frame [0]");
-    group.entry("delay", "TIME", given, "Of the wire, one way [500us]");
-    group.entry("seed", "N", given, "Of the wire's faults [1]");
     group.entry("duration", "TIME", given, "Give up after this much virtual time [60s]");
+    const FlagGroup day{app, "A worse day"};
+    day.text("--copies", "N", copies, "Play this many of each of a capture's TCP connections at once [1]");
+    day.entry("loss", "CHANCE", faults, "Of each frame, as 0.05 or 5% [0]");
+    day.entry("duplicate", "CHANCE", faults, "Of each frame [0]");
+    day.entry("reorder", "CHANCE", faults, "Of each frame [0]");
+    day.entry("delay", "TIME", faults, "Of the wire, one way [500us; beside a capture's own, 0]");
+    day.entry("outage", "START+LENGTH", faults, "Nothing crosses the wire for that time, as in 2s+10s");
+    day.entry("seed", "N", faults, "Of the wire's faults [1]");
 }
 
 Runner TrafficFlags::runner(Settings& settings, Inputs& inputs) {
+    inputs.rerun.settings.insert(faults.begin(), faults.end());
     if (!given.contains("scenario")) {
         if (!given.empty())
             throw Failure("--" + given.begin()->first + " is for scenarios",
                           "Add --scenario NAME, or leave it out");
         if (capture.path.empty())
             throw Failure("there is no traffic to run", "Name a capture file, or give --scenario NAME");
-        return std::bind_front(replay, capture.open({settings.port}, settings, inputs));
+        WorseDay day;
+        read_faults(faults, day.wire, day.seed);
+        if (!copies.empty())
+            day.copies =
+                parse("--copies", inputs.rerun.settings["copies"] = copies, Unit::count, 1, max_copies);
+        return std::bind_front(replay, capture.open({settings.port}, settings, inputs), day);
     }
     if (!capture.path.empty() || !capture.given.empty())
         throw Failure("--scenario takes the place of a capture and its flags", "Give one or the other");
-    const Scenario scenario = make_scenario(given, settings);
+    if (!copies.empty()) throw Failure("--copies is for captures", "With a scenario, give --clients");
+    Scenario scenario = make_scenario(given, settings);
+    read_faults(faults, scenario.wire, scenario.seed);
     inputs.rerun.settings.insert(given.begin(), given.end());
     inputs.rerun.settings.erase("scenario");
     inputs.rerun.input = "--scenario " + scenario.name;

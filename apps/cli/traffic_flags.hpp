@@ -28,7 +28,9 @@ struct TrafficFlags {
     Runner runner(Settings& settings, Inputs& inputs);
 
     CaptureFlags capture;
-    Flags given;
+    Flags given;  ///< Of a scenario.
+    Flags faults;
+    std::string copies;
 };
 
 }  // namespace pbufkit::app

@@ -2,6 +2,7 @@ sources = files(
   'src/annotator.cpp',
   'src/board_config.cpp',
   'src/board_process.cpp',
+  'src/bystanders.cpp',
   'src/child_board.cpp',
   'src/clients.cpp',
   'src/event_check.cpp',
@@ -9,10 +10,15 @@ sources = files(
   'src/heap_script.cpp',
   'src/indexed_heap.cpp',
   'src/live_server.cpp',
+  'src/peer.cpp',
+  'src/player.cpp',
+  'src/players.cpp',
   'src/replay.cpp',
   'src/rig.cpp',
   'src/scenario.cpp',
   'src/settings.cpp',
+  'src/speaker.cpp',
+  'src/stand_in.cpp',
   'src/sweep.cpp',
 )
 wording = files(

@@ -64,9 +64,10 @@ TEST(FaultyWire, TheSeedDecidesLossDuplicationAndOrder) {
         app::FaultyWire wire({1ms, 0.2, 0.1, 0.1}, seed);
         std::vector<std::size_t> sizes;
         for (int i = 1; i <= 1000; ++i) {
-            wire.send(pattern(static_cast<std::size_t>(i)), i * 100us);
+            const Bytes frame = pattern(static_cast<std::size_t>(i));
+            wire.send({frame, frame.size()}, i * 100us);
         }
-        while (wire.next_arrival() != never) sizes.push_back(wire.receive().length);
+        while (wire.next_arrival() != never) sizes.push_back(wire.receive().frame.length);
         return sizes;
     };
     const std::vector<std::size_t> sizes = arrivals(1);

@@ -2,16 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include "support/runs.hpp"
+
 namespace pbufkit::app {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// PBUFKIT_RUNS asks for fewer runs, in a slow build.
-std::uint64_t runs_or(std::uint64_t usual) {
-    const char* wanted = std::getenv("PBUFKIT_RUNS");
-    return wanted != nullptr ? std::stoull(wanted) : usual;
-}
+using test::runs_or;
 
 void expect_sound(const Report& report) {
     EXPECT_EQ(report.memory.leaked, 0U);
@@ -134,10 +131,7 @@ TEST(Scenarios, FailingAnyOneAllocationLeavesNoLeakNoWrongByteAndAnAnswer) {
 
 TEST(Scenarios, FailingAnyOneAllocationOverIpv6DoesNoMoreHarm) { fail_each_allocation_in_turn(Family::ipv6); }
 
-TEST(Scenarios, EveryByteCrossesAFaultyWireAndTheSequenceWrap) {
-    const SequenceSource near_the_wrap{[](void*, const Flow& flow, std::uint32_t) {
-        return std::optional<std::uint32_t>(0U - (flow.local_port + flow.remote_port) % 20'000U);
-    }};
+TEST(Scenarios, EveryByteCrossesAFaultyWire) {
     for (std::uint64_t seed = 1; seed <= runs_or(1000) && !HasFailure(); ++seed) {
         SCOPED_TRACE(seed);
         Settings settings;
@@ -152,7 +146,6 @@ TEST(Scenarios, EveryByteCrossesAFaultyWireAndTheSequenceWrap) {
                                 10min,
                                 40'000,
                                 0,
-                                near_the_wrap,
                                 std::array{Family::ipv4, Family::ipv6, Family::both}[seed / 3 % 3]};
         const Report report = run_scenario(scenario, settings);
         expect_sound(report);

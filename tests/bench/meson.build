@@ -8,6 +8,7 @@ endif
 executable(
   'benchmarks',
   'allocators.cpp',
+  'conversations.cpp',
   'main.cpp',
   'packets.cpp',
   'replay.cpp',

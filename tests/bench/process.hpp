@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,11 +31,13 @@ public:
         if (id_ != 0 && kill(id_, SIGKILL) == 0) waitpid(id_, nullptr, 0);
     }
 
-    /// Waits for it to succeed.
-    void finish() {
+    /// Waits for it to succeed. Gives its peak of memory in MB.
+    double finish() {
         int status = 0;
-        waitpid(std::exchange(id_, 0), &status, 0);
+        rusage usage{};
+        wait4(std::exchange(id_, 0), &status, 0, &usage);
         if (status != 0) throw std::runtime_error("a command failed");
+        return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
     }
 
 private:

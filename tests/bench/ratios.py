@@ -31,7 +31,7 @@ def read_runs():
             sys.exit(f"{run['name']}: {run['error_message']}")
         if run["run_type"] == "iteration":
             run["ns"] = 1e9 / run["items_per_second"] if "items_per_second" in run else run["real_time"]
-            runs[run["name"].removesuffix("/real_time")].append(run)
+            runs[run["name"].removesuffix("/real_time").removesuffix("/repeats:1")].append(run)
     return runs
 
 
@@ -50,6 +50,8 @@ def main():
         elif peer in runs:
             print(f"| {ours} | not run | {peer} | {best(peer):.1f} | |")
     for name in sorted(runs):
+        if "peak_mb" in runs[name][0]:
+            print(f"{name}: {best(name, 'real_time') / 1e9:.2f} s, {best(name, 'peak_mb'):.0f} MB")
         if "p99.9_ns" in runs[name][0]:
             print(f"{name}: 99.9th percentile {best(name, 'p99.9_ns'):.0f} ns")
 

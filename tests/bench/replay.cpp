@@ -5,20 +5,11 @@
 
 #include "bench/client.hpp"
 #include "bench/process.hpp"
+#include "bench/temporary_file.hpp"
 #include "pbufkit/netif/capture_writer.hpp"
 
 namespace pbufkit::bench {
 namespace {
-
-class TemporaryFile {
-public:
-    [[nodiscard]] std::string path() const {
-        return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file_.get());
-    }
-
-private:
-    detail::Descriptor file_ = detail::make_temporary_file();
-};
 
 /// UDP requests of 64 bytes, in bursts that fill the queue and then let it drain.
 struct Capture : TemporaryFile {

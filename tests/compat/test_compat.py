@@ -73,6 +73,7 @@ def test_a_stored_recording_replays_whole(pbufkit, name, frames, wire_bytes):
     report = pbufkit.report("replay", STORED / name, "--service-time=0", "--link-rate=0")
     assert (report["frames"]["read"], report["frames"]["wire_bytes"]) == (frames, wire_bytes)
     assert (report["verdict"], set(report["frames"]["skipped"])) == ("enough", {"from_device"})
+    assert report["conversations"]["completed"] == report["conversations"]["total"] > 0
 
 
 @pytest.mark.parametrize(("name", "offsets"), [

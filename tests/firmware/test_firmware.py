@@ -61,8 +61,8 @@ def test_the_echo_firmware_fits_in_26_kib():
 
 def check_the_echo_firmware(pbufkit, folder):
     def on_the_host(requests):
-        name = captures.save(captures.pcap(captures.evenly(requests)))
-        pbufkit("replay", name, "--service-time=0", "--link-rate=0", "--out=host.pcap")
+        captures.save(captures.pcap(captures.evenly(requests)))
+        run(pbufkit.path.parents[1] / "tests/host_echo")
         return captures.frames_in("host.pcap")
 
     (initial,) = struct.unpack("!I", on_the_host([frames.tcp(0, 0, frames.SYN)])[0][38:42])

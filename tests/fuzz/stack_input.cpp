@@ -1,5 +1,6 @@
 // The input is one byte that picks the settings, then frames: each a pause, a two-byte length and its bytes.
-// Checksums count as right, and initial sequence numbers are 0, so that the fuzzer gets deep into TCP.
+// Checksums count as right, and acknowledgments count from the device's latest SYN, so that the fuzzer gets
+// deep into TCP.
 #include "fuzz.hpp"
 #include "rig/rig.hpp"
 
@@ -26,20 +27,30 @@ struct Wire final : BoardListener {
     void on_sent(wire::Bytes bytes, Time /*now*/) override {
         const netif::Headers headers({bytes, bytes.size()});
         if (!headers.tcp || headers.fragment.is_part()) return;
+        if (headers.tcp->has(wire::tcp_flag::syn)) initial = headers.tcp->sequence;
         const wire::Bytes segment = bytes.subspan(headers.transport_at);
         Checksum sum = headers.ip ? headers.ip->pseudo_header(segment.size())
                                   : headers.ip6->pseudo_header(headers.protocol, segment.size());
         fuzz::require(sum.add(segment).value() == 0);
     }
+
+    std::vector<std::byte> with_real_numbers(wire::Bytes bytes) const {
+        std::vector<std::byte> frame(bytes.begin(), bytes.end());
+        const netif::Headers headers({frame, frame.size()});
+        if (headers.tcp) wire::put32(&frame[headers.transport_at + 8], initial + headers.tcp->acknowledgment);
+        return frame;
+    }
+
+    wire::Sequence initial = 0;
 };
 
-void play(wire::Bytes input, Rig& rig) {
+void play(wire::Bytes input, Rig& rig, const Wire& wire) {
     Time now{};
     for (wire::Bytes rest = input; rest.size() > 3;) {
         const std::int64_t pause = wire::get8(rest.data());
         const std::size_t length = std::min<std::size_t>(wire::get16(&rest[1]), rest.size() - 3);
         rig.run_until(now += std::chrono::microseconds{pause * pause * pause * 4});
-        rig.offer({rest.subspan(3, length), length, true});
+        rig.offer({wire.with_real_numbers(rest.subspan(3, length)), length, true});
         rest = rest.subspan(3 + length);
     }
 }
@@ -48,16 +59,11 @@ void play(wire::Bytes input, Rig& rig) {
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     if (size == 0) return 0;
-    const SequenceSource zero{
-        [](void*, const Flow&, std::uint32_t) { return std::optional<std::uint32_t>{0}; }};
     Wire wire;
     Rig rig(settings_for(data[0]),
-            {.stack = {.initial_sequence = zero, .is_on_real_link = true},
-             .undoes_offloads = true,
-             .runs_out_timers = true},
-            wire);
+            {.stack = {.is_on_real_link = true}, .undoes_offloads = true, .runs_out_timers = true}, wire);
 
-    const Report report = rig.run([&] { play(std::as_bytes(std::span(data, size)).subspan(1), rig); });
+    const Report report = rig.run([&] { play(std::as_bytes(std::span(data, size)).subspan(1), rig, wire); });
     std::uint64_t placed = report.frames.handled;
     for (const auto& [reason, count] : report.frames.dropped) placed += count;
     for (const auto& [reason, count] : report.frames.skipped) placed += count;

@@ -95,11 +95,11 @@ class Network:
     def __call__(self, *command, **options):
         return run(*self.enter, *command, **options)
 
-    def start(self, *command):
+    def start(self, *command, first_word="Serving"):
         """Starts a server, and waits until it says that it serves."""
         server = subprocess.Popen([*self.enter, *command], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.processes.append(server)
-        assert server.stderr.readline().startswith("Serving")
+        assert server.stderr.readline().startswith(first_word)
         return server
 
     def serve(self, pbufkit, *flags):

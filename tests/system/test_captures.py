@@ -70,7 +70,8 @@ def test_an_oversized_segment_is_cut_into_those_that_the_wire_carried(pbufkit, i
     if ip_length == 0:
         joined = frames.replaced(frames.replaced(joined, 16, bytes(2)), 24, bytes(2))
     dialogue = [frames.tcp(0, 0, frames.SYN), frames.tcp(1, 501), joined, frames.tcp(4001, 501 + 2920)]
-    report = pbufkit.report("replay", save(pcap(captures.evenly(dialogue))), "--out=out.pcap")
+    report = pbufkit.report("replay", save(pcap(captures.evenly(dialogue))), "--out=out.pcap", "--link-rate=0")
+    assert report["frames"]["cut_into_segments"] == 1
     assert (report["frames"]["read"], report["frames"]["handled"], report["pools"]["pbuf_pool"]["peak"]) == (4, 4, 3)
     assert frames.tcp_streams(captures.frames_in("out.pcap")) == {40000: frames.pattern(4000)}
 

@@ -20,9 +20,8 @@ LONG_SCENARIO = ["--scenario=tcp-bulk", "--clients=1000", "--tcp-connections=100
 @pytest.fixture(autouse=True)
 def calm_capture(in_an_empty_folder):
     request = frames.udp(b"x")
-    captures.save(
-        captures.pcap(captures.evenly([request, frames.ip(frames.UDP, request[34:], back=True)] * 2500)), "calm.pcap"
-    )
+    reply = frames.ip(frames.UDP, request[36:38] + request[34:36] + request[38:], back=True)
+    captures.save(captures.pcap(captures.evenly([request, reply] * 2500)), "calm.pcap")
 
 
 def interrupt(pbufkit, *arguments, how=signal.SIGINT):

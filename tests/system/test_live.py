@@ -80,7 +80,7 @@ def test_a_recorded_tcp_exchange_replays_to_the_same_stream(pbufkit, clients):
     report = pbufkit.report("replay", "live.pcap", "--service-time=0", "--link-rate=0", "--out=again.pcap")
     live, again = (frames.tcp_streams(captures.frames_in(name)) for name in ("live.pcap", "again.pcap"))
     assert [len(stream) for stream in live.values()] == [300_000] * clients
-    assert again == live and "diverged" not in report["frames"]["skipped"]
+    assert again == live and report["conversations"]["completed"] == clients
     assert tshark("again.pcap", "-Y", "_ws.malformed || ip.checksum.status == 0 || tcp.checksum.status == 0") == []
 
 

@@ -59,19 +59,6 @@ def test_the_device_flags_decide_the_peak(pbufkit, flags, peak, lost):
     assert (report["pools"]["pbuf_pool"]["peak"], report["lost"]) == (peak, lost)
 
 
-def test_a_connection_that_loses_a_segment_diverges(pbufkit):
-    name = captures.save(captures.pcap(captures.evenly(frames.dialogue(device_initial=1234))))
-    assert "diverged" not in pbufkit.report("replay", name, "--out=out.pcap")["frames"]["skipped"]
-    assert frames.tcp_streams(captures.frames_in("out.pcap")) == {40000: frames.pattern(3000)}
-    report = pbufkit.report("replay", name, "--pool-bufsize=256", "--pool-size=4")
-    assert report["frames"]["skipped"]["diverged"] == 5 and "--scenario" in report["warnings"][0]
-
-
-def test_other_protocols_point_to_size(pbufkit):
-    name = captures.save(captures.pcap([(0, frames.tcp(0, 0, frames.SYN, ports=(40000, 80)))]))
-    assert "pbufkit size" in pbufkit("replay", name, "--ip=192.0.2.2").stderr
-
-
 def test_a_slow_reader_jams_only_the_greedy_policy(pbufkit):
     text = " ".join(pbufkit("replay", "--scenario=slow-reader", "--policy=greedy").stdout.split())
     assert "The device jammed" in text and "tcp_unread held 16" in text

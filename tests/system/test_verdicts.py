@@ -37,8 +37,8 @@ def judged(pbufkit, *arguments):
     ([frames.udp(b"x")], ["--filter=tcp", "--ip=192.0.2.2"], "no frame addressed"),
     ([frames.udp(b"damaged")[:-1] + b"?"], [], "did not get past"),
     ([frames.udp(b"x"), IPV6], ["--no-ipv6"], "no IPv6"),
-    ([frames.udp(b"x"), frames.tcp(1, 1, data=b"GET", ports=(40000, 80))], [], "pbufkit size"),
-], ids=["empty", "wrong_mac", "only_arp", "filtered", "damaged", "ipv6", "another_service"])
+    (frames.dialogue(7), ["--loss=100%"], "no frame"),
+], ids=["empty", "wrong_mac", "only_arp", "filtered", "damaged", "ipv6", "all_lost"])
 def test_a_capture_that_tries_nothing_is_no_evidence(pbufkit, content, flags, reason):
     name = save(pcap(evenly(content)))
     assert reason in judged(pbufkit, "replay", name, *flags)["verdict_reason"]
@@ -47,20 +47,17 @@ def test_a_capture_that_tries_nothing_is_no_evidence(pbufkit, content, flags, re
     assert {point["verdict"] for point in sweep["points"]} == {"unknown"}
 
 
-def test_a_sweep_never_chooses_a_point_at_which_tcp_diverged(pbufkit):
-    sweep = judged(pbufkit, "exhaust", DEVICE, "--sweep=heap-size=200..16000:200")
-    (small,) = [point for point in sweep["points"] if point["value"] == 600]
-    assert small["verdict"] == "unknown" and "diverged" in small["verdict_reason"]
-    assert (
-        "diverged"
-        not in judged(pbufkit, "replay", DEVICE, "--heap-size", sweep["smallest_lossless"])["frames"]["skipped"]
-    )
+def test_a_sweep_never_chooses_a_point_at_which_a_conversation_broke(pbufkit):
+    name = save(pcap(evenly(frames.dialogue(device_initial=1234))))
+    sweep = judged(pbufkit, "exhaust", name, "--outage=7ms+1000s", "--sweep=pool-size=16,32")
+    assert (sweep["verdict"], sweep["smallest_lossless"]) == ("unknown", None)
+    assert "1 of 1 conversation did not complete" in sweep["verdict_reason"]
 
 
 def test_a_failure_counts_even_where_the_rest_is_in_doubt(pbufkit):
     name = save(pcap(evenly(frames.dialogue(device_initial=1234))))
     report = judged(pbufkit, "replay", name, "--pool-bufsize=256", "--pool-size=4")
-    assert report["verdict"] == "short" and "diverged" in report["frames"]["skipped"]
+    assert report["verdict"] == "short" and report["conversations"]["completed"] == 0
 
 
 def test_clients_that_never_arrive_are_no_evidence(pbufkit):
@@ -154,7 +151,7 @@ def random_traffic(chance):
 
 def check_figures(report):
     failures = report["heap"]["failures"] + sum(pool["failures"] for pool in report["pools"].values())
-    assert report["lost"] <= report["frames"]["read"]
+    assert report["lost"] <= report["frames"]["read"] + report.get("conversations", {}).get("frames_played", 0)
     assert (report["verdict"] == "short") == (failures != 0) and (
         failures != 0 or report["lost"] + report["unsent"] == 0
     )

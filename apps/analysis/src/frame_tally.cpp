@@ -12,8 +12,7 @@ std::optional<Verdict> FrameTally::count_piece(std::uint64_t number, std::uint32
     auto record = std::find_if(unfinished_.begin(), unfinished_.end(),
                                [&](const Unfinished& each) { return each.number == number; });
     if (record == unfinished_.end()) record = unfinished_.insert(record, {number, pieces});
-    const bool is_shortage = verdict == Verdict::no_buffer || verdict == Verdict::no_memory;
-    if (record->verdict == Verdict::handled || is_shortage) record->verdict = verdict;
+    if (record->verdict == Verdict::handled || is_shortage(verdict)) record->verdict = verdict;
     if (--record->pieces_left != 0) return std::nullopt;
     const Verdict whole = record->verdict;
     unfinished_.erase(record);
@@ -48,23 +47,11 @@ std::vector<std::string> FrameTally::warnings() const {
         warnings.push_back(fmt::format("Skipped {} of link type {}, which cannot be turned into Ethernet.",
                                        plural(count, "frame"), netif::link_type::name(type)));
     }
-    if (const std::uint64_t diverged = skipped_[static_cast<std::size_t>(Skip::diverged)]; diverged != 0) {
-        warnings.push_back(fmt::format(
-            "Skipped {} after a TCP connection diverged from the capture: a file cannot resend or slow down. "
-            "For peers that do, use --scenario tcp-bulk or --scenario mixed.",
-            plural(diverged, "frame")));
-    }
     return warnings;
 }
 
 std::vector<Doubt> FrameTally::doubts() const {
     std::vector<Doubt> doubts;
-    if (const std::uint64_t diverged = skipped_[static_cast<std::size_t>(Skip::diverged)]; diverged != 0) {
-        doubts.push_back({fmt::format("TCP diverged from the capture, and {} of {} were skipped", diverged,
-                                      plural(counts_.read, "frame")),
-                          "Give the memory and TCP flags of the captured device, or use --scenario tcp-bulk, "
-                          "whose clients adapt"});
-    }
     for (const auto& [type, count] : unknown_links_) {
         doubts.push_back({fmt::format("{} of link type {} could not be read", plural(count, "frame"),
                                       netif::link_type::name(type)),

@@ -23,7 +23,7 @@ std::string flows_of(const HolderShare& share) {
 void add_counts(Table& table, std::string_view kind, const Counts& counts) {
     for (const auto& [reason, count] : counts) {
         table.add({fmt::format("{}: {}", kind, reason), std::to_string(count)},
-                  reason == "no_buffer" || reason == "no_memory" || reason == "diverged");
+                  reason == "no_buffer" || reason == "no_memory");
     }
 }
 
@@ -78,6 +78,8 @@ Section frames_section(const FrameCounts& frames) {
         {}, "lr", {{"read", std::to_string(frames.read)}, {"handled", std::to_string(frames.handled)}}};
     add_counts(table, "skipped", frames.skipped);
     add_counts(table, "dropped", frames.dropped);
+    if (frames.played != 0) table.rows.push_back({"played by live peers", std::to_string(frames.played)});
+    add_counts(table, "played and dropped", frames.played_dropped);
     add_counts(table, "evicted later", frames.evicted);
     table.rows.push_back({"sent", std::to_string(frames.sent)});
     if (frames.missed != 0) table.add({"dropped by the kernel", std::to_string(frames.missed)}, true);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/findings.hpp"
+#include "support/flow.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -21,6 +22,21 @@ void add_client_doubts(const Traffic& traffic, bool is_users_application, std::v
                               ? expect_echo
                               : "Lower --loss, --delay or --app-delay, so that the clients can finish"});
     }
+}
+
+void add_conversation_doubts(const ConversationCounts& counts, bool is_users_application,
+                             std::vector<Doubt>& doubts) {
+    if (counts.completed == counts.total) return;
+    std::string reason = fmt::format("{} of {} did not complete", counts.total - counts.completed,
+                                     plural(counts.total, "conversation"));
+    if (const auto& first = counts.first_broken)
+        reason += fmt::format(", such as {} from frame {}", describe(first->flow), first->frame);
+    doubts.push_back(
+        {reason,
+         is_users_application
+             ? "Check that the application listens and connects as the captured device did, or leave those "
+               "out with --filter"
+             : "Lower --loss or shorten --outage if you gave them, or leave those out with --filter"});
 }
 
 /// ARP and broadcasts reach every station, so they do not show that this one was tried.
@@ -76,6 +92,8 @@ RunVerdict verdict_on(const Findings& findings) {
     }
     doubts.insert(doubts.end(), findings.doubts.begin(), findings.doubts.end());
     add_reach_doubts(findings, doubts);
+    if (findings.conversations)
+        add_conversation_doubts(*findings.conversations, !findings.application.empty(), doubts);
     if (findings.traffic) add_client_doubts(*findings.traffic, !findings.application.empty(), doubts);
     if (findings.memory.leaked != 0) {
         doubts.push_back({plural(findings.memory.leaked, "block") + " leaked",

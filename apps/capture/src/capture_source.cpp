@@ -40,9 +40,15 @@ PBUFKIT_HOT_PATH bool CaptureSource::next(Arrival& arrival) {
     if (!next_record(record)) return false;
     stop_if_interrupted();
     if (!epoch_) epoch_ = record.time;
-    arrival.time = now_ = arrival_of(clock_.correct(record.time, position()));
+    const Time before = std::exchange(now_, arrival_of(clock_.correct(record.time, position())));
+    if (now_ - before > longest_gap_) {
+        cut_out_ += now_ - before - longest_gap_;
+        ++gaps_shortened_;
+    }
+    arrival.time = now_ - cut_out_;
     arrival.number = ++arrivals_;
     arrival.wire_length = record.length;
+    arrival.missing_bytes = record.length - std::min<std::size_t>(record.bytes.size(), record.length);
     arrival.link_type = record.link_type;
     if (arrival.number % 4096 == 0 && progress_) {
         progress_((static_cast<double>(pass_) + reader_->fraction_read()) /
@@ -58,6 +64,9 @@ PBUFKIT_HOT_PATH bool CaptureSource::next(Arrival& arrival) {
 
 void CaptureSource::add_warnings(std::vector<std::string>& warnings) const {
     if (const std::optional<std::string> steps = clock_.warning()) warnings.push_back(*steps);
+    if (gaps_shortened_ != 0)
+        warnings.push_back("Shortened " + plural(gaps_shortened_, "silence") +
+                           " of over an hour to one hour.");
     if (!reader_->was_cut_off()) return;
     warnings.push_back(fmt::format(
         "{} is cut off {}. Its {} were read.", input_.file->name(),

@@ -111,7 +111,7 @@ class Chart {
   describe(moment) {
     const { run } = this.view;
     const state = run.stateAt(moment);
-    const frame = moment.still ? undefined : run.frame(state.frame);
+    const frame = moment.still ? undefined : run.frame(state.frame, state.time);
     const blocks = state.blocks.filter((block) => block.resource === this.resource);
     return [
       titleOf(moment, state),

@@ -11,7 +11,7 @@ function summaryLines(run, moment, state) {
   const { flows, resources, shortages } = run.data;
   const failure = run.failureAt(moment);
   const number = (failure ?? run.landmarksAt(moment)[0] ?? state).frame;
-  const frame = moment.still ? undefined : run.frame(number);
+  const frame = moment.still ? undefined : run.frame(number, state.time);
   const lines = [element("h3", {}, [titleOf(moment, { ...state, frame: number })])];
   if (frame) {
     lines.push(

@@ -108,7 +108,9 @@ class Run {
     }));
     /** @type {Frame[]} Those in the excerpts, each at the moment when it has taken its buffers. */
     this.frames = [];
-    /** @type {RunEvent[]} Likewise. */
+    /** @type {Map<number, Frame[]>} A live peer may send several frames for one record. */
+    this.framesByNumber = new Map();
+    /** @type {RunEvent[]} Those in the excerpts. */
     this.failures = [];
     for (const excerpt of this.excerpts) this.index(excerpt);
     this.gaps = this.findGaps();
@@ -120,13 +122,23 @@ class Run {
     for (const event of excerpt.events) {
       const { kind, time, serial, frame: number } = event;
       event.before = playback.apply(event);
-      if (kind === Kind.arrival)
-        this.frames.push({ number, time, serial, flow: event.flow, length: event.amount, used: [] });
+      if (kind === Kind.arrival) this.addFrame({ number, time, serial, flow: event.flow, length: event.amount, used: [] });
       if (kind === Kind.failure) this.addFailure(event);
-      const frame = kind === Kind.arrived || kind === Kind.fate ? this.frame(number) : undefined;
-      if (frame && kind === Kind.fate) frame.fate = this.data.fates[event.index];
-      if (frame && kind === Kind.arrived) Object.assign(frame, { serial, used: [...playback.used] });
+      const latest = this.frames.at(-1);
+      const arriving = latest?.number === number && latest.used.length === 0 ? latest : undefined;
+      if (arriving && kind === Kind.arrived) Object.assign(arriving, { serial, used: [...playback.used] });
+      if (kind !== Kind.fate) continue;
+      const judged = arriving ?? this.framesByNumber.get(number)?.find((each) => !each.fate);
+      if (judged) judged.fate = this.data.fates[event.index];
     }
+  }
+
+  /** @param {Frame} frame */
+  addFrame(frame) {
+    this.frames.push(frame);
+    const namesakes = this.framesByNumber.get(frame.number) ?? [];
+    namesakes.push(frame);
+    this.framesByNumber.set(frame.number, namesakes);
   }
 
   /** The intervals are left to count only the failures that no excerpt has. @param {RunEvent} failure */
@@ -149,10 +161,10 @@ class Run {
       : gaps;
   }
 
-  /** @param {number} number */
-  frame(number) {
-    const frame = this.frames[countBefore(this.frames, (each) => each.number < number)];
-    return frame?.number === number ? frame : undefined;
+  /** The last of that number that had arrived by then. @param {number} number @param {number} time */
+  frame(number, time) {
+    const namesakes = this.framesByNumber.get(number) ?? [];
+    return namesakes[countBefore(namesakes, (each) => each.time <= time) - 1] ?? namesakes.at(0);
   }
 
   /** @param {number} serial */

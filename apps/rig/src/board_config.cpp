@@ -25,12 +25,14 @@ StoreConfig store_config(const Settings& settings) {
 
 Ipv6Config ipv6_config(const Settings& settings, const StackExtras& extras) {
     // A client should not have to wait a second for the server's addresses.
-    Ipv6Config config{.enabled = settings.has_ipv6(),
-                      .autoconfigures = extras.is_on_real_link || extras.is_replay,
-                      .duplicate_checks = detail::u8(extras.is_on_real_link ? 1 : 0),
-                      .is_optimistic = true,
-                      .neighbours = 64,
-                      .waiting_packets = 16};
+    Ipv6Config config{
+        .enabled = settings.has_ipv6(),
+        .gateway = extras.is_replay ? Ipv6Address::of({0xFE80, 0, 0, 0, 0, 0, 0xFFFF, 1}) : Ipv6Address{},
+        .autoconfigures = extras.is_on_real_link || extras.is_replay,
+        .duplicate_checks = detail::u8(extras.is_on_real_link ? 1 : 0),
+        .is_optimistic = true,
+        .neighbours = 64,
+        .waiting_packets = 16};
     for (std::size_t index = 0; index < std::min(settings.ip6.size(), config.addresses.size()); ++index) {
         config.addresses[index] = {settings.ip6[index].address, settings.ip6[index].prefix};
     }
@@ -41,6 +43,7 @@ StackConfig stack_config(const Settings& settings, const StackExtras& extras) {
     return {.mac = settings.station().mac,
             .address = settings.station().address,
             .prefix_length = settings.ip.value_or(Subnet{}).prefix,
+            .gateway = extras.is_replay ? neighbour_of(settings.station().address) : Ipv4Address{},
             .mtu = detail::u16(settings.mtu),
             .policy = settings.policy,
             .seed = extras.seed,
@@ -57,7 +60,6 @@ StackConfig stack_config(const Settings& settings, const StackExtras& extras) {
                     .mss = detail::u16(settings.mss),
                     .window = detail::u16(settings.tcp_window),
                     .send_buffer = detail::u32(settings.tcp_send_buffer),
-                    .initial_sequence = extras.initial_sequence,
                     .keepalive_idle = as_time(settings.keepalive),
                     .time_wait = as_time(settings.time_wait),
                     .sack = settings.sack},

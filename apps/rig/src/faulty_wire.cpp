@@ -12,7 +12,7 @@ bool FaultyWire::arrives_later(const InFlight& a, const InFlight& b) {
 /// The standard fixes the engine's output but not that of its distributions, and runs must repeat everywhere.
 double FaultyWire::uniform() { return static_cast<double>(random_() >> 11U) * 0x1p-53; }
 
-void FaultyWire::launch(wire::Bytes frame, Time now) {
+void FaultyWire::launch(const Delivery& delivery, Time now) {
     Time arrival = now + faults_.delay;
     if (uniform() < faults_.reorder) {
         arrival +=
@@ -21,25 +21,28 @@ void FaultyWire::launch(wire::Bytes frame, Time now) {
     if (spare_.empty()) spare_.emplace_back();
     std::vector<std::byte> bytes = std::move(spare_.back());
     spare_.pop_back();
-    bytes.assign(frame.begin(), frame.end());
-    in_flight_.push_back({arrival, launched_++, std::move(bytes)});
+    bytes.assign(delivery.frame.bytes.begin(), delivery.frame.bytes.end());
+    in_flight_.push_back({arrival, launched_++, std::move(bytes), delivery});
     std::push_heap(in_flight_.begin(), in_flight_.end(), arrives_later);
 }
 
-void FaultyWire::send(wire::Bytes frame, Time now) {
-    if (uniform() < faults_.loss) {
+bool FaultyWire::send(const netif::Frame& frame, Time now, WireLabel label, Time further_delay) {
+    if (uniform() < faults_.loss || (now >= faults_.outage.start && now < faults_.outage.end())) {
         ++lost_;
-        return;
+        return false;
     }
-    launch(frame, now);
-    if (uniform() < faults_.duplicate) launch(frame, now);
+    launch({frame, label}, now + further_delay);
+    if (uniform() < faults_.duplicate) launch({frame, {label.record}}, now + further_delay);
+    return true;
 }
 
-netif::Frame FaultyWire::receive() {
+FaultyWire::Delivery FaultyWire::receive() {
     std::pop_heap(in_flight_.begin(), in_flight_.end(), arrives_later);
     spare_.push_back(std::exchange(delivered_, std::move(in_flight_.back().bytes)));
+    Delivery delivery = in_flight_.back().delivery;
+    delivery.frame.bytes = delivered_;
     in_flight_.pop_back();
-    return {delivered_, delivered_.size()};
+    return delivery;
 }
 
 }  // namespace pbufkit::app

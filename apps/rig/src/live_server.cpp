@@ -35,14 +35,13 @@ LiveServer::LiveServer(netif::RunLoop& loop, netif::Interface& interface, const 
             .keeps = options.keeps,
             .undoes_offloads = interface.shows_offloads(),
             .strict_checksums = options.strict_checksums},
-           *this) {
-    if (!options.recording.empty()) recording_.emplace(options.recording);
-}
+           *this),
+      files_({.recording = options.recording}) {}
 
 void LiveServer::advance(Time now) {
     now_ = now;
     rig_.run_until(now);
-    if (recording_) recording_->writer().check();
+    files_.check();
     if (now >= options_.duration) loop_.stop();
     if (now < next_tick_) return;
     next_tick_ = now + tick_interval;
@@ -50,7 +49,7 @@ void LiveServer::advance(Time now) {
 }
 
 void LiveServer::receive(const netif::Frame& frame) {
-    if (recording_) recording_->writer().write(epoch_ + now_, frame.bytes);
+    files_.add_received(frame.bytes, epoch_ + now_);
     rig_.offer(frame);
 }
 
@@ -60,7 +59,7 @@ Time LiveServer::next_deadline() const {
 
 void LiveServer::on_sent(wire::Bytes frame, Time now) {
     interface_.send(*store_.reference(frame));
-    if (recording_) recording_->writer().write(epoch_ + now, frame);
+    files_.add_sent(frame, epoch_ + now);
 }
 
 Report LiveServer::run() {
@@ -70,7 +69,7 @@ Report LiveServer::run() {
         loop_.run();
         loop_.poll();  // Those sent just before the end.
     });
-    if (recording_) keep_first_failure(report.error, [this] { recording_->finish(); });
+    files_.finish(report.error);
     report.source = interface_.name();
     report.how_to_reach_device =
         "Send it traffic while it runs, as with: ping " + format(report.settings.station().address);

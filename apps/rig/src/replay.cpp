@@ -2,144 +2,268 @@
 
 #include <fmt/format.h>
 
-#include "capture/isn_finder.hpp"
 #include "rig/annotator.hpp"
+#include "rig/bystanders.hpp"
+#include "rig/frame_files.hpp"
+#include "rig/players.hpp"
 #include "rig/rig.hpp"
+#include "support/interrupt.hpp"
 
 namespace pbufkit::app {
 namespace {
 
+using namespace std::chrono_literals;
+
+/// Longer than TCP waits between two tries, and than TIME_WAIT.
+constexpr Time longest_standstill = 5min;
+constexpr Time time_for_last_acks = 300ms;
+
 class Replay final : private BoardListener {
 public:
-    Replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs)
+    Replay(const CaptureInput& input, const WorseDay& day, const Settings& settings,
+           const RunOutputs& outputs)
         : input_(input),
+          faults_(day.wire),
           station_(settings.station()),
-          port_(settings.port),
-          isn_finder_(input, settings.station()),
+          source_(input, station_, outputs.progress),
+          to_device_(day.wire, 2 * day.seed),
+          to_peers_(day.wire, 2 * day.seed + 1),
+          incoming_wire_(settings.device()),
+          reader_(input, station_,
+                  {settings.has_ipv6(), settings.any_vlan ? std::nullopt : settings.vlan,
+                   settings.device().longest_frame()},
+                  players_),
+          players_({day.copies, !settings.app, settings.port, as_time(settings.app_delay)},
+                   [this](wire::Bytes frame, std::uint64_t record) { send_to_device(frame, record); }),
           rig_(settings,
-               {.stack = {.is_replay = true, .initial_sequence = {find_initial_sequence, this}},
+               {.stack = {.is_replay = true, .udp_bindings = StandIn::most_bindings + 1},
+                .built_in = [this](Stack& stack,
+                                   const BoardConfig& config) { return make_stand_in(stack, config); },
                 .keeps = outputs.keeps,
                 .promiscuous = input.promiscuous,
                 .undoes_offloads = true,
                 .strict_checksums = input.strict_checksums,
                 .runs_out_timers = true},
                *this),
-          source_(input, settings.station(), outputs.progress) {
-        if (!outputs.replies.empty()) replies_.emplace(outputs.replies);
+          files_(outputs) {
+        if (settings.app) {  // Its timers, too, would run through every silence.
+            source_.shorten_silences();
+            reader_.shorten_silences();
+        }
         if (!outputs.annotated.empty()) annotator_.emplace(*input.file, outputs.annotated);
     }
 
     Report run() {
-        Report report = rig_.run([this] {
-            for (CaptureSource::Arrival arrival; source_.next(arrival);) feed(arrival);
-        });
-        if (replies_) keep_first_failure(report.error, [this] { replies_->finish(); });
+        Report report = rig_.run([this] { play(); });
+        files_.finish(report.error);
         if (annotator_) keep_first_failure(report.error, [this] { annotator_->finish(); });
         report.source = input_.file->name();
-        source_.add_warnings(report.warnings);
         report.how_to_reach_device =
             "Check --ip, --mac and --filter against the capture, and --mtu and --strict-checksums if you "
             "gave them";
-        add_refusals(report);
+        source_.add_warnings(report.warnings);
+        players_.report(report);
+        report.conversations->lost_on_wire = to_device_.lost() + to_peers_.lost();
+        if (stand_in_ != nullptr && stand_in_->datagrams_broadcast() != 0) {
+            report.warnings.push_back("The stack has no IPv4 multicast, so it broadcast " +
+                                      plural(stand_in_->datagrams_broadcast(), "datagram") +
+                                      " that the device sent to a group.");
+        }
         return report;
     }
 
 private:
-    void add_refusals(Report& report) const {
-        if (refused_tcp_ == 0) return;
-        const std::string remedy =
-            "To see what lwIP held for them, use: pbufkit size CAPTURE --lwipopts FILE";
-        report.warnings.push_back(
-            fmt::format("Refused {} of conversations that an echo server cannot take part in. {}",
-                        plural(refused_tcp_, "TCP frame"), remedy));
-        if (!missed_a_conversation_) return;
-        report.doubts.push_back({fmt::format("the echo server could not take part in the conversations of {}",
-                                             plural(refused_tcp_, "TCP frame")),
-                                 remedy});
+    std::unique_ptr<detail::Application> make_stand_in(Stack& stack, const BoardConfig& config) {
+        auto stand_in = std::make_unique<StandIn>(stack, config, reader_,
+                                                  [this](const Flow& flow) { return players_.find(flow); });
+        players_.set_stand_in(*(stand_in_ = stand_in.get()));
+        return stand_in;
     }
 
-    static std::optional<std::uint32_t> find_initial_sequence(void* self, const Flow& flow,
-                                                              std::uint32_t peer) {
-        auto* replay = static_cast<Replay*>(self);
-        return replay->isn_finder_.find(flow, peer, replay->source_);
+    void play() {
+        reader_.read_ahead_of(0);
+        for (CaptureSource::Arrival arrival; source_.next(arrival);) {
+            const netif::Headers headers(arrival.passes_filter ? arrival.frame : netif::Frame{});
+            if (headers.tcp) catch_up_with(arrival);
+            run_until(arrival.time + players_.schedule().lag);
+            take(arrival, headers);
+        }
+        reader_.finish();
+        while (players_.is_busy()) step_or_give_up();
+        if (players_.has_had_any()) run_while_due_within(time_for_last_acks);
+        // One at a time, as all at once they could fill the pool.
+        do {
+            let_frames_arrive();
+        } while (players_.reset_one_left_open(now_));
     }
 
-    void feed(const CaptureSource::Arrival& arrival) {
-        rig_.run_until(arrival.time);
+    void run_while_due_within(Time time) {
+        for (const Time end = now_ + time; next_event() < end;) step(next_event());
+    }
+
+    void let_frames_arrive() {
+        const Time limit = now_ + longest_standstill;  // An application may send for ever.
+        const auto are_under_way = [this] {
+            return std::min(to_device_.next_arrival(), to_peers_.next_arrival()) != never ||
+                   rig_.has_frames_waiting();
+        };
+        while (are_under_way() && next_event() < limit) step(next_event());
+    }
+
+    /// On a device that is slower than the captured one, the capture's clock stands still meanwhile.
+    void catch_up_with(const CaptureSource::Arrival& arrival) {
+        source_.shorten_silences();
+        if (annotator_) annotator_->expect_blame();
+        while (!reader_.read_ahead_of(arrival.number) || players_.has_too_many_behind()) step_or_give_up();
+        Time& lag = players_.schedule().lag;
+        lag = std::max(lag, now_ - arrival.time);
+    }
+
+    void step_or_give_up() {
+        const Time limit =
+            std::max(players_.schedule().active_until, faults_.outage.end()) + longest_standstill;
+        if (next_event() <= limit) return step(next_event());
+        step(limit);
+        players_.give_up(now_);
+        players_.schedule().active_until = now_;
+    }
+
+    [[nodiscard]] Time next_event_outside() const {
+        return std::min({players_.next_event(), to_device_.next_arrival(), to_peers_.next_arrival()});
+    }
+    [[nodiscard]] Time next_event() const { return std::min(rig_.next_event(), next_event_outside()); }
+
+    void run_until(Time end) {
+        // With no peer to answer it at once, the board may do a millisecond's work in one call.
+        const Time stride = players_.has_had_any() ? Time{} : 1ms;
+        do {
+            step(std::min({end, next_event_outside(), std::min(rig_.next_event(), end) + stride}));
+        } while (now_ < end || next_event_outside() <= end);
+    }
+
+    void step(Time time) {
+        stop_if_interrupted();
+        now_ = std::max(now_, time);
+        rig_.run_until(now_);
+        if (to_peers_.next_arrival() <= now_) deliver_to_peer(to_peers_.receive().frame);
+        if (players_.next_event() <= now_) players_.advance(now_);
+        if (to_device_.next_arrival() <= now_) deliver_to_device(to_device_.receive());
+    }
+
+    void take(const CaptureSource::Arrival& arrival, const netif::Headers& headers) {
+        record_ = arrival.number;
         const bool annotates = annotator_ && source_.pass() == 0;
         if (annotates) annotator_->begin_record();
-        rig_.tally().count_read(arrival.wire_length);
-        std::optional<Skip> skip;
-        if (!arrival.passes_filter)
-            skip = rig_.tally().count_unplayable(arrival.is_converted, arrival.link_type);
-        if (skip) rig_.pass_over(*skip, arrival.number);
-        if (!skip) skip = skip_or_receive(arrival);
-        if (annotates && skip) annotator_->settle(arrival.number, Fate::of(*skip));
+        const std::optional<Fate> fate = fate_on_arrival(arrival, headers);
+        if (annotates && fate) annotator_->settle(record_, *fate);
         if (annotates) annotator_->end_record(rig_.recorder());
-        if (replies_) replies_->writer().check();
+        files_.check();
     }
 
-    std::optional<Skip> skip_or_receive(const CaptureSource::Arrival& arrival) {
-        const netif::Headers headers(arrival.frame);
+    /// Nothing, if the board is to decide it.
+    std::optional<Fate> fate_on_arrival(const CaptureSource::Arrival& arrival,
+                                        const netif::Headers& headers) {
+        rig_.tally().count_read(arrival.wire_length);
+        if (!arrival.passes_filter) {
+            const Skip skip = rig_.tally().count_unplayable(arrival.is_converted, arrival.link_type);
+            rig_.pass_over(skip, record_);
+            return Fate::of(skip);
+        }
         std::optional<Skip> skip = rig_.reason_to_skip(headers);
-        if (!skip && headers.tcp && has_diverged(headers)) skip = Skip::diverged;
-        if (skip) {
-            rig_.skip(*skip, headers, arrival.number);
-        } else {
-            rig_.receive(arrival.frame, headers, arrival.number);
+        if (!skip && headers.tcp && reader_.is_in_conversation(record_)) {
+            rig_.leave_to_conversation(arrival.frame, headers);
+            return Fate::of(Verdict::handled);
         }
-        return skip;
+        if (stand_in_ != nullptr && headers.udp) involve_stand_in(arrival.frame, headers);
+        if (!skip && !send_as_captured(arrival.frame, headers)) skip = Skip::lost_on_wire;
+        if (!skip) return std::nullopt;
+        rig_.skip(*skip, headers, record_);
+        return Fate::of(*skip);
     }
 
-    bool has_diverged(const netif::Headers& headers) {
-        bool* diverged = diverged_.find(headers.flow());
-        if (headers.tcp->has(wire::tcp_flag::syn) &&
-            port_.value_or(headers.tcp->destination_port) == headers.tcp->destination_port) {
-            diverged_.put(headers.flow(), false);
-            return false;
-        }
-        // A SYN that the captured device refused too is followed by nothing, and a reset holds no memory.
-        missed_a_conversation_ |= diverged == nullptr && station_.is_destination_of(headers) &&
-                                  !headers.tcp->has(wire::tcp_flag::syn) &&
-                                  !headers.tcp->has(wire::tcp_flag::rst);
-        return diverged != nullptr && *diverged;
+    bool send_as_captured(const netif::Frame& frame, const netif::Headers& headers) {
+        if (!faults_.is_perfect()) return to_device_.send(frame, now_, {record_, true});
+        files_.add_received(frame.bytes, stamp_of(now_));
+        rig_.receive(frame, headers, record_);
+        return true;
+    }
+
+    void involve_stand_in(const netif::Frame& frame, const netif::Headers& headers) {
+        if (!station_.sent(headers)) return stand_in_->expect_datagram(headers.udp->destination_port);
+        const bool has_no_address_yet = headers.ip && headers.ip->source.value == 0;
+        if ((!station_.is_source_of(headers) && !has_no_address_yet) || station_.is_destination_of(headers))
+            return;
+        rig_.recorder().set_frame(record_, headers.flow(true));
+        if (stand_in_->send_datagram(frame, headers)) rig_.tally().count_for_device(true);
+    }
+
+    /// The peers share one wire. The whole round trip is on the way back, so the device sees the capture's
+    /// times.
+    void send_to_device(wire::Bytes frame, std::uint64_t record) {
+        to_device_.send({frame, frame.size()}, now_, {record},
+                        incoming_wire_.departure(now_, frame.size()) - now_);
+    }
+
+    void deliver_to_device(const FaultyWire::Delivery& delivery) {
+        const netif::Headers headers(delivery.frame);
+        files_.add_received(delivery.frame.bytes, stamp_of(now_));
+        if (delivery.label.is_captured) return rig_.receive(delivery.frame, headers, delivery.label.record);
+        rig_.receive_played(delivery.frame, headers, delivery.label.record);
+    }
+
+    void deliver_to_peer(const netif::Frame& frame) {
+        const netif::Headers headers(frame);
+        const bool needs_answer = headers.is_segment() ? !players_.deliver(frame, headers, now_) &&
+                                                             answer_stray_segment(headers, answer_)
+                                                       : answer_solicitation(frame, headers, answer_);
+        if (needs_answer) send_to_device(answer_, record_);
+    }
+
+    [[nodiscard]] Time stamp_of(Time time) const {
+        return source_.epoch() + std::min(time, never - source_.epoch());
     }
 
     void on_verdict(const FrameNote& note, Verdict verdict) override {
-        if (annotator_) annotator_->settle(note.number, Fate::of(verdict));
-        if (note.flow.protocol != wire::protocol::tcp) return;
-        bool* diverged = diverged_.find(note.flow);
-        if (diverged == nullptr) {
-            if (verdict == Verdict::port_closed || verdict == Verdict::tcp_no_connection) ++refused_tcp_;
-        } else if (verdict == Verdict::no_buffer || verdict == Verdict::tcp_ack_of_unsent ||
-                   verdict == Verdict::tcp_no_connection) {
-            *diverged = true;
-        }
+        if (!annotator_) return;
+        if (!note.is_played) annotator_->settle(note.number, Fate::of(verdict));
+        if (note.is_played && is_shortage(verdict)) annotator_->blame(note.number, Fate::of(verdict));
     }
 
-    void on_sent(wire::Bytes frame, Time now) override {
-        if (replies_) {
-            replies_->writer().write(source_.epoch() + std::min(now, never - source_.epoch()), frame);
+    void on_sent(wire::Bytes bytes, Time now) override {
+        files_.add_sent(bytes, stamp_of(now));
+        const netif::Frame frame{bytes, bytes.size()};
+        const netif::Headers headers(frame);
+        if (headers.is_segment()) {
+            const Player* player = players_.addressee_of(headers);
+            to_peers_.send(frame, now, {}, player != nullptr ? player->round_trip() : Time{});
+        } else if (!headers.ip && !headers.udp) {
+            to_peers_.send(frame, now);
         }
     }
 
     const CaptureInput& input_;
+    WireFaults faults_;
     Station station_;
-    LocalPort port_;
-    IsnFinder isn_finder_;
-    Rig rig_;
     CaptureSource source_;
-    FlowCache<bool> diverged_;  // Has an entry for each connection that the capture opens to the service.
-    std::optional<OutputCapture<netif::CaptureWriter>> replies_;
+    FaultyWire to_device_;
+    FaultyWire to_peers_;
+    detail::DeviceTiming incoming_wire_;
+    ConversationReader reader_;
+    Players players_;
+    StandIn* stand_in_ = nullptr;
+    Rig rig_;
+    FrameFiles files_;
     std::optional<Annotator> annotator_;
-    std::uint64_t refused_tcp_ = 0;
-    bool missed_a_conversation_ = false;
+    std::vector<std::byte> answer_;
+    std::uint64_t record_ = 0;  // The last whose time has come.
+    Time now_{};
 };
 
 }  // namespace
 
-Report replay(const CaptureInput& input, const Settings& settings, const RunOutputs& outputs) {
-    return Replay(input, settings, outputs).run();
+Report replay(const CaptureInput& input, const WorseDay& day, const Settings& settings,
+              const RunOutputs& outputs) {
+    return Replay(input, day, settings, outputs).run();
 }
 
 }  // namespace pbufkit::app

@@ -37,9 +37,10 @@ std::unique_ptr<Board> make_board(const Settings& settings, const RigOptions& op
                                   BoardListener& listener, Observer& observer) {
     const BoardConfig config = board_config(settings, options.stack);
     if (settings.app) return std::make_unique<ChildBoard>(*settings.app, config, listener, observer);
-    return std::make_unique<StackBoard>(config, listener, &observer, [config](Stack& stack) {
-        return std::make_unique<EchoServices>(stack, config);
-    });
+    return std::make_unique<StackBoard>(
+        config, listener, &observer, [config, make = options.built_in](Stack& stack) {
+            return make ? make(stack, config) : std::make_unique<EchoServices>(stack, config);
+        });
 }
 
 void keep_crash(Report& report, detail::FunctionRef<void()> action) {
@@ -72,13 +73,11 @@ void Rig::on_time(Time now) {
     recorder_.set_clock(now);
 }
 
-PBUFKIT_HOT_PATH void Rig::receive(const netif::Frame& frame, const netif::Headers& headers,
-                                   std::uint64_t number) {
-    FrameNote note{.number = number,
-                   .flow = headers.flow(),
-                   .verified = {.transport = frame.truncated},
-                   .is_for_device = is_for_device(headers) && !is_discovery(frame, headers)};
-    recorder_.begin_arrival(number, note.flow, frame.length);
+PBUFKIT_HOT_PATH void Rig::arrive(const netif::Frame& frame, const netif::Headers& headers, FrameNote note) {
+    note.flow = headers.flow();
+    note.verified.transport = frame.truncated;
+    note.is_for_device = is_for_device(headers) && !is_discovery(frame, headers);
+    recorder_.begin_arrival(note.number, note.flow, frame.length);
     pass_to_device(frame, headers, note);
     recorder_.end_arrival();
 }
@@ -90,7 +89,7 @@ void Rig::pass_to_device(const netif::Frame& frame, const netif::Headers& header
 
     const Verified unfinished = netif::unfinished_checksums(frame, headers);
     if (unfinished.ip_header || unfinished.transport) {
-        tally_.count_unfinished_checksum();
+        tally_of(note).count_unfinished_checksum();
         if (!options_.strict_checksums) {
             note.verified = {unfinished.ip_header, unfinished.transport || frame.truncated};
         }
@@ -98,7 +97,7 @@ void Rig::pass_to_device(const netif::Frame& frame, const netif::Headers& header
     const std::size_t pieces = cutter_.count(frame, headers);
     if (pieces == 0) return board_->receive(frame, note);
 
-    tally_.count_cut();
+    tally_of(note).count_cut();
     note.pieces = detail::u32(pieces);
     note.verified.transport |= !(options_.strict_checksums && unfinished.transport);
     for (std::size_t i = 0; i < pieces; ++i) {
@@ -106,6 +105,13 @@ void Rig::pass_to_device(const netif::Frame& frame, const netif::Headers& header
         recorder_.set_frame(note.number, note.flow);
         board_->receive(cutter_.piece(frame, headers, i), note);
     }
+}
+
+void Rig::leave_to_conversation(const netif::Frame& frame, const netif::Headers& headers) {
+    const Verified unfinished = netif::unfinished_checksums(frame, headers);
+    if (unfinished.ip_header || unfinished.transport) tally_.count_unfinished_checksum();
+    if (cutter_.count(frame, headers) != 0) tally_.count_cut();
+    tally_.count_verdict(0, 1, Verdict::handled);
 }
 
 bool Rig::has_address(const Ipv6Address& address) const {
@@ -137,7 +143,8 @@ void Rig::on_hand_over(const FrameNote& note) { recorder_.set_frame(note.number,
 
 void Rig::on_verdict(const FrameNote& note, Verdict verdict) {
     jams_.on_frame(note.number, now_, verdict == Verdict::no_buffer);
-    if (const std::optional<Verdict> whole = tally_.count_verdict(note.number, note.pieces, verdict)) {
+    if (const std::optional<Verdict> whole =
+            tally_of(note).count_verdict(note.number, note.pieces, verdict)) {
         if (note.is_for_device) tally_.count_for_device(!is_rejection(*whole));
         recorder_.set_fate(note.number, Fate::of(*whole));
         listener_.on_verdict(note, *whole);
@@ -168,8 +175,9 @@ void Rig::add_losses(const Inventory& inventory, Report& report) {
             (is_reply ? report.unsent : evicted_frames) += count;
     }
     // The stack counts the segments that a record was cut into, and a record is lost only once.
-    report.lost = tally_.of(Verdict::no_buffer) + tally_.of(Verdict::no_memory) +
-                  std::min(evicted_frames, report.frames.handled);
+    report.lost = std::min(evicted_frames, tally_.of(Verdict::handled) + played_.of(Verdict::handled));
+    for (const FrameTally* each : {&tally_, &played_})
+        report.lost += each->of(Verdict::no_buffer) + each->of(Verdict::no_memory);
 }
 
 void Rig::start() {
@@ -211,6 +219,8 @@ void Rig::fill_in(Report& report) {
     report.settings = settings_;
     if (settings_.app) report.application = settings_.app->command[0];
     report.frames = tally_.counts();
+    report.frames.played = played_.counts().read;
+    report.frames.played_dropped = played_.counts().dropped;
     add_losses(inventory, report);
     report.memory.heap = inventory.heap;
     if (options_.keeps.history) report.memory.geometry = geometry_of(settings_);

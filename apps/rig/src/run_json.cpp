@@ -45,6 +45,22 @@ Json json_of(const LeakedBlocks& leak) {
             {"flow", leak.first_flow == Flow{} ? Json() : Json(describe(leak.first_flow))}};
 }
 
+Json json_of(const ConversationCounts& counts, const FrameCounts& frames) {
+    Json differences = Json::array();
+    for (const Difference& each : counts.differences)
+        differences.push_back({{"flow", describe(each.flow)},
+                               {"kind", name(each.kind)},
+                               {"frame", each.frame},
+                               {"offset", each.offset}});
+    return {{"total", counts.total},
+            {"completed", counts.completed},
+            {"differing", counts.differing},
+            {"differences", differences},
+            {"frames_played", frames.played},
+            {"dropped", frames.played_dropped},
+            {"lost_on_wire", counts.lost_on_wire}};
+}
+
 void add_memory(Json& document, const MemoryReport& memory) {
     for (const Usage& usage : memory.usage) {
         const Snapshot& peak = usage.peak;
@@ -82,6 +98,7 @@ std::string to_json(const Report& report) {
     document["jams"] = Json::array();
     for (const Jam& jam : report.jams) document["jams"].push_back(json_of(jam));
     if (report.traffic) document["clients"] = json_of(*report.traffic);
+    if (report.conversations) document["conversations"] = json_of(*report.conversations, report.frames);
     document["settings"] = json_of(report.settings);
     add_messages(document, report.warnings, report.error);
     return text_of(document);

@@ -88,8 +88,9 @@ void add_shortage(const Report& report, const FirstFailure& failure, Page& page)
                     what_happened(failure), jam_clause(report), early_end(report.error));
     if (!snapshot.holders.empty()) page.explanation.push_back(largest_holder(snapshot));
     page.explanation.push_back(fmt::format(
-        "In all, {} and {} lost, of {} read.{}", plural(report.memory.failures(), "failure"),
+        "In all, {} and {} lost, of {} read{}.{}", plural(report.memory.failures(), "failure"),
         plural(report.lost, "frame"), report.frames.read,
+        report.frames.played == 0 ? "" : fmt::format(" and {} played", report.frames.played),
         report.unsent == 0
             ? ""
             : fmt::format(" Apart from those, {} never left.", plural(report.unsent, "reply frame"))));
@@ -161,6 +162,24 @@ Section traffic_section(const Traffic& traffic) {
                        {"connections broken", std::to_string(traffic.broken_connections)},
                        {"probes answered", fmt::format("{} of {}", traffic.probes_answered, traffic.probes)},
                        {"frames lost on the wire", std::to_string(traffic.lost_on_wire)}}}};
+}
+
+Section conversations_section(const ConversationCounts& counts) {
+    constexpr std::array differences{"other bytes", "fewer bytes", "more bytes", "another ending", "a reset"};
+    Section section{.title = "Conversations",
+                    .lines = {fmt::format("{} of {} completed.", counts.completed,
+                                          plural(counts.total, "TCP connection"))},
+                    .table = {{"flow", "answer", "at byte", "see frame"}, "llrr"}};
+    if (counts.lost_on_wire != 0)
+        section.lines.push_back("The wire lost " + plural(counts.lost_on_wire, "frame") + ".");
+    if (counts.differing != 0)
+        section.lines.push_back(
+            fmt::format("In {} of them the answer was not the captured one.", counts.differing));
+    for (const Difference& each : counts.differences) {
+        section.table.rows.push_back({describe(each.flow), differences[static_cast<std::size_t>(each.kind)],
+                                      std::to_string(each.offset), std::to_string(each.frame)});
+    }
+    return section;
 }
 
 Section leaks_section(const std::vector<LeakedBlocks>& leaks) {
@@ -236,6 +255,8 @@ Page run_page(const Report& report, const Rerun& rerun) {
     page.sections.push_back(memory_section(report.memory));
     page.sections.push_back(frames_section(report.frames));
     if (report.traffic) page.sections.push_back(traffic_section(*report.traffic));
+    if (report.conversations && report.conversations->total != 0)
+        page.sections.push_back(conversations_section(*report.conversations));
     add_snapshots(report, page);
     page.sections.push_back(settings_section(report.settings));
     return page;

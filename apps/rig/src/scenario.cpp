@@ -5,11 +5,10 @@
 #include <deque>
 
 #include "boards/stack_board.hpp"
-#include "pbufkit/netif/capture_writer.hpp"
 #include "rig/clients.hpp"
+#include "rig/frame_files.hpp"
 #include "rig/rig.hpp"
 #include "support/interrupt.hpp"
-#include "support/output_file.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -42,8 +41,7 @@ Settings server_settings(Settings settings, Family family) {
 /// The clients' machine has memory to spare, so every shortage is the server's.
 Settings client_settings(const Settings& server, std::size_t clients) {
     Settings settings;
-    const std::uint32_t address = server.station().address.value;
-    settings.ip = Subnet{{address % 256 == 1 ? address + 1 : (address & ~0xFFU) + 1}};
+    settings.ip = Subnet{neighbour_of(server.station().address)};
     settings.mac = server.station().mac;
     settings.mac->octets[5] ^= 3U;
     settings.ipv6 = server.ipv6;
@@ -64,13 +62,13 @@ Settings client_settings(const Settings& server, std::size_t clients) {
     return settings;
 }
 
-/// Puts a device's frames on a wire and, if asked, in a file.
+/// Puts a board's frames on a wire.
 struct Transmitter final : BoardListener {
     Transmitter(const WireFaults& faults, std::uint64_t seed) : wire(faults, seed) {}
 
     void on_sent(wire::Bytes frame, Time now) override {
-        wire.send(frame, now);
-        if (copy) copy->writer().write(now, frame);
+        wire.send({frame, frame.size()}, now);
+        if (files != nullptr) files->add_sent(frame, now);
     }
 
     void on_verdict(const FrameNote& note, Verdict verdict) override {
@@ -79,7 +77,7 @@ struct Transmitter final : BoardListener {
 
     FaultyWire wire;
     std::function<void(const Flow&)> on_refusal;
-    std::optional<OutputCapture<netif::CaptureWriter>> copy;
+    FrameFiles* files = nullptr;
 };
 
 class ScenarioRun {
@@ -94,8 +92,9 @@ public:
           peer_(board_config(client_settings(settings, client_count(scenario)), extras()), to_server_,
                 nullptr),
           probe_(context(probe_traffic_, 0), {SIZE_MAX, 1, probe_size, probe_size, probe_interval},
-                 max_clients) {
-        if (!outputs.replies.empty()) to_clients_.copy.emplace(outputs.replies);
+                 max_clients),
+          files_(outputs) {
+        to_clients_.files = &files_;
         // An application need not echo datagrams. A device that refuses a probe has heard it.
         to_clients_.on_refusal = [this](const Flow& flow) { probe_.on_refusal(flow); };
         server_.recorder().fail_allocation(scenario.failing_allocation);
@@ -116,9 +115,7 @@ private:
     static constexpr std::size_t probe_size = 8;
 
     [[nodiscard]] StackExtras extras() const {
-        return {.seed = scenario_.seed,
-                .initial_sequence = scenario_.initial_sequence,
-                .udp_bindings = client_count(scenario_) + 1};
+        return {.seed = scenario_.seed, .udp_bindings = client_count(scenario_) + 1};
     }
 
     [[nodiscard]] Endpoint server_of(std::size_t client) const {
@@ -225,6 +222,11 @@ private:
         }
     }
 
+    void offer(const netif::Frame& frame) {
+        files_.add_received(frame.bytes, now_);
+        server_.offer(frame);
+    }
+
     void step() {
         const Time next_probe = sends_probes_ ? probe_.next_burst() : never;
         now_ = std::max(now_,
@@ -232,8 +234,8 @@ private:
                                   to_clients_.wire.next_arrival(), next_probe, bursts_due_}));
         server_.run_until(now_);
         peer_.advance(now_);
-        if (to_server_.wire.next_arrival() <= now_) server_.offer(to_server_.wire.receive());
-        if (to_clients_.wire.next_arrival() <= now_) peer_.receive(to_clients_.wire.receive(), {});
+        if (to_server_.wire.next_arrival() <= now_) offer(to_server_.wire.receive().frame);
+        if (to_clients_.wire.next_arrival() <= now_) peer_.receive(to_clients_.wire.receive().frame, {});
         if (next_probe <= now_) probe_.send_burst();
         if (bursts_due_ <= now_) send_bursts();
     }
@@ -248,7 +250,7 @@ private:
 
     void check_and_show_progress() {
         stop_if_interrupted();
-        if (to_clients_.copy) to_clients_.copy->writer().check();
+        files_.check();
         if (!progress_) return;
         const double echoed =
             static_cast<double>(traffic_.echoed_bytes) / static_cast<double>(traffic_.offered_bytes + 1);
@@ -301,7 +303,7 @@ private:
         report.source = "scenario " + scenario_.name;
         report.traffic = what_clients_saw();
         add_doubts(report);
-        if (to_clients_.copy) keep_first_failure(report.error, [this] { to_clients_.copy->finish(); });
+        files_.finish(report.error);
     }
 
     const Scenario& scenario_;
@@ -314,6 +316,7 @@ private:
     Rig server_;
     StackBoard peer_;
     UdpClient probe_;
+    FrameFiles files_;
     std::deque<TcpClient> tcp_clients_;
     std::deque<UdpClient> udp_clients_;
     std::size_t first_unfinished_ = 0;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "pbufkit/stack/wire/ipv4.hpp"
 #include "support/units.hpp"
 
 namespace pbufkit::app {

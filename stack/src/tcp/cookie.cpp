@@ -32,20 +32,13 @@ std::uint32_t stamp(const TcpContext& tcp, const Flow& flow, Sequence peer_initi
     return made_at | (hash_of(tcp, flow, peer_initial, made_at) & (step - 1) & ~size_bits);
 }
 
-std::optional<Sequence> dictated(const TcpContext& tcp, const Flow& flow, Sequence peer_initial) {
-    const SequenceSource& source = tcp.config.initial_sequence;
-    return can_replay && source.function != nullptr ? source.function(source.context, flow, peer_initial)
-                                                    : std::nullopt;
-}
-
 }  // namespace
 
 Sequence initial_sequence(const TcpContext& tcp, const Flow& flow) {
-    return dictated(tcp, flow, 0).value_or(hash_of(tcp, flow) + clock_of(tcp));
+    return hash_of(tcp, flow) + clock_of(tcp);
 }
 
 Sequence make_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint16_t peer_mss) {
-    if (const std::optional<Sequence> given = dictated(tcp, flow, peer_initial)) return *given;
     std::uint32_t size = size_bits;
     while (size != 0 && cookie_sizes[size] > peer_mss) --size;
     return hash_of(tcp, flow) + (stamp(tcp, flow, peer_initial, clock_of(tcp)) | size);
@@ -57,7 +50,6 @@ void expect_cookies(TcpContext& tcp) {
 }
 
 CookieCheck check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, Sequence ours) {
-    if (dictated(tcp, flow, peer_initial) == ours) return {true, cookie_sizes[ours & size_bits]};
     const std::uint32_t cookie = ours - hash_of(tcp, flow);
     if ((clock_of(tcp) | (step - 1)) - cookie > oldest_cookie) return {};
     const bool fits = (cookie & ~size_bits) == stamp(tcp, flow, peer_initial, cookie);

@@ -70,8 +70,7 @@ Verdict answer_syn(TcpContext& tcp, const Incoming& syn, TcpHandler& listener) {
     }
     // RFC 9293, section 3.6.1: above all that the last connection used, so that none of its segments fits
     // this one.
-    const bool is_dictated = can_replay && tcp.config.initial_sequence.function != nullptr;
-    const Sequence initial = syn.reopens && !is_dictated ? wire::later_of(cookie, syn.unused_from) : cookie;
+    const Sequence initial = syn.reopens ? wire::later_of(cookie, syn.unused_from) : cookie;
     Tcb* tcb = open(tcp, syn.flow, listener, initial);
     if (tcb == nullptr) return Verdict::no_memory;
     tcb->can_be_forgotten = initial == cookie;

@@ -46,17 +46,6 @@ PBUFKIT_SIDE_PATH Verdict process_syn(Tcb& tcb, const TcpHeader& header) {
     return Verdict::tcp_unexpected;
 }
 
-/// A recorded device may have sent queued bytes sooner than this stack would. Its peer's ACK shows that it
-/// did.
-PBUFKIT_SIDE_PATH void catch_up_with_recording(Tcb& tcb, Sequence acknowledged) {
-    const Sender& snd = tcb.snd;
-    if (tcb.tcp.config.initial_sequence.function == nullptr || !is_open(tcb)) return;
-    if (after(acknowledged, snd.end + (snd.closed ? 1 : 0))) return;
-    while (before(snd.max, acknowledged) &&
-           send_next(tcb, std::min<std::uint32_t>(snd.end - snd.nxt, snd.mss))) {
-    }
-}
-
 Verdict process_synchronized(Tcb& tcb, Incoming& segment) {
     const TcpHeader& header = segment.header;
     if (header.has(flag::rst)) return process_reset(tcb, segment);
@@ -67,8 +56,6 @@ Verdict process_synchronized(Tcb& tcb, Incoming& segment) {
         return Verdict::tcp_out_of_window;
     }
     if (!header.has(flag::ack)) return Verdict::tcp_unexpected;
-    if (can_replay && after(header.acknowledgment, tcb.snd.max))
-        catch_up_with_recording(tcb, header.acknowledgment);
 
     if (tcb.state == State::syn_received) {
         if (header.acknowledgment != tcb.snd.una + 1 || header.acknowledgment != tcb.snd.max) {

@@ -6,12 +6,16 @@
 
 namespace pbufkit::app {
 
-enum class Skip : std::uint8_t { from_device, other_station, filtered, diverged, board_down, link_type };
+enum class Skip : std::uint8_t { from_device, other_station, filtered, lost_on_wire, board_down, link_type };
 
 inline const char* name(Skip skip) {
-    constexpr std::array names{"from_device", "other_station", "filtered",
-                               "diverged",    "board_down",    "link_type"};
+    constexpr std::array names{"from_device",  "other_station", "filtered",
+                               "lost_on_wire", "board_down",    "link_type"};
     return names[static_cast<std::size_t>(skip)];
+}
+
+inline bool is_shortage(Verdict verdict) {
+    return verdict == Verdict::no_buffer || verdict == Verdict::no_memory;
 }
 
 /// What became of a record: the stack's verdict, or the reason why it was skipped.

@@ -80,6 +80,9 @@ struct FrameCounts {
     Counts skipped;
     Counts dropped;
     Counts evicted;
+    /// In a replay, the frames that live peers sent. They are no records, so they are not among those read.
+    std::uint64_t played = 0;
+    Counts played_dropped;
 };
 
 /// A second or more in which every frame that came found the pool empty.
@@ -107,6 +110,36 @@ struct Traffic {
     }
 };
 
+/// Where an application first answered otherwise than the captured device.
+struct Difference {
+    enum class Kind : std::uint8_t { other_bytes, fewer_bytes, more_bytes, other_ending, reset };
+
+    Kind kind = Kind::other_bytes;
+    Flow flow{};
+    std::uint64_t frame = 0;   ///< That has the captured answer.
+    std::uint64_t offset = 0;  ///< In the device's stream.
+};
+
+inline const char* name(Difference::Kind kind) {
+    return std::array{"other_bytes", "fewer_bytes", "more_bytes", "other_ending",
+                      "reset"}[static_cast<std::size_t>(kind)];
+}
+
+/// What became of a capture's TCP connections.
+struct ConversationCounts {
+    struct Opening {
+        Flow flow;
+        std::uint64_t frame = 0;
+    };
+
+    std::uint64_t total = 0;
+    std::uint64_t completed = 0;
+    std::optional<Opening> first_broken;
+    std::uint64_t differing = 0;
+    std::vector<Difference> differences;  ///< The first few.
+    std::uint64_t lost_on_wire = 0;       ///< Frames of any kind, in either direction.
+};
+
 /// How a user's application came to an end that it should not have.
 struct Crash {
     bool is_hang = false;
@@ -128,6 +161,7 @@ struct Findings {
     std::vector<Jam> jams;  ///< In order. Of very many, the first and the longest.
     std::uint64_t jam_count = 0;
     std::optional<Traffic> traffic;
+    std::optional<ConversationCounts> conversations;
     std::vector<std::string> warnings;
     std::string error;                ///< Why the run ended early, if it did.
     std::vector<Doubt> doubts;        ///< Those that only the source of the frames can know of.

@@ -36,6 +36,7 @@ struct FrameNote {
     std::uint32_t pieces = 1;  ///< How many frames that record became.
     Verified verified{};
     bool is_for_device = false;  ///< It was sent to the device's own address.
+    bool is_played = false;      ///< It is no record, but a live peer's frame that stands for one.
 };
 
 class BoardListener {

@@ -28,6 +28,7 @@ public:
         std::uint64_t number = 0;
         Time time{};
         std::size_t wire_length = 0;
+        std::size_t missing_bytes = 0;  ///< That a short snap length cut off.
         std::uint16_t link_type = 0;
         bool is_converted = false;  ///< Otherwise the link type is unknown, and there is no frame.
         bool passes_filter = false;
@@ -38,6 +39,10 @@ public:
 
     /// The frame is valid until the next call. Damage throws a `Failure`, and so does Ctrl-C.
     bool next(Arrival& arrival);
+
+    /// From now on no gap between records is over an hour. Captures that were joined have gaps of years, and
+    /// a live connection would spend them on keep-alives.
+    void shorten_silences() { longest_gap_ = std::chrono::hours{1}; }
 
     /// The capture's time at 0.
     [[nodiscard]] Time epoch() const { return epoch_.value_or(Time{}); }
@@ -60,6 +65,9 @@ private:
     std::optional<Time> epoch_;
     Time pass_start_{};
     Time now_{};
+    Time longest_gap_ = never;
+    Time cut_out_{};
+    std::uint64_t gaps_shortened_ = 0;
 };
 
 }  // namespace pbufkit::app

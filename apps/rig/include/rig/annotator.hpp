@@ -18,6 +18,10 @@ public:
     /// Record numbers count up from 1 with each call.
     void begin_record() { pending_.emplace_back(); }
     void settle(std::uint64_t number, Fate fate);
+    /// From now on records are kept back for a while, in case of `blame`.
+    void expect_blame();
+    /// A live peer's frame that stands for that record met this fate, before or after the record's own time.
+    void blame(std::uint64_t number, Fate fate);
     /// Notes what is in use now that the record has arrived, and writes those that are settled.
     void end_record(const Recorder& recorder);
     void finish();
@@ -34,6 +38,8 @@ private:
     netif::CaptureReader reader_;
     OutputCapture<netif::PcapngWriter> file_;
     std::deque<Outcome> pending_;
+    std::map<std::uint64_t, Fate> blamed_;
+    std::size_t held_back_ = 0;
     std::uint64_t written_ = 0;
     std::size_t pool_size_ = 0;
     std::size_t heap_size_ = 0;

@@ -2,11 +2,10 @@
 
 #include "boards/any_heap.hpp"
 #include "pbufkit/mem/libc_heap.hpp"
-#include "pbufkit/netif/capture_writer.hpp"
 #include "pbufkit/netif/interface.hpp"
 #include "pbufkit/netif/run_loop.hpp"
+#include "rig/frame_files.hpp"
 #include "rig/rig.hpp"
-#include "support/output_file.hpp"
 
 namespace pbufkit::app {
 
@@ -40,7 +39,7 @@ private:
     netif::Interface& interface_;
     const LiveOptions& options_;
     Rig rig_;
-    std::optional<OutputCapture<netif::CaptureWriter>> recording_;
+    FrameFiles files_;
     // An interface reads into a store, and sends its packets. The board's own is out of reach.
     static constexpr StoreConfig one_frame{
         .pool_size = 1, .pool_bufsize = 65532, .descriptors = 0, .references = 1};

@@ -17,6 +17,7 @@ struct Report : Findings {
 struct RunOutputs {
     std::string replies{};
     std::string annotated{};
+    std::string recording{};  ///< Of both directions.
     Keeps keeps{};
     Progress progress{};
 };

@@ -3,6 +3,7 @@
 #include "analysis/frame_tally.hpp"
 #include "analysis/jam_detector.hpp"
 #include "capture/frame_cutter.hpp"
+#include "pbufkit/detail/application.hpp"
 #include "rig/board_config.hpp"
 #include "rig/report.hpp"
 
@@ -10,6 +11,8 @@ namespace pbufkit::app {
 
 struct RigOptions {
     StackExtras stack{};
+    /// The application of the built-in board, if that is to be more than the echo services.
+    std::function<std::unique_ptr<detail::Application>(Stack&, const BoardConfig&)> built_in{};
     Keeps keeps{};
     bool promiscuous = false;
     bool undoes_offloads = false;
@@ -43,7 +46,16 @@ public:
         return std::nullopt;
     }
     /// A record that has been counted as read arrives, at the time of the last `run_until`.
-    void receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number);
+    void receive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number) {
+        arrive(frame, headers, {.number = number});
+    }
+    /// The same for a live peer's frame, which stands for that record.
+    void receive_played(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number) {
+        played_.count_read(frame.length);
+        arrive(frame, headers, {.number = number, .is_played = true});
+    }
+    /// Counts a record as handled whose bytes a live peer sends.
+    void leave_to_conversation(const netif::Frame& frame, const netif::Headers& headers);
     void skip(Skip reason, const netif::Headers& headers, std::uint64_t number);
     /// For a record that has been counted as skipped already.
     void pass_over(Skip reason, std::uint64_t number);
@@ -55,6 +67,8 @@ public:
     [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return board_->addresses6(); }
 
 private:
+    FrameTally& tally_of(const FrameNote& note) { return note.is_played ? played_ : tally_; }
+    void arrive(const netif::Frame& frame, const netif::Headers& headers, FrameNote note);
     void pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note);
     void start();
     void drain();
@@ -79,6 +93,7 @@ private:
     Station station_;
     BoardListener& listener_;
     FrameTally tally_;
+    FrameTally played_;
     Recorder recorder_;
     FrameCutter cutter_;
     Time now_{};

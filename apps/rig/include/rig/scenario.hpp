@@ -22,7 +22,6 @@ struct Scenario {
     Time time_limit = std::chrono::seconds{60};
     std::size_t bulk_bytes = 200'000;      ///< For each bulk client.
     std::uint64_t failing_allocation = 0;  ///< The number of the server's allocation that is to fail, from 1.
-    SequenceSource initial_sequence{};     ///< For both stacks.
     Family family = Family::ipv4;
 };
 

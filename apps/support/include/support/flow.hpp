@@ -6,11 +6,16 @@
 #include <tuple>
 
 #include "pbufkit/mem/holder.hpp"
+#include "pbufkit/stack/wire/ipv4.hpp"
 
 namespace pbufkit::app {
 
 /// Such as "TCP 192.0.2.1:40000 to :7".
 std::string describe(const Flow& flow);
+
+inline Flow tcp_flow(const Endpoint& remote, std::uint16_t local_port) {
+    return {remote.address.value, remote.port, local_port, wire::protocol::tcp, remote.address6.octets};
+}
 
 inline auto sort_key(const Flow& flow) {
     return std::tuple(flow.remote_address6, flow.remote_address, flow.remote_port, flow.local_port,

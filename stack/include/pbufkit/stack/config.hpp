@@ -16,16 +16,6 @@ enum class Policy : std::uint8_t {
     greedy,  ///< First come, first served, as in lwIP.
 };
 
-/// Overrides the initial sequence number of a connection, to follow a recording or to test wrap-around. The
-/// stack then also believes an ACK of bytes that it has queued and not yet sent, so it is not for a real
-/// network.
-struct SequenceSource {
-    /// `peer_initial` is 0 when this side opens the connection. No result leaves the choice to the stack.
-    std::optional<std::uint32_t> (*function)(void* context, const Flow& flow,
-                                             std::uint32_t peer_initial) = nullptr;
-    void* context = nullptr;
-};
-
 struct TcpConfig {
     std::size_t connections = 8;  ///< `MEMP_NUM_TCP_PCB`
     std::size_t segments = 64;    ///< `MEMP_NUM_TCP_SEG`: queued pieces, to send or out of order.
@@ -33,7 +23,6 @@ struct TcpConfig {
     std::uint16_t mss = 1460;  ///< The MTU may lower it.
     std::uint16_t window = 5840;
     std::uint32_t send_buffer = 5840;
-    SequenceSource initial_sequence{};
     /// Under `Policy::fair`, a peer that is silent for this long is probed. RFC 1122's two hours would let a
     /// few peers that vanish fill a table of eight for that long.
     Time keepalive_idle = std::chrono::seconds{60};
@@ -142,7 +131,7 @@ struct HostConfig {
 namespace detail {
 
 /// Firmware can define PBUFKIT_NO_REPLAY, for the library and for itself, to leave out what only measuring
-/// needs: `Policy::greedy`, `initial_sequence`, `learn_from_frames`, `accepts_any_vlan` and
+/// needs: `Policy::greedy`, `learn_from_frames`, `accepts_any_vlan` and
 /// `trusts_any_fragment`. They are then ignored.
 #ifdef PBUFKIT_NO_REPLAY
 inline constexpr bool can_replay = false;
