@@ -21,7 +21,8 @@ class Talk:
     def segment(self, side, flags=ACK, data=b"", window=None):
         """It is captured beside the device, so the host's come a round trip late."""
         self.now += 10 if side == DEVICE or data else self.round_trip
-        frame = frames.tcp(self.next[side] % 2**32, self.next[not side] if flags & ACK else 0, flags, data, self.ports, side)
+        frame = frames.tcp(self.next[side] % 2**32, self.next[not side] if flags & ACK else 0, flags, data, self.ports,
+                           side)
         if window is not None:
             frame = frames.replaced(frame, 48, struct.pack("!HH", window, 0))
         self.records.append((self.now, frame))

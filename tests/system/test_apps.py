@@ -92,7 +92,8 @@ def test_the_text_leads_with_the_crash_and_the_next_command_debugs_it(pbufkit, u
 @pytest.mark.slow
 @pytest.mark.release_only
 def test_it_runs_under_gdb(pbufkit, unruly):
-    result = pbufkit("replay", *unruly("assert"), "--json=-", f"--debugger={tool('gdb-multiarch')} -batch -ex run -ex bt --args")
+    result = pbufkit("replay", *unruly("assert"), "--json=-",
+                     f"--debugger={tool('gdb-multiarch')} -batch -ex run -ex bt --args")
     assert "SIGABRT" in result.stderr and "Unruly::on_datagram" in result.stderr
     assert json.loads(result.stdout)["crash"]["frame"] == 3
 
@@ -108,7 +109,8 @@ def test_a_crash_before_the_first_frame_or_after_the_last_counts_too(pbufkit, un
 def test_a_leak_is_reported_with_its_line(pbufkit, unruly, habit, resource, blocks):
     report = report_of(pbufkit, "replay", *unruly(habit))
     (leak,) = report["leaks"]
-    assert (report["verdict"], leak["resource"], leak["blocks"], leak["first_frame"]) == ("suspect", resource, blocks, 3)
+    assert (report["verdict"], leak["resource"], leak["blocks"], leak["first_frame"]) == ("suspect", resource, blocks,
+                                                                                          3)
     assert leak["site"].endswith(line_with(f'"{habit}"')) and leak["site"] in report["verdict_reason"]
 
 
@@ -179,7 +181,8 @@ def test_nor_does_a_process_that_the_child_started(pbufkit, unruly):
 def test_ten_times_the_frames_take_no_more_memory(pbufkit, examples):
     def kib(count):
         name = captures.save(captures.pcap(captures.evenly([frames.udp(bytes(18))] * count, gap=60)))
-        return int(run(tool("time"), "--format=%M", pbufkit.path, "replay", name, "--app", examples / "echo_app").stderr)
+        return int(run(tool("time"), "--format=%M", pbufkit.path, "replay", name, "--app",
+                       examples / "echo_app").stderr)
 
     assert kib(100_000) < kib(10_000) + 1024
 

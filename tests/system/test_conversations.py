@@ -21,7 +21,8 @@ WEB = (b"GET /\r\n", frames.pattern(20_000))
 def play(pbufkit):
     """Gives the report, with the bytes of each connection as `streams`. All of them must complete."""
     def replay(records, *flags, completes=True, **options):
-        report = pbufkit.report("replay", save(pcap(records, **options)), "--ip=192.0.2.2", "--record=played.pcap", *flags)
+        report = pbufkit.report("replay", save(pcap(records, **options)), "--ip=192.0.2.2", "--record=played.pcap",
+                                *flags)
         assert (report["conversations"]["completed"] == report["conversations"]["total"]) == completes
         return report | {"streams": streams(frames_in("played.pcap"))}
     return replay
@@ -69,12 +70,14 @@ def test_a_peer_has_the_captures_round_trip_and_segment_size(play):
     assert 50_000 <= second - first < 51_000 and max(map(len, frames_in("played.pcap"))) == 54 + 536
 
 
-@pytest.mark.parametrize(("reader", "holder", "resource"), [(DEVICE, "tcp_unread", "pool"), (HOST, "tcp_unacked", "heap")])
+@pytest.mark.parametrize(("reader", "holder", "resource"),
+                         [(DEVICE, "tcp_unread", "pool"), (HOST, "tcp_unacked", "heap")])
 def test_a_side_that_stops_reading_does_so_again(play, reader, holder, resource):
     talk = Talk().segment(reader, window=5840)
     for left in (4380, 2920, 1460, 0):
         talk.segment(not reader, ACK | PSH, bytes(1460)).segment(reader, window=left)
-    talk.wait(3_000_000).segment(reader, window=5840).segment(not reader, ACK | PSH, b"end").segment(reader, window=5840)
+    talk.wait(3_000_000).segment(reader, window=5840).segment(not reader, ACK | PSH, b"end").segment(reader,
+                                                                                                     window=5840)
     if reader == HOST:  # Without this it would have had a window of 65535.
         talk.records[0] = (talk.records[0][0], frames.replaced(talk.records[0][1], 48, struct.pack("!HH", 5840, 0)))
         del talk.records[2]
@@ -107,7 +110,8 @@ def test_retransmissions_and_reordering_in_the_capture_change_nothing(play):
     for _ in range(20):
         order = [frame for _, frame in records]
         for index in chance.sample(data, 4):
-            order.insert(chance.randrange(index, len(order)), order[index] if chance.random() < 0.5 else order.pop(index))
+            order.insert(chance.randrange(index, len(order)),
+                         order[index] if chance.random() < 0.5 else order.pop(index))
         assert play(captures.evenly(order, gap=100))["streams"] == [WEB]
 
 
@@ -128,7 +132,8 @@ def test_ports_are_used_again_at_once_and_in_a_loop(play):
     talks = [web(start=number * 25_000, initial=1000 - number) for number in range(3)]
     report = play(merged(*talks), "--loop=2")
     assert report["streams"] == [WEB] * 6 and report["duration"] < 1
-    left_open = play(Talk((1883, 49999), opener=DEVICE).say(DEVICE, b"hello").wait(1000).segment(HOST).records, "--loop=30")
+    left_open = play(Talk((1883, 49999), opener=DEVICE).say(DEVICE, b"hello").wait(1000).segment(HOST).records,
+                     "--loop=30")
     assert (left_open["conversations"]["total"], left_open["verdict"]) == (30, "enough")
 
 
@@ -177,7 +182,8 @@ def test_modbus_app_answers_a_capture_of_another_server(play, examples):
         talk.say(HOST, struct.pack("!HHHBBHH", number, 0, 6, 1, 3, 5, 1))
         talk.say(DEVICE, struct.pack("!HHHBBBH", number, 0, 5, 1, 3, 2, 5 if number < 2 else 77)).wait(100_000)
     report = play(talk.close().records, "--app", examples / "modbus_app", "--copies=2", "--loss=5%")
-    assert [(each["kind"], each["offset"]) for each in report["conversations"]["differences"]] == [("other_bytes", 32)] * 2
+    assert [(each["kind"], each["offset"]) for each in report["conversations"]["differences"]] == [("other_bytes",
+                                                                                                    32)] * 2
 
 
 @pytest.mark.slow
@@ -185,7 +191,8 @@ def test_a_drop_is_noted_on_the_record_that_had_those_bytes(pbufkit):
     name = save(pcap(Talk().say(HOST, bytes(20_000)).close().records))
     report = pbufkit.report("replay", name, "--ip=192.0.2.2", "--pool-size=2", "--service-time=1ms", "--policy=greedy",
                             "--annotate=notes.pcapng")
-    dropped = tshark("notes.pcapng", "-Y", 'frame.comment contains "dropped"', "-Tfields", "-eframe.number", "-etcp.len")
+    dropped = tshark("notes.pcapng", "-Y", 'frame.comment contains "dropped"', "-Tfields", "-eframe.number",
+                     "-etcp.len")
     assert dropped[0] == f"{report['first_failure']['frame']}\t1460" and report["conversations"]["dropped"]
 
 
@@ -229,9 +236,11 @@ def followed(capture):
 def test_curl_and_nc_against_linux_replay_to_the_same_streams(pbufkit, network, client, server, flag):
     network("sh", "-ec", f"ip link set lo up; ip addr add {client} dev lo; ip addr add {server} dev lo")
     network.start(sys.executable, "-c", SERVER)
-    recorder = network.start("sh", "-c", f"exec {tool('tcpdump')} -Z root --immediate-mode -B 32768 -U -i lo -w live.pcap tcp",
+    recorder = network.start("sh", "-c",
+                             f"exec {tool('tcpdump')} -Z root --immediate-mode -B 32768 -U -i lo -w live.pcap tcp",
                              first_word="tcpdump: listening")
-    network(tool("curl"), "--noproxy", "*", "--interface", client, "-so", "page", f"http://{server if '.' in server else f'[{server}]'}/")
+    network(tool("curl"), "--noproxy", "*", "--interface", client, "-so", "page",
+            f"http://{server if '.' in server else f'[{server}]'}/")
     assert network(tool("nc"), "-N", "-s", client, server, 9000, input=frames.pattern(150_000)).stdout == "150000 bytes"
     network("sleep", "0.2")
     recorder.terminate()
@@ -249,7 +258,8 @@ def test_every_healthy_reference_firmware_replays_whole(pbufkit, shared):
     for run in runs:
         device = json.loads((run / "truth.json").read_text())["device_ip"]
         report = pbufkit.report("replay", run / "capture.pcap", "--ip6" if ":" in device else "--ip", device, *AMPLE)
-        assert (report["verdict"], report["conversations"]["completed"]) == ("enough", report["conversations"]["total"]), run
+        assert (report["verdict"], report["conversations"]["completed"]) == ("enough",
+                                                                             report["conversations"]["total"]), run
 
 
 def test_at_most_a_quarter_of_the_public_captures_are_no_evidence(pbufkit, shared):
