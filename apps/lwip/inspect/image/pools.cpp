@@ -85,11 +85,10 @@ std::uint32_t add_elements(const PoolLayout& pool, const FreeList& list, Survey&
 }
 
 /// A halt can fall between taking an element and counting it. A second free makes `used` wrap below 0.
-bool agrees_with_pool(const Object& statistics, std::uint32_t count, std::optional<std::uint32_t> used) {
+bool agrees_with_use(const Object& statistics, std::uint32_t count, std::uint32_t used) {
     const std::uint32_t peak = statistics["max"].number();
-    if (statistics["avail"].number() != count) return false;
-    return !used || (peak <= count && *used <= statistics["used"].number() + 1 &&
-                     (statistics["err"].number() == 0 || peak == count));
+    return peak <= count && used <= statistics["used"].number() + 1 &&
+           (statistics["err"].number() == 0 || peak == count);
 }
 
 /// A pool of a part of the firmware that has not started has no free list yet.
@@ -104,10 +103,11 @@ void list_elements(const PoolLayout& pool, Usage& usage, Survey& survey) {
     const Object statistics = survey.device.at("stats_mem", pool.statistics);
     const FreeList list = read_free_list(survey.device, pool);
     const std::uint32_t used = add_elements(pool, list, survey);
-    const std::optional<std::uint32_t> counted = list.fault.empty() ? std::optional(used) : std::nullopt;
-    if (statistics.is_readable() && !agrees_with_pool(statistics, pool.count, counted))
+    const bool is_counted = list.fault.empty();
+    if (statistics.is_readable() && (statistics["avail"].number() != pool.count ||
+                                     (is_counted && !agrees_with_use(statistics, pool.count, used))))
         distrust_counters(usage, survey);
-    if (counted || !usage.used) usage.used = used;
+    if (is_counted || !usage.used) usage.used = used;
     survey.add_zone(pool.array, std::nullopt);
 }
 
