@@ -53,7 +53,12 @@ void Arena::Cleanup::run() {
 
 Arena::~Arena() {
     reset();
-    while (first_ != nullptr) detail::free_or_report(heap_, std::exchange(first_, first_->next)->block);
+    while (first_ != nullptr) {
+        const Chunk* chunk = std::exchange(first_, first_->next);
+        // The heap may write to a block that it gets back.
+        detail::unpoison(chunk->unused, detail::offset_from(chunk->unused, chunk->end));
+        detail::free_or_report(heap_, chunk->block);
+    }
 }
 
 std::size_t Arena::max_small() const {
