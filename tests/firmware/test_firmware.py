@@ -46,7 +46,7 @@ def test_that_check_sees_what_it_looks_for():
 def test_the_modbus_servers_handlers_compile_unchanged_for_firmware():
     source = b"""#include <pbufkit/stack/host.hpp>
         #include "modbus_server.hpp"
-        constexpr pbufkit::HostConfig config{};
+        inline constexpr pbufkit::HostConfig config{};
         void serve(pbufkit::StaticHost<config>& host) { modbus::Server server(host); host.advance({}); }"""
     includes = [f"-I{ROOT}/{folder}" for folder in ("mem/include", "pbuf/include", "stack/include", "apps/examples")]
     run("arm-none-eabi-g++", "-std=c++20", "-mcpu=cortex-m4", "-Os", "-fno-exceptions", "-fno-rtti", "-Wall", "-Werror",
@@ -65,7 +65,8 @@ def check_the_echo_firmware(pbufkit, folder):
         run(pbufkit.path.parents[1] / "tests/host_echo")
         return captures.frames_in("host.pcap")
 
-    (initial,) = struct.unpack("!I", on_the_host([frames.tcp(0, 0, frames.SYN)])[0][38:42])
+    syn_ack = next(frame for frame in on_the_host(frames.dialogue(0))[1:] if frame[23] == frames.TCP)
+    (initial,) = struct.unpack("!I", syn_ack[38:42])
     expected = on_the_host(frames.dialogue(initial))
     boot("echo.elf", folder)
     replies = captures.frames_in("out.pcap")

@@ -310,8 +310,7 @@ def test_each_cell_of_a_grid_has_its_number(page, show):
 
 
 def test_a_cell_is_red_only_if_something_was_lost(page, show):
-    report = show("exhaust", "--scenario=tcp-bulk", "--sweep=pool-size=4,8,32", "--sweep=heap-size=2000,4000,32000",
-                  **PHONE)
+    report = show("exhaust", "--scenario=tcp-bulk", "--sweep=pool-size=4,8,32", "--sweep=tcp-segments=2,4,64", **PHONE)
     harmless = [point for point in report["points"] if point["failures"] and not point["lost"] + point["unsent"]]
     assert harmless and page.texts(".grid .is-pressed") == ["!"] * len(harmless)
     assert all(int(cell) > 0 for cell in page.texts(".grid .is-short")) and "nothing is lost" in page.text(".legend")

@@ -24,6 +24,10 @@ def calm_capture(in_an_empty_folder):
     captures.save(captures.pcap(captures.evenly([request, reply] * 2500)), "calm.pcap")
 
 
+def ticks_of(process):
+    return int(pathlib.Path(f"/proc/{process.pid}/stat").read_text().split()[13])
+
+
 def interrupt(pbufkit, *arguments, how=signal.SIGINT):
     """Waits for the progress bar, which shows that the run is under way. Gives the text of the report."""
     screen, terminal = pty.openpty()
@@ -81,9 +85,6 @@ def test_size_does_not_work_off_the_frames_that_it_has_read(pbufkit):
         return [frames.tcp(0, 0, frames.SYN, ports=(port, 7)),
                 frames.tcp(0, 1, frames.SYN | frames.ACK, ports=(port, 7), back=True)]
 
-    def ticks_of(process):
-        return int(pathlib.Path(f"/proc/{process.pid}/stat").read_text().split()[13])
-
     handshakes = [frame for port in range(2000, 10_000) for frame in handshake(port)]
     command = [pbufkit.path, "size", captures.save(captures.pcap(captures.evenly(handshakes))), *OUTPUTS,
                "--lwipopts", SAMPLES / "lwip-device/lwipopts.h", "--ip=192.0.2.2"]
@@ -101,13 +102,13 @@ def test_size_does_not_work_off_the_frames_that_it_has_read(pbufkit):
 
 @pytest.mark.release_only
 def test_a_heap_script(pbufkit):
-    """Behind a hole that is too small, first fit walks every block, so these would take an hour."""
     blocks = "".join(f"malloc b{number} 16\n" for number in range(900_000))
-    pathlib.Path("long.txt").write_text("malloc hole 1\nmalloc wall 1\nfree hole\n" + blocks)
+    pathlib.Path("long.txt").write_text(blocks)
     with subprocess.Popen(
         [pbufkit.path, "heap", "long.txt", "--heap-size=64MiB", *OUTPUTS], stdout=subprocess.PIPE
     ) as process:
-        time.sleep(3)
+        while ticks_of(process) < 3:
+            time.sleep(0.001)
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[0].startswith(b"Cannot tell: the run ended early")
     assert process.returncode == 2 and len(json.loads(pathlib.Path("report.json").read_text())["steps"]) < 900_000

@@ -12,13 +12,15 @@ class Storage {
 public:
     /// Aligned in advance, so that offsets do not depend on where the bytes happen to lie.
     explicit Storage(std::size_t size, std::size_t alignment = 1)
-        : block_(std::make_unique_for_overwrite<std::byte[]>(size + alignment)),
+        : block_(std::make_unique_for_overwrite<Bytes>(size + alignment)),
           bytes_(detail::align_up(block_.get(), alignment), size) {}
 
     [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
 
 private:
-    std::unique_ptr<std::byte[]> block_;
+    using Bytes = std::byte[];  // NOLINT(modernize-avoid-c-arrays): a vector would write to all of them.
+
+    std::unique_ptr<Bytes> block_;
     std::span<std::byte> bytes_;
 };
 
