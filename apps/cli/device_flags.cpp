@@ -63,8 +63,8 @@ void DeviceFlags::declare_group(const FlagGroup& group, SettingGroup settings) {
     }
 }
 
-DeviceFlags::DeviceFlags(CLI::App& app, Scope scope, const Settings& defaults)
-    : defaults_(defaults), lwip_(app, false) {
+DeviceFlags::DeviceFlags(CLI::App& app, Scope scope, Settings defaults)
+    : defaults_(std::move(defaults)), lwip_(app, false) {
     const FlagGroup memory{app, "Memory"};
     memory.entry("heap", "KIND", given_, "first-fit, tlsf, size-class or libc [first-fit]");
     declare_group(memory, SettingGroup::heap);

@@ -22,7 +22,7 @@ class DeviceFlags {
 public:
     enum class Scope : std::uint8_t { heap, all };
 
-    DeviceFlags(CLI::App& app, Scope scope, const Settings& defaults = {});
+    DeviceFlags(CLI::App& app, Scope scope, Settings defaults = {});
 
     /// Flags override `--lwipopts`, which overrides the defaults.
     Settings settings(Inputs& inputs);

@@ -79,7 +79,7 @@ void time_talks(benchmark::State& state, std::int64_t connections, std::int64_t 
     const TemporaryFile capture;
     TalkWriter writer(capture.path());
     for (std::int64_t i = 0; i < connections; ++i)
-        writer.connection(detail::u16(30'000 + i % 20'000), answer);
+        writer.connection(static_cast<std::uint16_t>(30'000 + i % 20'000), answer);
     writer.finish();
     for ([[maybe_unused]] auto iteration : state) {
         state.counters["peak_mb"] =
