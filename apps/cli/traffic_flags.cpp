@@ -116,10 +116,14 @@ TrafficFlags::TrafficFlags(CLI::App& app) : capture(app) {
     day.entry("delay", "TIME", faults, "Of the wire, one way [500us; beside a capture's own, 0]");
     day.entry("outage", "START+LENGTH", faults, "Nothing crosses the wire for that time, as in 2s+10s");
     day.entry("seed", "N", faults, "Of the wire's faults [1]");
+    day.text("--fail-at", "N", fail_at, "Fail the allocation with this number, as exhaust --fail-each did");
 }
 
 Runner TrafficFlags::runner(Settings& settings, Inputs& inputs) {
     inputs.rerun.settings.insert(faults.begin(), faults.end());
+    if (!fail_at.empty())
+        settings.injection = {parse("--fail-at", inputs.rerun.settings["fail-at"] = fail_at, Unit::count, 1,
+                                    std::uint64_t{1} << 53U)};
     if (!given.contains("scenario")) {
         if (!given.empty())
             throw Failure("--" + given.begin()->first + " is for scenarios",

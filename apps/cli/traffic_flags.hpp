@@ -24,13 +24,14 @@ using Runner = std::function<Report(const Settings&, const RunOutputs&)>;
 struct TrafficFlags {
     explicit TrafficFlags(CLI::App& app);
 
-    /// Several threads may call it at once.
+    /// Several threads may call it at once. `--fail-at` goes into the settings.
     Runner runner(Settings& settings, Inputs& inputs);
 
     CaptureFlags capture;
     Flags given;  ///< Of a scenario.
     Flags faults;
     std::string copies;
+    std::string fail_at;
 };
 
 }  // namespace pbufkit::app

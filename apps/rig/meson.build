@@ -1,12 +1,17 @@
 sources = files(
+  'src/allocation_list.cpp',
   'src/annotator.cpp',
+  'src/answers.cpp',
   'src/board_config.cpp',
   'src/board_process.cpp',
   'src/bystanders.cpp',
   'src/child_board.cpp',
   'src/clients.cpp',
   'src/event_check.cpp',
+  'src/every_core.cpp',
+  'src/fail_each.cpp',
   'src/faulty_wire.cpp',
+  'src/harm.cpp',
   'src/heap_script.cpp',
   'src/indexed_heap.cpp',
   'src/live_server.cpp',
@@ -22,6 +27,8 @@ sources = files(
   'src/sweep.cpp',
 )
 wording = files(
+  'src/fail_each_data.cpp',
+  'src/fail_each_page.cpp',
   'src/heap_data.cpp',
   'src/heap_page.cpp',
   'src/live_view.cpp',

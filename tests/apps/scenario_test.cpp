@@ -110,15 +110,18 @@ TEST(Scenarios, SackRecoversFromLossesFarSooner) {
 }
 
 void fail_each_allocation_in_turn(Family family) {
-    Scenario scenario{.name = "mixed", .wire = {500us, 0.01, 0, 0.02}, .family = family};
-    const std::uint64_t allocations = run_scenario(scenario, {}).memory.allocations;
+    const Scenario scenario{.name = "mixed", .wire = {500us, 0.01, 0, 0.02}, .family = family};
+    Settings settings;
+    settings.injection = {.is_rehearsal = true};
+    std::uint64_t allocations = 0;
+    for (const AllocationGroup& group : run_scenario(scenario, settings).allocations)
+        allocations += group.count;
     ASSERT_GT(allocations, 2000U);
     const std::uint64_t stride = std::max<std::uint64_t>(allocations / runs_or(allocations), 1);
-    for (scenario.failing_allocation = 1;
-         scenario.failing_allocation <= allocations && !testing::Test::HasFailure();
-         scenario.failing_allocation += stride) {
-        SCOPED_TRACE(scenario.failing_allocation);
-        const Report report = run_scenario(scenario, {});
+    for (std::uint64_t number = 1; number <= allocations && !testing::Test::HasFailure(); number += stride) {
+        SCOPED_TRACE(number);
+        settings.injection = {number};
+        const Report report = run_scenario(scenario, settings);
         expect_sound(report);
         EXPECT_GE(report.memory.failures(), 1U);
         EXPECT_EQ(report.traffic.value().broken_connections, 0U);
@@ -145,7 +148,6 @@ TEST(Scenarios, EveryByteCrossesAFaultyWire) {
                                 seed,
                                 10min,
                                 40'000,
-                                0,
                                 std::array{Family::ipv4, Family::ipv6, Family::both}[seed / 3 % 3]};
         const Report report = run_scenario(scenario, settings);
         expect_sound(report);

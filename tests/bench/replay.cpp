@@ -61,10 +61,32 @@ void larger_pool(benchmark::State& state) {
     time_replay(state, Capture(500'000, state.range(0) - 2), "--pool-size=" + std::to_string(state.range(0)));
 }
 
+/// Runs the command once, for the first figure of that name in its JSON.
+std::int64_t figure_of(std::vector<std::string> words, const std::string& key) {
+    const TemporaryFile report;
+    words.push_back("--json=" + report.path());
+    Process(command(words)).finish();
+    std::ifstream json(report.path());
+    std::string word;
+    while (json >> word && word != '"' + key + "\":") {
+    }
+    std::int64_t figure = 0;
+    json >> figure;
+    return figure;
+}
+
+/// An item is one failed allocation, with its run.
+void fail_each(benchmark::State& state, const std::vector<std::string>& flags) {
+    std::vector<std::string> words{
+        PBUFKIT_COMMAND, "exhaust", "--fail-each", "--fail-on-drop", "--scenario=short-connections",
+        "--clients=1"};
+    words.insert(words.end(), flags.begin(), flags.end());
+    time_command(state, words, figure_of(words, "tried"));
+}
+
 /// Memory and speed are to spare, so only the number of connections differs.
 void more_connections(benchmark::State& state) {
     const std::string clients = std::to_string(state.range(0));
-    const TemporaryFile report;
     const std::vector<std::string> words{PBUFKIT_COMMAND,
                                          "replay",
                                          "--scenario=tcp-chatty",
@@ -76,20 +98,14 @@ void more_connections(benchmark::State& state) {
                                          "--tcp-segments=8000",
                                          "--service-time=0",
                                          "--link-rate=0",
-                                         "--fail-on-drop",
-                                         "--json=" + report.path()};
-    Process(command(words)).finish();
-    std::ifstream json(report.path());
-    std::string word;
-    while (json >> word && word != "\"read\":") {
-    }
-    std::int64_t frames = 0;
-    json >> frames;
-    time_command(state, words, frames);
+                                         "--fail-on-drop"};
+    time_command(state, words, figure_of(words, "read"));
 }
 
 BENCHMARK(replay)->Name("replay/pbufkit")->UseRealTime();
 BENCHMARK(application)->Name("replay/echo_app")->UseRealTime();
+BENCHMARK_CAPTURE(fail_each, built_in, {})->UseRealTime();
+BENCHMARK_CAPTURE(fail_each, echo_app, {"--app=" PBUFKIT_ECHO_APP})->UseRealTime();
 BENCHMARK(tcpdump)->Name("replay/tcpdump")->UseRealTime();
 BENCHMARK(tenth_of_the_capture)->Name("scale/tenth_of_the_capture")->UseRealTime();
 BENCHMARK(larger_pool)->Name("scale/pool")->Arg(16)->Arg(160)->UseRealTime();

@@ -1,4 +1,6 @@
-// An application that does with its third datagram what its argument says, and echoes the others.
+// An application that does with its third datagram what its argument says, and echoes the others. With a
+// habit that begins with "careless-", it is a failed allocation that brings out its fault.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cassert>
@@ -11,6 +13,71 @@
 #include <vector>
 
 using namespace pbufkit;
+
+/// It echoes datagrams and TCP through a copy.
+class Careless final : public UdpHandler, public TcpHandler {
+public:
+    Careless(Stack& stack, std::string habit) : stack_(stack), habit_(std::move(habit)) {
+        PBUFKIT_VERIFY(stack.tcp().listen(7, *this) && stack.udp().bind(7, *this), "the ports are free");
+    }
+
+    Status on_datagram(Packet&& payload, const DatagramInfo& info) override {
+        if (Result<Packet> reply = copy(payload); reply && !is_deaf_)
+            (void)stack_.udp().reply(std::move(*reply), info);
+        return {};
+    }
+
+    void on_writable(TcpConnection& connection) override { on_readable(connection); }
+    void on_readable(TcpConnection& connection) override {
+        if (is_deaf_ || (!connection.received().empty() && !answer(connection))) return connection.abort();
+        if (connection.peer_closed() && connection.received().empty()) connection.close();
+    }
+
+private:
+    Result<Packet> copy(const Packet& request) {
+        Result<Packet> scratch = stack_.store().allocate_heap(40);
+        if (!scratch) return scratch;
+        Result<Packet> reply = stack_.store().allocate_heap(request.size(), headroom::transport);
+        if (!reply) {
+            mishandle(std::move(*scratch));
+            return reply;
+        }
+        (void)reply->for_each_writable([&](std::span<std::byte> bytes) { (void)request.copy_out(0, bytes); });
+        return reply;
+    }
+
+    void mishandle(Packet&& scratch) {
+        if (habit_ == "careless-leak") lost_ = std::move(scratch);
+        if (habit_ == "careless-crash") assert(habit_.empty() && "there is always memory");
+        if (habit_ == "careless-hang") close(creat("hanging", S_IRUSR | S_IWUSR));  // For a test to wait for.
+        while (habit_ == "careless-hang") pause();
+        is_deaf_ = habit_ == "careless-deaf";
+        is_garbled_ = habit_ == "careless-bytes";
+    }
+
+    /// Says whether the connection can go on. The counter drops a request that it cannot copy.
+    bool answer(TcpConnection& connection) {
+        const Result<Packet> reply = copy(connection.received());
+        if (habit_ == "careless-count") {
+            if (reply) (void)connection.send(std::as_bytes(std::span(&++requests_, 1)));
+            connection.consume(connection.received().size());
+        } else if (std::exchange(is_garbled_, false)) {
+            (void)connection.send(std::as_bytes(std::span(habit_)));
+            connection.consume(connection.received().size());
+        } else {
+            if (!reply) return false;
+            connection.consume(*connection.send(*reply));
+        }
+        return true;
+    }
+
+    Stack& stack_;
+    std::string habit_;
+    Packet lost_;
+    std::uint8_t requests_ = 0;
+    bool is_deaf_ = false;
+    bool is_garbled_ = false;
+};
 
 class Unruly final : public UdpHandler {
 public:
@@ -70,6 +137,7 @@ private:
 
 int main(int count, char** arguments) {
     const std::string habit = count > 1 ? arguments[1] : "";
+    if (habit.starts_with("careless-")) return run_as_board<Careless>(habit);
     const int status = run_as_board<Unruly>(habit);
     return habit == "fail-at-exit" ? 4 : status;
 }

@@ -1,5 +1,7 @@
 #include "analysis/json.hpp"
 
+#include <fmt/format.h>
+
 #include "support/flow.hpp"
 
 namespace pbufkit::app {
@@ -42,6 +44,24 @@ Json json_of(const std::optional<FirstFailure>& failure) {
     Json json = json_of(failure->snapshot);
     json["cause"] = name(failure->cause);
     return json;
+}
+
+Json json_of(const Crash& crash) {
+    return {{"kind", crash.is_hang ? "hang" : "crash"},
+            {"frame", crash.frame},
+            {"time", seconds(crash.time)},
+            {"cause", crash.cause},
+            {"message", fmt::to_string(fmt::join(crash.message, "\n"))}};
+}
+
+Json json_of(const LeakedBlocks& leak) {
+    return {{"resource", name(leak.resource)},
+            {"holder", name(leak.holder)},
+            {"site", leak.site.empty() ? Json() : Json(leak.site)},
+            {"blocks", leak.blocks},
+            {"amount", leak.amount},
+            {"first_frame", leak.first_frame},
+            {"flow", leak.first_flow == Flow{} ? Json() : Json(describe(leak.first_flow))}};
 }
 
 void add_verdict(Json& document, const RunVerdict& verdict) {

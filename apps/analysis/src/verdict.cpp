@@ -100,7 +100,8 @@ RunVerdict verdict_on(const Findings& findings) {
                           "That is a fault in pbufkit. Please report the command"});
     }
     const std::optional<Doubt> misconduct = misconduct_in(findings);
-    if (misconduct && !findings.memory.first_failure) return {RunVerdict::Kind::suspect, *misconduct};
+    if (misconduct && (!findings.memory.first_failure || findings.has_injected_failure))
+        return {RunVerdict::Kind::suspect, *misconduct};
     return decide(findings.memory.first_failure.has_value(), doubts);
 }
 

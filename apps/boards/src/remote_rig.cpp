@@ -40,6 +40,7 @@ void RemoteRig::run(const MakeBoard& make_board) {
     for (is_connected_ = channel_.await_turn([this] { return sleep(); }); is_connected_; yield()) {
         channel_.read<protocol::Requests>([&]<class Request>(const Request& request, wire::Bytes tail) {
             if constexpr (std::is_same_v<Request, protocol::Configure>) {
+                injection_ = request.config.injection;
                 board_ = make_board(request.config, *this);
             } else {
                 obey(request, tail);
@@ -57,6 +58,11 @@ bool RemoteRig::sleep() const {
 void RemoteRig::yield() {
     is_connected_ = channel_.yield([this] { return sleep(); });
     turn_began_ = std::chrono::steady_clock::now();
+}
+
+void RemoteRig::obey(const protocol::Start&, wire::Bytes) {
+    board_->start();
+    allocations_ = 0;
 }
 
 void RemoteRig::obey(const protocol::Skip& skip, wire::Bytes) {
@@ -88,6 +94,12 @@ void RemoteRig::on_hand_over(const FrameNote& /*note*/) {
 
 void RemoteRig::on_verdict(const FrameNote& /*note*/, Verdict verdict) {
     say(protocol::Judgement{verdict, !std::exchange(has_handed_over_, false)});
+}
+
+bool RemoteRig::permit(Resource resource) {
+    if (!allocations_) return true;
+    if (injection_.is_rehearsal) say(protocol::Permit{resource});
+    return !injection_.refuses(++*allocations_);
 }
 
 void RemoteRig::on_allocate(BlockId block, std::size_t amount, Holder holder) {

@@ -15,9 +15,10 @@ CaptureSource::CaptureSource(const CaptureInput& input, const Station& station, 
 bool CaptureSource::next_record(netif::Record& record) {
     while (!reader_->next(record)) {
         const auto records = static_cast<Time::rep>(reader_->records_read());
-        if (pass_ + 1 >= input_.loops || records == 0) return false;
+        if (pass_ + 1 >= passes() || records == 0) return false;
         // The next pass follows after the mean gap between frames, so looping keeps the rate.
-        const Time gap = (now_ - pass_start_) / std::max<Time::rep>(records - 1, 1);
+        const Time mean_gap = (now_ - pass_start_) / std::max<Time::rep>(records - 1, 1);
+        const Time gap = pass_ + 1 == input_.loops ? input_.encore_after.value_or(mean_gap) : mean_gap;
         pass_start_ = now_ + std::min(gap, netif::end_of_time - now_);
         ++pass_;
         clock_ = {};
@@ -51,8 +52,7 @@ PBUFKIT_HOT_PATH bool CaptureSource::next(Arrival& arrival) {
     arrival.missing_bytes = record.length - std::min<std::size_t>(record.bytes.size(), record.length);
     arrival.link_type = record.link_type;
     if (arrival.number % 4096 == 0 && progress_) {
-        progress_((static_cast<double>(pass_) + reader_->fraction_read()) /
-                  static_cast<double>(input_.loops));
+        progress_((static_cast<double>(pass_) + reader_->fraction_read()) / static_cast<double>(passes()));
     }
 
     const std::optional<netif::Frame> frame = converter_.convert(record);

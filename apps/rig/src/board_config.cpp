@@ -87,7 +87,8 @@ HeapConfig heap_config(const Settings& settings) {
 
 BoardConfig board_config(const Settings& settings, const StackExtras& extras) {
     return {heap_config(settings), store_config(settings), stack_config(settings, extras),
-            settings.device(),     settings.port,          as_time(settings.app_delay)};
+            settings.device(),     settings.port,          as_time(settings.app_delay),
+            settings.injection};
 }
 
 }  // namespace pbufkit::app

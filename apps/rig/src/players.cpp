@@ -175,7 +175,8 @@ void Players::count(Seat& seat) {
     if (seat.state() == State::broken && !counts_.first_broken)
         counts_.first_broken = {seat.flow(), seat.conversation().opening.frame};
     if (const std::optional<Difference> difference = seat.difference()) {
-        if (counts_.differing++ < differences_kept) counts_.differences.push_back(*difference);
+        if (counts_.differing++ < differences_kept || casting_.keeps_all_differences)
+            counts_.differences.push_back(*difference);
     }
     if (&seat == &groups_.at(seat.conversation().opening.frame).seats.front())
         note_assumptions(seat.conversation());
@@ -233,6 +234,7 @@ void Players::add_warnings(std::vector<std::string>& warnings) const {
 
 void Players::report(Findings& findings) const {
     findings.conversations = counts_;
+    findings.conversations->differences.resize(std::min(counts_.differences.size(), differences_kept));
     add_warnings(findings.warnings);
 }
 

@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 /// Longer than TCP waits between two tries, and than TIME_WAIT.
 constexpr Time longest_standstill = 5min;
 constexpr Time time_for_last_acks = 300ms;
+/// The end of the pause before an encore. Nothing is made to fail in it, and TIME_WAIT runs out.
+constexpr Time time_to_settle = 2min;
 
 class Replay final : private BoardListener {
 public:
@@ -33,7 +35,8 @@ public:
                   {settings.has_ipv6(), settings.any_vlan ? std::nullopt : settings.vlan,
                    settings.device().longest_frame()},
                   players_),
-          players_({day.copies, !settings.app, settings.port, as_time(settings.app_delay)},
+          players_({day.copies, !settings.app, settings.port, as_time(settings.app_delay),
+                    settings.injection.is_on()},
                    [this](wire::Bytes frame, std::uint64_t record) { send_to_device(frame, record); }),
           rig_(settings,
                {.stack = {.is_replay = true, .udp_bindings = StandIn::most_bindings + 1},
@@ -63,6 +66,7 @@ public:
             "gave them";
         source_.add_warnings(report.warnings);
         players_.report(report);
+        if (records_before_encore_ != 0) add_differences(report);
         report.conversations->lost_on_wire = to_device_.lost() + to_peers_.lost();
         if (stand_in_ != nullptr && stand_in_->datagrams_broadcast() != 0) {
             report.warnings.push_back("The stack has no IPv4 multicast, so it broadcast " +
@@ -84,6 +88,7 @@ private:
         reader_.read_ahead_of(0);
         for (CaptureSource::Arrival arrival; source_.next(arrival);) {
             const netif::Headers headers(arrival.passes_filter ? arrival.frame : netif::Frame{});
+            if (source_.is_in_encore() && records_before_encore_ == 0) prepare_encore(arrival);
             if (headers.tcp) catch_up_with(arrival);
             run_until(arrival.time + players_.schedule().lag);
             take(arrival, headers);
@@ -95,6 +100,23 @@ private:
         do {
             let_frames_arrive();
         } while (players_.reset_one_left_open(now_));
+    }
+
+    /// The encore shows whether the services still answer, so no stuck peer and no loss may be in its way.
+    void prepare_encore(const CaptureSource::Arrival& first) {
+        records_before_encore_ = first.number - 1;
+        if (players_.has_had_any()) catch_up_with(first);
+        run_until(first.time + players_.schedule().lag - time_to_settle);
+        to_device_.mend();
+        to_peers_.mend();
+        players_.give_up(now_);
+        rig_.begin_service_check();
+    }
+
+    void add_differences(Report& report) const {
+        report.differences = players_.differences();
+        for (Difference& each : report.differences)
+            each.opening = (each.opening - 1) % records_before_encore_ + 1;
     }
 
     void run_while_due_within(Time time) {
@@ -256,6 +278,7 @@ private:
     std::optional<Annotator> annotator_;
     std::vector<std::byte> answer_;
     std::uint64_t record_ = 0;  // The last whose time has come.
+    std::uint64_t records_before_encore_ = 0;
     Time now_{};
 };
 
@@ -263,7 +286,9 @@ private:
 
 Report replay(const CaptureInput& input, const WorseDay& day, const Settings& settings,
               const RunOutputs& outputs) {
-    return Replay(input, day, settings, outputs).run();
+    CaptureInput played = input;
+    if (settings.injection.is_on()) played.encore_after = longest_standstill;
+    return Replay(played, day, settings, outputs).run();
 }
 
 }  // namespace pbufkit::app

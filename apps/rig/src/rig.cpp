@@ -60,12 +60,17 @@ Rig::Rig(const Settings& settings, const RigOptions& options, BoardListener& lis
       listener_(listener),
       recorder_(options.keeps),
       cutter_(settings.mtu),
-      board_(make_board(settings_, options, *this, recorder_)) {
+      board_(make_board(settings_, options, *this, observer())) {
     recorder_.set_hole_finder([this] { return board_->largest_hole(); });
     const Inventory inventory = board_->inventory();
     for (std::size_t i = 0; i < detail::resource_count; ++i) {
         recorder_.set_capacity(static_cast<Resource>(i), inventory.capacities[i]);
     }
+}
+
+Observer& Rig::observer() {
+    if (settings_.injection.is_on()) return injector_;
+    return recorder_;
 }
 
 void Rig::on_time(Time now) {
@@ -77,6 +82,7 @@ PBUFKIT_HOT_PATH void Rig::arrive(const netif::Frame& frame, const netif::Header
     note.flow = headers.flow();
     note.verified.transport = frame.truncated;
     note.is_for_device = is_for_device(headers) && !is_discovery(frame, headers);
+    if (answers_) answers_->on_received(headers);
     recorder_.begin_arrival(note.number, note.flow, frame.length);
     pass_to_device(frame, headers, note);
     recorder_.end_arrival();
@@ -153,6 +159,7 @@ void Rig::on_verdict(const FrameNote& note, Verdict verdict) {
 
 void Rig::on_sent(wire::Bytes frame, Time now) {
     tally_.count_sent();
+    if (answers_) answers_->on_sent({frame, frame.size()});
     listener_.on_sent(frame, now);
 }
 
@@ -182,6 +189,7 @@ void Rig::add_losses(const Inventory& inventory, Report& report) {
 
 void Rig::start() {
     board_->start();
+    injector_.start();
     if (settings_.app_delay == 0 || board_->inventory().follows_echo_flags) return;
     throw Failure("--app-delay has no bearing on " + settings_.app->command[0],
                   "Leave it out, or let the application take EchoFlags");
@@ -211,7 +219,17 @@ Report Rig::run(detail::FunctionRef<void()> traffic) {
     tally_.skip_unanswered();
     report.memory = recorder_.finish(board_->inventory().has_stopped);
     fill_in(report);
+    add_injection(report);
     return report;
+}
+
+void Rig::add_injection(Report& report) {
+    report.allocations = injector_.groups();
+    if (answers_) report.last_answers = answers_->answers();
+    const Injection& injection = settings_.injection;
+    if (injection.allocation == 0 || injection.is_rehearsal) return;
+    report.has_injected_failure = report.memory.failures() != 0;
+    if (!report.has_injected_failure) report.doubts.push_back(never_reached(injection.allocation));
 }
 
 void Rig::fill_in(Report& report) {

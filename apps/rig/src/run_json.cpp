@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "analysis/json.hpp"
 #include "rig/report.hpp"
 #include "support/flow.hpp"
@@ -25,24 +23,6 @@ Json json_of(const Traffic& traffic) {
             {"probes", traffic.probes},
             {"probes_answered", traffic.probes_answered},
             {"lost_on_wire", traffic.lost_on_wire}};
-}
-
-Json json_of(const Crash& crash) {
-    return {{"kind", crash.is_hang ? "hang" : "crash"},
-            {"frame", crash.frame},
-            {"time", seconds(crash.time)},
-            {"cause", crash.cause},
-            {"message", fmt::to_string(fmt::join(crash.message, "\n"))}};
-}
-
-Json json_of(const LeakedBlocks& leak) {
-    return {{"resource", name(leak.resource)},
-            {"holder", name(leak.holder)},
-            {"site", leak.site.empty() ? Json() : Json(leak.site)},
-            {"blocks", leak.blocks},
-            {"amount", leak.amount},
-            {"first_frame", leak.first_frame},
-            {"flow", leak.first_flow == Flow{} ? Json() : Json(describe(leak.first_flow))}};
 }
 
 Json json_of(const ConversationCounts& counts, const FrameCounts& frames) {

@@ -22,6 +22,10 @@ std::string what_happened(const FirstFailure& failure) {
     return is_fragmented ? "the heap was too fragmented" : "the heap was full";
 }
 
+bool is_only_injected(const Report& report) {
+    return report.has_injected_failure && report.memory.failures() == 1;
+}
+
 std::string peaks_of(const MemoryReport& memory) {
     const Snapshot& pool = memory.of(Resource::pbuf_pool).peak;
     return fmt::format("The peaks were {} of {} and {} of {}.", pool.used,
@@ -85,7 +89,8 @@ void add_shortage(const Report& report, const FirstFailure& failure, Page& page)
     const Snapshot& snapshot = failure.snapshot;
     page.headline =
         fmt::format("Memory ran out at frame {} ({}): {}.{}{}", snapshot.frame, approximately(snapshot.time),
-                    what_happened(failure), jam_clause(report), early_end(report.error));
+                    is_only_injected(report) ? "--fail-at refused an allocation" : what_happened(failure),
+                    jam_clause(report), early_end(report.error));
     if (!snapshot.holders.empty()) page.explanation.push_back(largest_holder(snapshot));
     page.explanation.push_back(fmt::format(
         "In all, {} and {} lost, of {} read{}.{}", plural(report.memory.failures(), "failure"),
@@ -233,6 +238,7 @@ std::string next_command(const Report& report, const Rerun& rerun) {
                rerun.echo_tail;
     if (report.crash) return rerun.command("replay", {{"debugger", "gdb --args"}});
     if (verdict_on(report).is_unknown() || misconduct_in(report)) return "";
+    if (report.has_injected_failure) return rerun.command("exhaust");
     if (!report.jams.empty() && report.settings.policy == Policy::greedy) {
         return rerun.command("replay", {{"policy", "fair"}});
     }

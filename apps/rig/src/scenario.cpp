@@ -20,6 +20,8 @@ constexpr Time probe_interval = 100ms;
 constexpr Time grace = 250ms;  // For the last answers to come back.
 constexpr Time patience = 5s;  // For a first answer, and for the last frames to cross.
 constexpr std::size_t final_probes = 20;
+constexpr Time time_to_recover = 30s;  // From an injected failure.
+constexpr Time redial_interval = 1s;
 
 std::size_t client_count(const Scenario& scenario) {
     if (scenario.clients != 0) return scenario.clients;
@@ -97,7 +99,6 @@ public:
         to_clients_.files = &files_;
         // An application need not echo datagrams. A device that refuses a probe has heard it.
         to_clients_.on_refusal = [this](const Flow& flow) { probe_.on_refusal(flow); };
-        server_.recorder().fail_allocation(scenario.failing_allocation);
     }
 
     Report run() {
@@ -105,6 +106,7 @@ public:
             introduce_both_sides();
             run_clients();
             if (!at_time_limit_) see_if_it_still_answers();
+            if (settings_.injection.is_on()) check_services();
             if (!at_time_limit_) let_frames_arrive(now_ + scenario_.time_limit + patience);
         });
         complete(report);
@@ -168,6 +170,28 @@ private:
             return probe_.last_answer() <= from && now_ < from + Time{probe_interval * final_probes};
         });
         answers_at_end_ = probe_.last_answer() > from;
+    }
+
+    /// New probes and a new connection, on a wire that cannot be blamed if they get no answer.
+    void check_services() {
+        to_server_.wire.mend();
+        to_clients_.wire.mend();
+        server_.begin_service_check();
+        const Time limit = now_ + time_to_recover + 8 * scenario_.wire.delay + as_time(settings_.app_delay);
+        const std::size_t earlier = probe_.sent();
+        while (!tcp_clients_.empty() && late_traffic_.echoed_bytes == 0 && now_ < limit)
+            call_once_more(limit);
+        run_while([&] { return !probe_.has_answer_since(earlier) && now_ < limit; });
+    }
+
+    void call_once_more(Time limit) {
+        const std::size_t index = client_count(scenario_);
+        TcpClient& client =
+            tcp_clients_.emplace_back(context(late_traffic_, index), TcpClient::Plan{.burst = 300}, index);
+        client.connect();
+        const Time redial = now_ + redial_interval;
+        run_while([&] { return !client.is_done() && now_ < limit; });
+        run_while([&] { return late_traffic_.echoed_bytes == 0 && now_ < redial; });
     }
 
     [[nodiscard]] Traffic traffic_until(Time end) const {
@@ -262,7 +286,7 @@ private:
         Traffic traffic = at_time_limit_.value_or(traffic_until(traffic_.elapsed));
         traffic.probes = probe_traffic_.offered_bytes / probe_size;
         traffic.probes_answered = probe_traffic_.echoed_bytes / probe_size;
-        traffic.wrong_bytes = traffic_.wrong_bytes + probe_traffic_.wrong_bytes;
+        traffic.wrong_bytes = traffic_.wrong_bytes + probe_traffic_.wrong_bytes + late_traffic_.wrong_bytes;
         traffic.answers_at_end = answers_at_end_;
         traffic.lost_on_wire = to_server_.wire.lost() + to_clients_.wire.lost();
         return traffic;
@@ -311,6 +335,7 @@ private:
     const Progress& progress_;
     Traffic traffic_;
     Traffic probe_traffic_;
+    Traffic late_traffic_;  // Of the check of the services.
     Transmitter to_server_;
     Transmitter to_clients_;
     Rig server_;

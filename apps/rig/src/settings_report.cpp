@@ -13,6 +13,7 @@ Json json_of(const Settings& settings) {
         if (value == Settings::automatic) json[std::string(setting.name)] = nullptr;
     }
     if (settings.app) json["app"] = settings.app->command;
+    if (settings.injection.allocation != 0) json["fail-at"] = settings.injection.allocation;
     json["descriptors"] = settings.descriptor_count();
     json["sack"] = settings.sack ? "on" : "off";
     json["ip"] = format(settings.station().address);
@@ -33,6 +34,8 @@ Section settings_section(const Settings& settings, const std::vector<std::string
         }
     };
     if (settings.app) add(SettingGroup::device, "app", shell_quote(settings.app->command[0]));
+    if (settings.injection.allocation != 0)
+        add(SettingGroup::device, "fail-at", std::to_string(settings.injection.allocation));
     add(SettingGroup::heap, "heap", name(settings.heap));
     add(SettingGroup::memory, "policy", name(settings.policy));
     for (const NumericSetting& setting : numeric_settings()) {

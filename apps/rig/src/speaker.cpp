@@ -88,7 +88,8 @@ const Cue& Speaker::cue_of_their(std::uint64_t offset) const {
 
 void Speaker::note_difference(Difference::Kind kind, std::uint64_t offset) {
     if (!difference_ && conversation_.is_shown.device)
-        difference_ = {kind, {}, cue_of_their(offset).frame, offset};
+        difference_ = {kind,          {}, cue_of_their(offset).frame, offset, conversation_.opening.frame,
+                       is_pipelining_};
 }
 
 void Speaker::note_own_turn() {
@@ -102,6 +103,8 @@ Time Speaker::write(TcpConnection& connection) {
         if (due > now_) return due;
         const wire::Bytes bytes = piece->from(written_);
         const std::size_t taken = *connection.send(bytes);
+        if (taken != 0 && written_ == piece->offset && !piece->cue.continues)
+            is_pipelining_ |= std::exchange(last_cue_, piece->cue.after) == piece->cue.after;
         written_ += taken;
         if (taken != 0) note_own_turn();
         if (taken < bytes.size()) return never;

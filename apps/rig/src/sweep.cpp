@@ -2,12 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <future>
-#include <mutex>
 #include <set>
-#include <thread>
 
+#include "rig/every_core.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -122,25 +119,6 @@ void judge(SweepReport& report, std::size_t planned) {
     report.verdict = doubtful == points.rend() || largest_is_short ? decide(true, {}) : doubtful->verdict;
 }
 
-/// Adds up the progress of points that run side by side.
-class SweepProgress {
-public:
-    SweepProgress(std::size_t points, const Progress& show) : done_(points), show_(show) {}
-
-    void set(std::size_t point, double fraction) {
-        if (!show_) return;
-        const std::lock_guard lock(mutex_);
-        total_ += fraction - std::exchange(done_[point], fraction);
-        show_(total_ / static_cast<double>(done_.size()));
-    }
-
-private:
-    std::mutex mutex_;
-    std::vector<double> done_;
-    double total_ = 0;
-    const Progress& show_;
-};
-
 }  // namespace
 
 bool Axis::is_capacity() const {
@@ -172,36 +150,21 @@ Axis Axis::parse(const std::string& text) {
     return axis;
 }
 
-SweepReport sweep(const std::vector<Axis>& axes, const Settings& base,
-                  const std::function<Report(const Settings&, const Progress&)>& run,
+SweepReport sweep(const std::vector<Axis>& axes, const Settings& base, const Run& run,
                   const Progress& progress) {
     SweepReport report;
     report.settings = base;
     report.axes = axes;
     lay_out_points(report);
     const std::size_t count = report.points.size();
-    std::atomic<std::size_t> next = 0;
-    SweepProgress overall(count, progress);
-    const auto work = [&] {
-        for (std::size_t i = next++; i < count; i = next++) {
-            Report result =
-                run(settings_at(report, report.points[i]), [&](double done) { overall.set(i, done); });
-            overall.set(i, 1);
-            summarise(result, report.points[i]);
-            if (i == 0) report.source = std::move(result.source);
-            // The last point has the most memory, so its warnings are about the input and not about the size.
-            if (i + 1 == count)
-                std::tie(report.warnings, report.error) = std::tie(result.warnings, result.error);
-            if (is_interrupted) return;
-        }
+    const auto run_point = [&](std::size_t i, const Progress& of_point) {
+        Report result = run(settings_at(report, report.points[i]), of_point);
+        summarise(result, report.points[i]);
+        if (i == 0) report.source = std::move(result.source);
+        // The last point has the most memory, so its warnings are about the input and not about the size.
+        if (i + 1 == count) std::tie(report.warnings, report.error) = std::tie(result.warnings, result.error);
     };
-    std::vector<std::future<void>> helpers;
-    while (helpers.size() + 1 < std::min<std::size_t>(std::thread::hardware_concurrency(), count)) {
-        helpers.push_back(std::async(std::launch::async, work));
-    }
-    work();
-    for (std::future<void>& helper : helpers) helper.get();
-    report.points.resize(std::min<std::size_t>(next, count));
+    report.points.resize(run_on_every_core(count, run_point, progress));
     judge(report, count);
     return report;
 }

@@ -27,11 +27,11 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 bool is_report(std::string_view start) {
-    constexpr std::array<std::string_view, 7> openings{
+    constexpr std::array<std::string_view, 8> openings{
         "{\n  \"version\": ",    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n",
         "time,frame,pool_used,", "line,operation,id,",
         "option,value,origin,",  "address,size,pool,",
-        "pool,capacity,used,"};
+        "pool,capacity,used,",   "site,allocations,tried,"};
     const bool is_sweep = contains(start.substr(0, start.find('\n')), ",lost,failures,pool_peak,");
     return is_sweep || std::ranges::any_of(
                            openings, [&](std::string_view opening) { return start.starts_with(opening); });

@@ -50,7 +50,6 @@ struct MemoryReport {
     std::optional<Timeline> timeline;
     std::shared_ptr<const History> history;
     std::optional<HeapGeometry> geometry;  ///< With a history, unless the heap has no addresses of its own.
-    std::uint64_t allocations = 0;         ///< That were asked for.
     std::size_t leaked = 0;                ///< Blocks.
     std::vector<LeakedBlocks> leaks;       ///< The most blocks first.
 
@@ -116,8 +115,10 @@ struct Difference {
 
     Kind kind = Kind::other_bytes;
     Flow flow{};
-    std::uint64_t frame = 0;   ///< That has the captured answer.
-    std::uint64_t offset = 0;  ///< In the device's stream.
+    std::uint64_t frame = 0;    ///< That has the captured answer.
+    std::uint64_t offset = 0;   ///< In the device's stream.
+    std::uint64_t opening = 0;  ///< The frame that opens the conversation.
+    bool is_pipelined = false;  ///< The peer had made a request without waiting for the answer to the last.
 };
 
 inline const char* name(Difference::Kind kind) {
@@ -153,6 +154,7 @@ struct Findings {
     std::string source;
     std::string application;  ///< The user's program, if the board is one.
     std::optional<Crash> crash;
+    bool has_injected_failure = false;
     FrameCounts frames;
     MemoryReport memory;
     std::uint64_t lost = 0;    ///< Received frames that were dropped or evicted for want of memory.

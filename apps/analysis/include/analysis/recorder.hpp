@@ -21,8 +21,6 @@ public:
 
     void set_capacity(Resource resource, std::size_t capacity);
     void set_hole_finder(std::function<std::size_t()> finder) { largest_hole_ = std::move(finder); }
-    /// Makes the allocation with this number fail, counting from 1.
-    void fail_allocation(std::uint64_t number) { doomed_ = number; }
 
     void set_clock(Time now) {
         now_ = now;
@@ -60,7 +58,6 @@ public:
     /// With `is_shut_down`, what is still allocated counts as leaked.
     MemoryReport finish(bool is_shut_down = true);
 
-    bool permit(Resource /*resource*/) override { return ++report_.allocations != doomed_; }
     void on_allocate(BlockId block, std::size_t amount, Holder holder) override;
     void on_resize(BlockId block, std::size_t amount) override;
     void on_release(BlockId block) override;
@@ -89,7 +86,6 @@ private:
     std::uint64_t last_arrival_ = 0;
     std::array<Throttle, detail::resource_count> throttles_{};
     Time traffic_end_ = never;
-    std::uint64_t doomed_ = 0;
 };
 
 }  // namespace pbufkit::app

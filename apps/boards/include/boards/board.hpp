@@ -20,6 +20,20 @@ struct HeapConfig {
     SizeClassHeap::Config classes{};  ///< In place of those two, for `size_class`.
 };
 
+/// Which allocation is to fail. They count from 1 once the board has started, since what it takes until then
+/// is there at every boot.
+struct Injection {
+    std::uint64_t allocation = 0;
+    /// Nothing fails. The run lists that allocation or, with 0, all of them.
+    bool is_rehearsal = false;
+
+    [[nodiscard]] bool is_on() const { return allocation != 0 || is_rehearsal; }
+    [[nodiscard]] bool lists(std::uint64_t number) const {
+        return is_rehearsal && (allocation == 0 || number == allocation);
+    }
+    [[nodiscard]] bool refuses(std::uint64_t number) const { return number == allocation && !is_rehearsal; }
+};
+
 struct BoardConfig {
     HeapConfig heap;
     StoreConfig store;
@@ -27,6 +41,7 @@ struct BoardConfig {
     DeviceConfig device;
     LocalPort echo_port;
     Time echo_delay{};
+    Injection injection{};
 };
 
 /// Travels with a frame from its arrival to its verdict.

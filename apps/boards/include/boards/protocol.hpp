@@ -52,6 +52,10 @@ struct Judgement {
 };
 /// The frame's bytes follow.
 struct Sent {};
+/// Only in a rehearsal.
+struct Permit {
+    Resource resource{};
+};
 struct Allocate {
     BlockId block;
     std::size_t amount = 0;
@@ -101,6 +105,6 @@ struct State {
 };
 
 using Events = Messages<Clock, HandOver, Judgement, Sent, Allocate, Site, Resize, Release, Hold, Share,
-                        Orphan, Short, Throttle, LargestHole, State>;
+                        Orphan, Short, Throttle, LargestHole, State, Permit>;
 
 }  // namespace pbufkit::app::protocol

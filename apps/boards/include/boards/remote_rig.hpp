@@ -20,6 +20,7 @@ public:
     void on_verdict(const FrameNote& note, Verdict verdict) override;
     void on_sent(wire::Bytes frame, Time /*now*/) override { say(protocol::Sent{}, frame); }
 
+    bool permit(Resource resource) override;
     void on_allocate(BlockId block, std::size_t amount, Holder holder) override;
     void on_site(BlockId block, Origin site) override;
     void on_resize(BlockId block, std::size_t amount) override { say(protocol::Resize{block, amount}); }
@@ -42,7 +43,7 @@ private:
     }
 
     void run(const MakeBoard& make_board);
-    void obey(const protocol::Start&, wire::Bytes) { board_->start(); }
+    void obey(const protocol::Start&, wire::Bytes);
     void obey(const protocol::Skip& skip, wire::Bytes);
     void obey(const protocol::Advance& advance, wire::Bytes) { board_->advance(advance.to); }
     void obey(const protocol::Receive& receive, wire::Bytes bytes) {
@@ -58,6 +59,8 @@ private:
     Channel channel_;
     std::unique_ptr<Board> board_;
     std::chrono::steady_clock::time_point turn_began_;
+    Injection injection_;
+    std::optional<std::uint64_t> allocations_;  // Since the board has started.
     std::size_t heap_peak_ = 0;
     bool is_connected_ = true;
     bool is_skipping_ = false;

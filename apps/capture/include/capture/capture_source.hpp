@@ -19,6 +19,8 @@ struct CaptureInput {
     std::uint64_t loops = 1;
     bool promiscuous = false;
     bool strict_checksums = false;
+    /// If it is given, all the loops are played once more after this pause.
+    std::optional<Time> encore_after{};
 };
 
 /// Reads a capture as Ethernet frames on a clock that starts at 0 and never steps back.
@@ -49,9 +51,11 @@ public:
     /// Counts from 1 in each pass.
     [[nodiscard]] std::uint64_t position() const { return reader_->records_read(); }
     [[nodiscard]] std::uint64_t pass() const { return pass_; }
+    [[nodiscard]] bool is_in_encore() const { return pass_ >= input_.loops; }
     void add_warnings(std::vector<std::string>& warnings) const;
 
 private:
+    [[nodiscard]] std::uint64_t passes() const { return input_.loops * (input_.encore_after ? 2 : 1); }
     bool next_record(netif::Record& record);
     [[nodiscard]] Time arrival_of(Time stamp) const;
 

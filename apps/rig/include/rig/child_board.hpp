@@ -44,6 +44,7 @@ private:
     void on(const protocol::HandOver&, wire::Bytes);
     void on(const protocol::Judgement& judgement, wire::Bytes);
     void on(const protocol::Sent&, wire::Bytes frame) { listener_.on_sent(frame, now_); }
+    void on(const protocol::Permit& event, wire::Bytes) { observer_.permit(event.resource); }
     void on(const protocol::Allocate& event, wire::Bytes) {
         observer_.on_allocate(event.block, event.amount, event.holder);
     }

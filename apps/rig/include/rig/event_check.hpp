@@ -29,6 +29,7 @@ public:
         return is_known(event.resource) && event.shortage <= Shortage::evicted;
     }
     static bool accepts(const protocol::Throttle& event) { return is_known(event.resource); }
+    static bool accepts(const protocol::Permit& event) { return is_known(event.resource); }
     static bool accepts(const auto& /*other*/) { return true; }
 
 private:

@@ -51,6 +51,8 @@ public:
     }
     /// The frame that arrives next. It is valid until the next call.
     Delivery receive();
+    /// From now on it only delays.
+    void mend() { faults_ = {.delay = faults_.delay}; }
     [[nodiscard]] std::uint64_t lost() const { return lost_; }
 
 private:

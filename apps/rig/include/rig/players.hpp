@@ -15,6 +15,7 @@ public:
         bool has_stand_in = true;  ///< Otherwise a user's application answers on every port.
         LocalPort echo_port;
         Time echo_delay{};
+        bool keeps_all_differences = false;
     };
 
     Players(const Casting& casting, decltype(Player::Stage::send) send);
@@ -47,6 +48,7 @@ public:
 
     /// What had to be assumed goes into the warnings.
     void report(Findings& findings) const;
+    [[nodiscard]] const std::vector<Difference>& differences() const { return counts_.differences; }
 
 private:
     struct Seat;

@@ -16,7 +16,8 @@ struct WorseDay {
 };
 
 /// Plays a capture to a board on a virtual clock: its TCP as live conversations, and the rest as it was
-/// captured. Trouble after the start ends up in `Report::error`.
+/// captured. Trouble after the start ends up in `Report::error`. With an `Injection` it is played twice, and
+/// the second time is the check of the services.
 Report replay(const CaptureInput& input, const WorseDay& day, const Settings& settings,
               const RunOutputs& outputs = {});
 

@@ -2,6 +2,8 @@
 
 #include "analysis/recorder.hpp"
 #include "render/json.hpp"
+#include "rig/allocation_list.hpp"
+#include "rig/answers.hpp"
 #include "rig/settings.hpp"
 #include "support/progress.hpp"
 #include "support/rerun.hpp"
@@ -11,6 +13,11 @@ namespace pbufkit::app {
 /// The findings of a run, with the device that they hold for.
 struct Report : Findings {
     Settings settings;
+    // The rest is only of a run with an `Injection`.
+    std::vector<AllocationGroup> allocations;  ///< Of a rehearsal.
+    std::set<Answer> last_answers;             ///< In the check of the services, with which such a run ends.
+    /// All of them. A conversation has the same `opening` both times that the capture is played.
+    std::vector<Difference> differences;
 };
 
 /// What a run produces besides its report. Empty paths mean nothing.
@@ -21,6 +28,9 @@ struct RunOutputs {
     Keeps keeps{};
     Progress progress{};
 };
+
+/// The same traffic for any settings. Several threads may call it at once.
+using Run = std::function<Report(const Settings&, const Progress&)>;
 
 Page run_page(const Report& report, const Rerun& rerun);
 std::string to_json(const Report& report);

@@ -5,6 +5,7 @@
 #include "capture/frame_cutter.hpp"
 #include "pbufkit/detail/application.hpp"
 #include "rig/board_config.hpp"
+#include "rig/injector.hpp"
 #include "rig/report.hpp"
 
 namespace pbufkit::app {
@@ -62,6 +63,12 @@ public:
     /// Counts a frame, and skips or receives it.
     void offer(const netif::Frame& frame);
 
+    /// From now on no allocation is listed, and the report says which services answer.
+    void begin_service_check() {
+        injector_.end_list();
+        answers_.emplace();
+    }
+
     FrameTally& tally() { return tally_; }
     Recorder& recorder() { return recorder_; }
     [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return board_->addresses6(); }
@@ -70,10 +77,12 @@ private:
     FrameTally& tally_of(const FrameNote& note) { return note.is_played ? played_ : tally_; }
     void arrive(const netif::Frame& frame, const netif::Headers& headers, FrameNote note);
     void pass_to_device(const netif::Frame& frame, const netif::Headers& headers, FrameNote& note);
+    Observer& observer();
     void start();
     void drain();
     void shut_down();
     void fill_in(Report& report);
+    void add_injection(Report& report);
     [[nodiscard]] bool is_for_device(const netif::Headers& headers) const {
         return station_.is_destination_of(headers) || (headers.ip6 && has_address(headers.ip6->destination));
     }
@@ -95,6 +104,8 @@ private:
     FrameTally tally_;
     FrameTally played_;
     Recorder recorder_;
+    Injector injector_{settings_.injection, recorder_};
+    std::optional<AnswerWatch> answers_;
     FrameCutter cutter_;
     Time now_{};
     std::uint64_t unicast_ipv6_ = 0;  // While IPv6 is off.

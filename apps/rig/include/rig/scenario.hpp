@@ -20,12 +20,12 @@ struct Scenario {
     WireFaults wire{.delay = std::chrono::microseconds{500}};
     std::uint64_t seed = 1;
     Time time_limit = std::chrono::seconds{60};
-    std::size_t bulk_bytes = 200'000;      ///< For each bulk client.
-    std::uint64_t failing_allocation = 0;  ///< The number of the server's allocation that is to fail, from 1.
+    std::size_t bulk_bytes = 200'000;  ///< For each bulk client.
     Family family = Family::ipv4;
 };
 
 /// Runs until every client is done or the time is up. Trouble with a file ends up in `Report::error`.
+/// With an `Injection`, a check of the services follows.
 Report run_scenario(const Scenario& scenario, const Settings& settings, const RunOutputs& outputs = {});
 
 }  // namespace pbufkit::app

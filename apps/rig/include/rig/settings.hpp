@@ -56,6 +56,7 @@ struct Settings : DeviceAddresses {
     bool ipv6 = true;
     std::optional<std::uint16_t> vlan;  ///< With none, frames are untagged, except in a capture.
     bool any_vlan = false;
+    Injection injection;
 
     /// The defaults of `echo`, where real time passes and need not be modelled.
     static Settings live() {

@@ -63,8 +63,9 @@ private:
 
     std::uint64_t written_ = 0;
     std::uint64_t acknowledged_ = 0;
-    std::uint64_t answered_ = 0;  // How much it had heard for its last turn.
-    std::optional<Time> due_;     // Of its next turn, once it has heard enough.
+    std::uint64_t answered_ = 0;             // How much it had heard for its last turn.
+    std::optional<std::uint64_t> last_cue_;  // How much it had heard in the capture, for its last write.
+    std::optional<Time> due_;                // Of its next turn, once it has heard enough.
     Time wrote_at_{};
     Time acknowledged_at_{};
 
@@ -77,6 +78,7 @@ private:
     std::optional<Time> paused_at_;
 
     std::optional<Difference> difference_;
+    bool is_pipelining_ = false;
     bool has_closed_ = false;
     bool has_reset_ = false;
     bool has_given_up_ = false;

@@ -52,9 +52,8 @@ struct SweepReport {
     }
 };
 
-/// Runs the points on every core, so `run` must be safe to call from several threads.
-SweepReport sweep(const std::vector<Axis>& axes, const Settings& base,
-                  const std::function<Report(const Settings&, const Progress&)>& run,
+/// Runs the points on every core.
+SweepReport sweep(const std::vector<Axis>& axes, const Settings& base, const Run& run,
                   const Progress& progress = {});
 
 Page sweep_page(const SweepReport& sweep, const Rerun& rerun);
