@@ -7,9 +7,9 @@ product_packages=(g++ cpp meson ninja-build pkg-config libpcap-dev libboost-dev 
 bench_packages=(libbenchmark-dev liblwip-dev libmimalloc-dev tcpdump iproute2 python3)
 fuzz_packages=(clang libclang-rt-dev)
 test_packages=(libgtest-dev librapidcheck-dev python3-pytest python3-pytest-xdist iproute2 iputils-ping nftables time
-    zstd lz4)
+    zstd lz4 liblwip-dev)
 slow_test_packages=(git tshark man-db chromium chromium-driver python3-selenium gcc-arm-none-eabi libnewlib-arm-none-eabi
-    libstdc++-arm-none-eabi-newlib qemu-system-arm gdb-multiarch liblwip-dev cmake mbpoll curl netcat-openbsd tcpdump "${fuzz_packages[@]}")
+    libstdc++-arm-none-eabi-newlib qemu-system-arm gdb-multiarch cmake mbpoll curl netcat-openbsd tcpdump "${fuzz_packages[@]}")
 lint_packages=(clang-format clang-tidy shellcheck flake8)
 
 fail() {

@@ -13,7 +13,7 @@ foreach layer : [
   ['render', 'include', ['support'], [dependency('nlohmann_json'), page_assets]],
   ['capture', 'include', ['support'], []],
   ['analysis', 'include', ['render'], []],
-  ['rig', 'include', ['capture', 'analysis', 'boards'], []],
+  ['rig', 'include', ['capture', 'analysis', 'boards'], [dependency('libdw')]],
   ['lwip', '.', ['capture', 'analysis'], [dependency('libelf'), dependency('libdw')]],
 ]
   name = layer[0]

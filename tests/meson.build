@@ -58,6 +58,9 @@ if kind in ['unit', 'fuzz']
   )
   executable('host_echo', 'firmware/host_echo.cpp', dependencies: netif_dep, link_args: without_lto, override_options: quick_build)
   executable('unruly_app', 'system/unruly_app.cpp', dependencies: boards_dep, link_args: without_lto, override_options: quick_build)
+  if system_lwip.found()
+    executable('rtos_app', 'system/rtos_app.c', dependencies: lwip_port_dep, kwargs: with_lines)
+  endif
   shared_module('count_mallocs', 'system/count_mallocs.c', override_options: quick_build)
   test('apps', app_tests, depends: echo_app, protocol: 'gtest', timeout: 600)
 elif kind == 'threads'

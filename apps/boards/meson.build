@@ -22,3 +22,5 @@ pkgconfig.generate(
   libraries: ['-L${libdir}', '-lpbufkit-board'],
   requires: ['pbufkit-netif'],
 )
+
+subdir('lwip')

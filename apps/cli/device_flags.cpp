@@ -94,6 +94,7 @@ Settings DeviceFlags::settings(Inputs& inputs) {
     if (lwip_.names_lwip()) {
         const lwip::Options options = lwip_.read(given_);
         inputs.warnings = apply_options(options, settings);
+        settings.given.insert("lwipopts");
         inputs.files = lwip_.files_behind(options);
         inputs.rerun.settings["lwipopts"] = lwip_.options_file().path;
     } else if (!inputs.rerun.preprocessor_flags.empty()) {

@@ -53,7 +53,9 @@ struct EchoCommand {
 };
 
 struct ServeCommand : EchoCommand {
-    explicit ServeCommand(CLI::App& app) : EchoCommand(app) { application.emplace(app, true); }
+    explicit ServeCommand(CLI::App& app) : EchoCommand(app) {
+        application.emplace(app, AppFlags::Use::one_run);
+    }
 };
 
 /// By default the kernel's end is the first address of the device's subnet that is not the device's.
@@ -210,7 +212,7 @@ std::pair<Report, int> serve(const EchoCommand& options, const Settings& setting
 int EchoCommand::run() {
     Inputs inputs;
     Settings settings = device.settings(inputs);
-    if (application) settings.app = application->program(inputs);
+    if (application) application->apply(settings, inputs);
     if (application && !settings.app)
         throw Failure("serve needs an application",
                       "Add --app PROGRAM, or use echo for the built-in services");

@@ -16,7 +16,7 @@ Run without_outputs(const Runner& runner) {
 struct ExhaustCommand {
     explicit ExhaustCommand(CLI::App& app)
         : traffic(app),
-          application(app, false),
+          application(app, AppFlags::Use::many_runs),
           device(app, DeviceFlags::Scope::all),
           output(app, "no setting is lossless or a failure does harm, and 2 if the runs cannot tell") {
         FlagGroup{app}.list("--sweep", "FLAG=VALUES", sweeps,
@@ -29,7 +29,7 @@ struct ExhaustCommand {
     int run() {
         Inputs inputs;
         Settings settings = device.settings(inputs);
-        settings.app = application.program(inputs);
+        application.apply(settings, inputs);
         if (settings.app) settings.app->is_quiet = true;
         return fails_each || !traffic.fail_at.empty() ? run_failures(settings, inputs)
                                                       : run_sweep(settings, inputs);

@@ -8,7 +8,7 @@ namespace {
 struct ReplayCommand {
     explicit ReplayCommand(CLI::App& app)
         : traffic(app),
-          application(app, true),
+          application(app, AppFlags::Use::one_run),
           device(app, DeviceFlags::Scope::all),
           output(app, "memory ran out, and 2 if the run cannot tell") {
         const FlagGroup group{app, "Output"};
@@ -21,7 +21,7 @@ struct ReplayCommand {
     int run() {
         Inputs inputs;
         Settings settings = device.settings(inputs);
-        settings.app = application.program(inputs);
+        application.apply(settings, inputs);
         settings.validate();
         const Runner runner = traffic.runner(settings, inputs);
         if (!annotate.empty() && traffic.capture.path.empty())

@@ -1,4 +1,5 @@
 #include "advice/report.hpp"
+#include "app_flags.hpp"
 #include "inspect/configured.hpp"
 #include "render/terminal.hpp"
 #include "traffic_flags.hpp"
@@ -17,7 +18,8 @@ lwip::Writes parse_writes(const std::string& text) {
 
 struct SizeCommand {
     explicit SizeCommand(CLI::App& app)
-        : capture(app),
+        : traffic(app),
+          application(app, AppFlags::Use::sizing),
           source(app, true),
           output(app, "the configuration is too small or suspect, and 2 if the capture cannot tell") {
         const FlagGroup group{app};
@@ -38,9 +40,42 @@ struct SizeCommand {
                                                "In place of its " + std::string(option));
     }
 
-    int run() {
+    int run() { return application.is_any_given() ? measure_application() : estimate_from_capture(); }
+
+    int measure_application() {
+        const auto is_size = [&](const auto& each) { return given.contains(std::string(each.second)); };
+        if (source.names_lwip() || !statistics.empty() || writes != "either" || connections != "0" ||
+            std::ranges::any_of(lwip::option_flags, is_size) || !traffic.fail_at.empty())
+            throw Failure(
+                "with --app, size takes lwIP's options from the program, and measures the rest",
+                "Give only the traffic and the driver. For more connections, give --copies or --clients");
+        Settings settings;
+        Inputs inputs{{}, {}, {.settings = given}};
+        for (const auto& [flag, value] : given) settings.set(flag, value);
+        application.apply(settings, inputs);
+        settings.app->is_quiet = true;
+        settings.lwip.rx_buffers = parse("--rx-buffers", rx_buffers, Unit::count, 0, UINT16_MAX);
+        settings.lwip.tx_ring = parse("--tx-ring", tx_ring, Unit::count, 0, UINT16_MAX);
+        if (settings.lwip.rx_buffers != 0) inputs.rerun.settings["rx-buffers"] = rx_buffers;
+        if (settings.lwip.tx_ring != 0) inputs.rerun.settings["tx-ring"] = tx_ring;
+        settings.validate();
+        const RunOnDay runner = traffic.runner_for_any_day(settings, inputs);
+        output.check(inputs.files);
+
+        SizingReport report = size_by_running(settings, runner, output.keeps(), StatusArea().progress());
+        prepend(inputs.warnings, report.ample.warnings);
+        return output.publish({sizing_page(report, inputs.rerun), [&] { return to_json(report); },
+                               [&] { return to_csv(report.ample.memory.timeline.value()); }, report.verdict,
+                               report.ample.error});
+    }
+
+    int estimate_from_capture() {
+        if (traffic.has_more_than_a_capture())
+            throw Failure("size can play a scenario or a worse day only to an application",
+                          "Add --app PROGRAM, or give just the capture");
         if (!source.names_lwip())
-            throw Failure("size needs the device's options", "Add --lwipopts FILE or --elf FILE");
+            throw Failure("size needs the device's options",
+                          "Add --app PROGRAM, --lwipopts FILE or --elf FILE");
         lwip::Options options = source.read(given);
         Inputs inputs{source.files_behind(options), {}, {.preprocessor_flags = source.preprocessor_flags()}};
         if (source.names_header()) inputs.rerun.settings["lwipopts"] = source.options_file().path;
@@ -48,12 +83,12 @@ struct SizeCommand {
         const lwip::Target target(options, facts.firmware);
         lwip::Device device = device_given();
         const CaptureInput input =
-            capture.open({Settings{}.port, {{target.window, target.mss}}}, device, inputs);
+            traffic.capture.open({Settings{}.port, {{target.window, target.mss}}}, device, inputs);
         output.check(inputs.files);
 
         const lwip::Followed followed =
             lwip::follow(input, device, options, target, output.keeps(), StatusArea().progress());
-        facts.candidates = capture.candidates;
+        facts.candidates = traffic.capture.candidates;
         lwip::Advice advice = lwip::advise(followed, options, facts);
         lwip::Report& report = advice.report;
         prepend(inputs.warnings, report.warnings);
@@ -82,7 +117,8 @@ struct SizeCommand {
         return {settings, settings.device()};
     }
 
-    CaptureFlags capture;
+    TrafficFlags traffic;
+    AppFlags application;
     LwipFlags source;
     OutputFlags output;
     Flags given;

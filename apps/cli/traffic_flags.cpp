@@ -66,6 +66,26 @@ Scenario make_scenario(const Flags& flags, const Settings& settings) {
     return scenario;
 }
 
+void worsen(const Hardship& hardship, WireFaults& wire, std::uint64_t& seed) {
+    wire.loss = std::max(wire.loss, hardship.loss);
+    if (wire.outage.end() == Time{}) wire.outage = hardship.outage;
+    seed += hardship.seed;
+}
+
+Report replay_on(const CaptureInput& input, WorseDay day, const Hardship& hardship, const Settings& settings,
+                 const RunOutputs& outputs) {
+    day.copies = std::min(day.copies * hardship.crowd, max_copies);
+    worsen(hardship, day.wire, day.seed);
+    return replay(input, day, settings, outputs);
+}
+
+Report run_scenario_on(Scenario scenario, const Hardship& hardship, const Settings& settings,
+                       const RunOutputs& outputs) {
+    scenario.clients = std::min(client_count(scenario) * hardship.crowd, max_clients);
+    worsen(hardship, scenario.wire, scenario.seed);
+    return run_scenario(scenario, settings, outputs);
+}
+
 }  // namespace
 
 CaptureFlags::CaptureFlags(CLI::App& app) {
@@ -120,6 +140,10 @@ TrafficFlags::TrafficFlags(CLI::App& app) : capture(app) {
 }
 
 Runner TrafficFlags::runner(Settings& settings, Inputs& inputs) {
+    return std::bind_front(runner_for_any_day(settings, inputs), Hardship{});
+}
+
+RunOnDay TrafficFlags::runner_for_any_day(Settings& settings, Inputs& inputs) {
     inputs.rerun.settings.insert(faults.begin(), faults.end());
     if (!fail_at.empty())
         settings.injection = {parse("--fail-at", inputs.rerun.settings["fail-at"] = fail_at, Unit::count, 1,
@@ -135,7 +159,7 @@ Runner TrafficFlags::runner(Settings& settings, Inputs& inputs) {
         if (!copies.empty())
             day.copies =
                 parse("--copies", inputs.rerun.settings["copies"] = copies, Unit::count, 1, max_copies);
-        return std::bind_front(replay, capture.open({settings.port}, settings, inputs), day);
+        return std::bind_front(replay_on, capture.open({settings.port}, settings, inputs), day);
     }
     if (!capture.path.empty() || !capture.given.empty())
         throw Failure("--scenario takes the place of a capture and its flags", "Give one or the other");
@@ -145,7 +169,7 @@ Runner TrafficFlags::runner(Settings& settings, Inputs& inputs) {
     inputs.rerun.settings.insert(given.begin(), given.end());
     inputs.rerun.settings.erase("scenario");
     inputs.rerun.input = "--scenario " + scenario.name;
-    return std::bind_front(run_scenario, scenario);
+    return std::bind_front(run_scenario_on, scenario);
 }
 
 }  // namespace pbufkit::app

@@ -2,6 +2,7 @@
 
 #include "capture/find_device.hpp"
 #include "device_flags.hpp"
+#include "rig/sizing.hpp"
 
 namespace pbufkit::app {
 
@@ -26,6 +27,11 @@ struct TrafficFlags {
 
     /// Several threads may call it at once. `--fail-at` goes into the settings.
     Runner runner(Settings& settings, Inputs& inputs);
+    /// The same, for the traffic as it is given and for any day that is harder.
+    RunOnDay runner_for_any_day(Settings& settings, Inputs& inputs);
+    [[nodiscard]] bool has_more_than_a_capture() const {
+        return !given.empty() || !faults.empty() || !copies.empty() || !fail_at.empty();
+    }
 
     CaptureFlags capture;
     Flags given;  ///< Of a scenario.

@@ -52,4 +52,4 @@ def test_it_refuses_an_lwip_that_would_ignore_it(installed):
 
 def test_no_archive_has_code_that_only_one_compiler_can_read(installed):
     archives = list(installed.rglob("*.a"))
-    assert len(archives) == 5 and ".gnu.lto_" not in run("readelf", "--sections", "--wide", *archives).stdout
+    assert len(archives) == 6 and ".gnu.lto_" not in run("readelf", "--sections", "--wide", *archives).stdout

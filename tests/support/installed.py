@@ -5,13 +5,17 @@ import pathlib
 from support.programs import run
 
 
-def build_against(source, folder, *flags, language="c++", package="pbufkit", staged=True):
+def flags_of(package, folder, staged=True):
     """`staged` says that `folder` is a DESTDIR, and not the prefix itself."""
     (description,) = folder.rglob("pbufkit.pc")
     environment = os.environ | {"PKG_CONFIG_PATH": str(description.parent)}
     prefix = run("pkg-config", "--variable=prefix", package, env=environment).stdout.strip()
     moved = [f"--define-variable=prefix={folder}{prefix}"] if staged else []
-    library = run("pkg-config", *moved, "--cflags", "--libs", package, env=environment).stdout.split()
+    return run("pkg-config", *moved, "--cflags", "--libs", package, env=environment).stdout.split()
+
+
+def build_against(source, folder, *flags, language="c++", package="pbufkit", staged=True):
+    library = flags_of(package, folder, staged)
     compiler = ["g++", "-std=c++20"] if language == "c++" else ["clang", "-std=c99"]
     run(*compiler, "-Wall", "-Wextra", "-Werror", *flags, "-x", language, "-", *library, "-oexample",
         input=source.encode())

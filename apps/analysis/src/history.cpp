@@ -95,7 +95,7 @@ std::vector<Landmark> History::landmarks() const {
 void History::begin_excerpt(const Tracker& tracker) {
     open_ = {.first = open_.first, .begin = now_, .frame = frame_};
     open_.events.reserve(events_in_excerpt + events_in_excerpt / 32);
-    for (std::size_t i = 0; i < detail::resource_count; ++i) {
+    for (std::size_t i = 0; i < detail::most_resources; ++i) {
         tracker.for_each(static_cast<Resource>(i),
                          [this](const TrackedBlock& block) { open_.blocks.push_back(block); });
     }
@@ -126,7 +126,7 @@ void History::finish(const Tracker& tracker) {
     std::sort(excerpts_.begin(), excerpts_.end(), [wanted = landmarks()](const Excerpt& a, const Excerpt& b) {
         return rank_of(a, wanted) < rank_of(b, wanted);
     });
-    for (std::size_t i = 0; i < detail::resource_count; ++i) {
+    for (std::size_t i = 0; i < detail::most_resources; ++i) {
         tracker.for_each(static_cast<Resource>(i),
                          [this](const TrackedBlock& block) { end_life(block, false); });
     }

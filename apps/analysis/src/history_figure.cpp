@@ -26,7 +26,7 @@ void add_row(std::string& rows, Numbers... numbers) {
 
 class HistoryWriter {
 public:
-    explicit HistoryWriter(const History& history) : history_(history) {}
+    HistoryWriter(const History& history, std::size_t resources) : history_(history), resources_(resources) {}
 
     void write(Json& figure) {
         figure["lives"] = lives();
@@ -71,7 +71,7 @@ private:
 
     std::string lives() {
         std::string rows;
-        for (std::size_t i = 0; i < detail::resource_count; ++i) {
+        for (std::size_t i = 0; i < resources_; ++i) {
             for (const Life& life : history_.longest_lives(static_cast<Resource>(i))) {
                 add_block(rows, life.block, history_.duration(), life.length.count(), life.was_released);
             }
@@ -104,7 +104,7 @@ private:
         std::unordered_map<const Still*, std::int64_t> numbers{{nullptr, -1}};
         for (const Overview::Interval& interval : history_.overview().intervals()) {
             Json& json = intervals.emplace_back();
-            for (const Overview::Fullest& fullest : interval) {
+            for (const Overview::Fullest& fullest : std::span(interval).first(resources_)) {
                 const Still* still = fullest.still.get();
                 if (numbers.emplace(still, stills.size()).second) {
                     stills.push_back({{"time", still->time.count()},
@@ -122,6 +122,7 @@ private:
     }
 
     const History& history_;
+    std::size_t resources_;
     std::vector<std::string> flows_{""};
     std::unordered_map<Flow, std::size_t, FlowHash> flow_numbers_{{Flow{}, 0}};
     std::size_t flow_bytes_ = 0;
@@ -129,8 +130,8 @@ private:
 
 void add_names(Json& figure, const MemoryReport& memory) {
     for (const Usage& usage : memory.usage) {
-        const ResourceWords& words = words_for(usage.peak.resource);
-        figure["resources"].push_back({{"name", name(usage.peak.resource)},
+        const ResourceWords& words = words_for(usage.peak);
+        figure["resources"].push_back({{"name", words.name},
                                        {"phrase", words.phrase},
                                        {"unit", words.unit},
                                        {"capacity", usage.peak.capacity},
@@ -191,7 +192,7 @@ std::string history_figure(const MemoryReport& memory) {
                           {"isFirstFit", heap->is_first_fit}};
     }
     add_names(figure, memory);
-    HistoryWriter(history).write(figure);
+    HistoryWriter(history, memory.usage.size()).write(figure);
     return dump(figure);
 }
 

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "support/flow.hpp"
+#include "analysis/wording.hpp"
 
 namespace pbufkit::app {
 
 Json json_of(const Snapshot& snapshot) {
     Json json{{"frame", snapshot.frame},
               {"time", seconds(snapshot.time)},
-              {"resource", name(snapshot.resource)},
+              {"resource", words_for(snapshot).name},
               {"used", snapshot.used}};
     json["holders"] = json["ages"] = Json::object();
     json["flows"] = Json::array();
@@ -51,11 +51,12 @@ Json json_of(const Crash& crash) {
             {"frame", crash.frame},
             {"time", seconds(crash.time)},
             {"cause", crash.cause},
+            {"site", crash.site.empty() ? Json() : Json(crash.site)},
             {"message", fmt::to_string(fmt::join(crash.message, "\n"))}};
 }
 
 Json json_of(const LeakedBlocks& leak) {
-    return {{"resource", name(leak.resource)},
+    return {{"resource", leak.resource_name},
             {"holder", name(leak.holder)},
             {"site", leak.site.empty() ? Json() : Json(leak.site)},
             {"blocks", leak.blocks},

@@ -28,7 +28,7 @@ void add_grouped(const std::vector<HolderShare>& shares, Resource resource, Stil
 
 Still still_of(Playback& playback) {
     Still still{playback.time(), playback.frame()};
-    for (std::size_t i = 0; i < detail::resource_count; ++i) {
+    for (std::size_t i = 0; i < detail::most_resources; ++i) {
         const auto resource = static_cast<Resource>(i);
         if (playback.count(resource) > most_blocks_listed) {
             add_grouped(playback.shares(resource), resource, still);

@@ -3,14 +3,22 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/wording.hpp"
+
 namespace pbufkit::app {
 
 Recorder::Recorder(const Keeps& keeps) {
     if (keeps.timeline) timeline_.emplace();
     if (keeps.history) history_ = std::make_unique<History>();
-    for (std::size_t i = 0; i < detail::resource_count; ++i) {
-        report_.usage[i].peak.resource = static_cast<Resource>(i);
-    }
+    for (std::size_t i = 0; i < detail::resource_count; ++i)
+        report_.usage.push_back({.peak = {static_cast<Resource>(i)}});
+}
+
+void Recorder::declare(Resource resource, std::size_t capacity, ResourceWords words) {
+    report_.usage.resize(static_cast<std::size_t>(resource));
+    report_.usage.push_back({.peak = {.resource = resource,
+                                      .capacity = capacity,
+                                      .words = std::make_shared<ResourceWords>(std::move(words))}});
 }
 
 void Recorder::set_capacity(Resource resource, std::size_t capacity) {
@@ -28,7 +36,8 @@ void Recorder::note_moment(Snapshot& snapshot) const {
 Snapshot Recorder::snapshot(Resource resource) const {
     Snapshot snapshot{.resource = resource,
                       .capacity = capacity(resource),
-                      .holders = group_by_holder(blocks(resource), now_)};
+                      .holders = group_by_holder(blocks(resource), now_),
+                      .words = report_.of(resource).peak.words};
     note_moment(snapshot);
     return snapshot;
 }
@@ -105,19 +114,29 @@ void Recorder::end_traffic() {
     report_.history = std::move(history_);
 }
 
-void Recorder::add_leak(const TrackedBlock& block) {
+void Recorder::add_leftover(const TrackedBlock& block) {
     // What an application takes as it starts is its own for good.
-    if (block.holder == Holder::application && block.origin == 0 && block.allocated_at == Time{}) return;
-    const LeakedBlocks first{block.id.resource, block.holder, site_of(block), 0, 0, block.origin, block.flow};
-    const auto known = std::ranges::find_if(report_.leaks, [&](const LeakedBlocks& each) {
+    const bool is_kept = block.holder == Holder::unknown;
+    if ((block.holder == Holder::application || is_kept) && block.origin == 0 && block.allocated_at == Time{})
+        return;
+    const LeakedBlocks first{block.id.resource,
+                             is_kept ? Holder::application : block.holder,
+                             site_of(block),
+                             0,
+                             0,
+                             block.origin,
+                             block.flow,
+                             words_for(report_.of(block.id.resource).peak).name};
+    std::vector<LeakedBlocks>& list = is_kept ? report_.kept : report_.leaks;
+    const auto known = std::ranges::find_if(list, [&](const LeakedBlocks& each) {
         return each.resource == first.resource && each.holder == first.holder && each.site == first.site;
     });
-    LeakedBlocks& leak = known != report_.leaks.end() ? *known : report_.leaks.emplace_back(first);
+    LeakedBlocks& leak = known != list.end() ? *known : list.emplace_back(first);
     if (block.origin < leak.first_frame)
         std::tie(leak.first_frame, leak.first_flow) = std::tie(block.origin, block.flow);
     ++leak.blocks;
     leak.amount += block.amount;
-    ++report_.leaked;
+    if (!is_kept) ++report_.leaked;
 }
 
 MemoryReport Recorder::finish(bool is_shut_down) {
@@ -125,7 +144,7 @@ MemoryReport Recorder::finish(bool is_shut_down) {
     for (Usage& each : report_.usage) {
         each.peak.holders = group_by_holder(blocks_at_peak(each.peak.resource), each.peak.time);
         if (is_shut_down)
-            for_each(each.peak.resource, [this](const TrackedBlock& block) { add_leak(block); });
+            for_each(each.peak.resource, [this](const TrackedBlock& block) { add_leftover(block); });
     }
     std::ranges::stable_sort(report_.leaks, std::greater(), &LeakedBlocks::blocks);
     return report_;

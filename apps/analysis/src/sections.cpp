@@ -41,9 +41,9 @@ std::string define_line(std::string_view option, std::size_t value) {
 }
 
 Section snapshot_section(std::string_view moment, const Snapshot& snapshot) {
-    const ResourceWords& words = words_for(snapshot.resource);
+    const ResourceWords& words = words_for(snapshot);
     Section section{
-        .title = fmt::format("{}: {}, frame {}, {}", moment, name(snapshot.resource), snapshot.frame,
+        .title = fmt::format("{}: {}, frame {}, {}", moment, words.name, snapshot.frame,
                              approximately(snapshot.time)),
         .table = {{"holder", fmt::format("{}s", words.unit), "oldest", "since frame", "flows"}, "lrrrl"}};
     std::string state = snapshot.capacity == 0 ? plural(snapshot.used, words.unit) + " in use."
@@ -56,7 +56,8 @@ Section snapshot_section(std::string_view moment, const Snapshot& snapshot) {
     section.lines.push_back(state);
     for (const HolderShare& share : snapshot.holders) {
         for (const SiteShare& each : share.sites)
-            section.lines.push_back(fmt::format("The application allocated {} at {}.",
+            section.lines.push_back(fmt::format("The application {} {} at {}.",
+                                                snapshot.words ? "got" : "allocated",
                                                 plural(each.amount, words.unit), each.site));
         section.table.add({name(share.holder), std::to_string(share.amount), approximately(share.oldest),
                            std::to_string(share.oldest_frame), flows_of(share)},
@@ -69,7 +70,7 @@ std::string largest_holder(const Snapshot& snapshot) {
     if (snapshot.holders.empty()) return {};
     const HolderShare& top = snapshot.holders.front();
     return fmt::format("{} held {} of its {}: {}.", name(top.holder), top.amount,
-                       plural(std::max(snapshot.capacity, snapshot.used), words_for(snapshot.resource).unit),
+                       plural(std::max(snapshot.capacity, snapshot.used), words_for(snapshot).unit),
                        describe(top.holder));
 }
 

@@ -32,7 +32,8 @@ void add_site(std::string site, std::size_t amount, std::vector<SiteShare>& site
 }  // namespace
 
 std::string site_of(const TrackedBlock& block) {
-    if (block.holder != Holder::application || block.site.file == nullptr) return "";
+    const bool is_own = block.holder == Holder::application || block.holder == Holder::unknown;
+    if (!is_own || block.site.line == 0) return "";
     return block.site.file + (':' + std::to_string(block.site.line));
 }
 

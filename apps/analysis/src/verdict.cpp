@@ -71,18 +71,22 @@ std::optional<Doubt> misconduct_in(const Findings& findings) {
             crash->frame == 0 ? "before its first frame" : fmt::format("at frame {}", crash->frame);
         return Doubt{fmt::format("the application {} {} ({}): it {}", crash->is_hang ? "hung" : "crashed",
                                  where, approximately(crash->time), crash->cause),
-                     "To see where, add --debugger 'gdb --args' to a replay of the same traffic"};
+                     fmt::format("To see {}, add --debugger 'gdb --args' to a replay of the same traffic",
+                                 crash->site.empty() ? "where" : "more")};
     }
     if (findings.application.empty() || findings.memory.leaks.empty()) return std::nullopt;
     const LeakedBlocks& most = findings.memory.leaks.front();
     const std::string which =
         most.blocks == findings.memory.leaked ? "" : fmt::format(" {} of them", most.blocks);
+    const bool runs_lwip = findings.memory.of(most.resource).peak.words != nullptr;
     return Doubt{
         fmt::format("the application leaked {},{} {}", plural(findings.memory.leaked, "block"), which,
                     most.site.empty() ? fmt::format("received from frame {} on", most.first_frame)
-                                      : "allocated at " + most.site),
-        "It still held them when every connection had closed. If it keeps them on purpose, let go of them in "
-        "its shut_down()"};
+                                      : (runs_lwip ? "from " : "allocated at ") + most.site),
+        fmt::format("It still held them when every connection had closed. If it keeps them on purpose, let "
+                    "go of them in "
+                    "its {}shut_down()",
+                    runs_lwip ? "pbufkit_" : "")};
 }
 
 RunVerdict verdict_on(const Findings& findings) {

@@ -4,18 +4,18 @@
 
 namespace pbufkit::app {
 
-const ResourceWords& words_for(Resource resource) {
-    static constexpr std::array<ResourceWords, detail::resource_count> words{{
-        {"the heap", "byte", "heap-size"},
-        {"the pbuf pool", "buffer", "pool-size"},
-        {"the descriptor pool", "descriptor", "descriptors"},
-        {"the reference pool", "reference", "references"},
-        {"the TCP connection table", "control block", "tcp-connections"},
-        {"the TCP segment pool", "segment", "tcp-segments"},
-        {"the reassembly table", "datagram", "reassembly-datagrams"},
-        {"reassembly's share of the pool", "fragment", "reassembly-buffers"},
+const ResourceWords& words_for(const Snapshot& snapshot) {
+    static const std::array<ResourceWords, detail::resource_count> words{{
+        {name(Resource::heap), "the heap", "byte", "heap-size"},
+        {name(Resource::pbuf_pool), "the pbuf pool", "buffer", "pool-size"},
+        {name(Resource::descriptors), "the descriptor pool", "descriptor", "descriptors"},
+        {name(Resource::references), "the reference pool", "reference", "references"},
+        {name(Resource::tcp_pcb), "the TCP connection table", "control block", "tcp-connections"},
+        {name(Resource::tcp_seg), "the TCP segment pool", "segment", "tcp-segments"},
+        {name(Resource::reassdata), "the reassembly table", "datagram", "reassembly-datagrams"},
+        {name(Resource::fragments), "reassembly's share of the pool", "fragment", "reassembly-buffers"},
     }};
-    return words[static_cast<std::size_t>(resource)];
+    return snapshot.words ? *snapshot.words : words.at(static_cast<std::size_t>(snapshot.resource));
 }
 
 std::string_view describe(Holder holder) {

@@ -111,7 +111,7 @@ void RemoteRig::on_allocate(BlockId block, std::size_t amount, Holder holder) {
 }
 
 void RemoteRig::on_site(BlockId block, Origin site) {
-    say(protocol::Site{block, site.line}, std::as_bytes(std::span(std::string_view(site.file))));
+    say(protocol::Site{block, site.line}, std::string_view(site.file));
 }
 
 void RemoteRig::on_shortage(Resource resource, Shortage shortage) {

@@ -43,9 +43,12 @@ void AllocationList::on_allocate(BlockId block, Holder holder) {
 
 void AllocationList::on_site(BlockId block, Origin site) {
     const auto latest = latest_.find(block.resource);
-    if (latest == latest_.end() || latest->second.block != block || site.file == nullptr) return;
+    if (latest == latest_.end() || latest->second.block != block || latest->second.has_site ||
+        site.file == nullptr)
+        return;
     AllocationSite& known = latest->second.site;
-    if (known.file.empty()) known = {known.resource, known.holder, site.file, site.line};
+    known = {known.resource, known.holder, site.file, site.line};
+    latest->second.has_site = true;
 }
 
 std::vector<AllocationGroup> AllocationList::finish() {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "boards/any_heap.hpp"
+#include "rig/lwip_build.hpp"
 
 namespace pbufkit::app {
 namespace {
@@ -88,7 +89,7 @@ HeapConfig heap_config(const Settings& settings) {
 BoardConfig board_config(const Settings& settings, const StackExtras& extras) {
     return {heap_config(settings), store_config(settings), stack_config(settings, extras),
             settings.device(),     settings.port,          as_time(settings.app_delay),
-            settings.injection};
+            settings.injection,    lwip_config(settings)};
 }
 
 }  // namespace pbufkit::app

@@ -1,18 +1,20 @@
 #include "rig/child_board.hpp"
 
-#include <mutex>
-#include <set>
+#include <fmt/format.h>
+
+#include "support/failure.hpp"
 
 namespace pbufkit::app {
 namespace {
 
-/// An `Origin` points to its file's name, and reports outlive the board. A program has few files.
-const char* lasting_copy(std::string_view file) {
-    static std::mutex mutex;
-    static std::set<std::string, std::less<>> files;
-    const std::lock_guard lock(mutex);
-    const auto known = files.find(file);
-    return (known != files.end() ? known : files.emplace(file).first)->c_str();
+std::string_view text_in(wire::Bytes bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::pair<std::string, std::string> two_texts_in(wire::Bytes bytes) {
+    const std::string_view text = text_in(bytes);
+    const std::size_t end = text.find('\n');
+    return {std::string(text.substr(0, end)), std::string(text.substr(end + 1))};
 }
 
 }  // namespace
@@ -52,7 +54,28 @@ void ChildBoard::go_down() {
     Crash crash = process_.crash();
     crash.frame = frame_;
     crash.time = now_;
+    if (fault_) explain(*fault_, crash);
     throw BoardDown(std::move(crash));
+}
+
+std::string ChildBoard::line_of(protocol::TraceId trace) const {
+    const Origin site = traced_sites_[trace];
+    return site.line == 0 ? "" : fmt::format("{}:{}", site.file, site.line);
+}
+
+void ChildBoard::explain(const protocol::Fault& fault, Crash& crash) const {
+    using enum protocol::Fault::Kind;
+    const auto where = [this](protocol::TraceId trace) {
+        const std::string line = line_of(trace);
+        return line.empty() ? "inside lwIP" : "at " + line;
+    };
+    crash.site = line_of(fault.trace);
+    if (fault.kind == double_free)
+        crash.cause = fmt::format("freed a block twice, first {} and then {}", where(fault.earlier),
+                                  where(fault.trace));
+    if (fault.kind == foreign_free)
+        crash.cause = "freed what is no block of that heap or pool, " + where(fault.trace);
+    if (fault.kind == signal && !crash.site.empty()) crash.cause += " at " + crash.site;
 }
 
 void ChildBoard::start() { ask(protocol::Start{}); }
@@ -94,13 +117,46 @@ void ChildBoard::on(const protocol::Judgement& judgement, wire::Bytes) {
 }
 
 void ChildBoard::on(const protocol::Site& site, wire::Bytes file) {
-    observer_.on_site(site.block,
-                      {lasting_copy({reinterpret_cast<const char*>(file.data()), file.size()}), site.line});
+    observer_.on_site(site.block, {lasting_copy(text_in(file)), site.line});
 }
 
 void ChildBoard::on(const protocol::State& state, wire::Bytes) {
     state_ = state;
     is_answering_ = false;
 }
+
+void ChildBoard::on(const protocol::Option& option, wire::Bytes name) {
+    listener_.on_lwip_option(text_in(name), option.value);
+}
+
+void ChildBoard::on(const protocol::Declare& declaration, wire::Bytes names) {
+    const auto [name, option] = two_texts_in(names);
+    listener_.on_lwip_limit(declaration.limit, name, option);
+}
+
+void ChildBoard::on(const protocol::Refusal&, wire::Bytes texts) {
+    is_down_ = true;
+    state_ = {};
+    const auto [cause, remedy] = two_texts_in(texts);
+    throw Failure(cause, remedy);
+}
+
+void ChildBoard::on(const protocol::ProgramFile&, wire::Bytes path) {
+    source_lines_ = &SourceLines::of(std::string(text_in(path)));
+}
+
+void ChildBoard::on(const protocol::Trace& trace, wire::Bytes functions) {
+    traced_sites_.push_back(source_lines_ != nullptr ? source_lines_->site_of(trace, text_in(functions))
+                                                     : Origin{});
+}
+
+void ChildBoard::on(const protocol::TracedSite& event, wire::Bytes) {
+    const Origin site = traced_sites_[event.trace];
+    if (site.line != 0 || !event.is_handed_over)
+        observer_.on_site(event.block, site.file != nullptr ? site : Origin{"", 0});
+}
+
+/// The first is the cause. The board then aborts, which is a signal.
+void ChildBoard::on(const protocol::Fault& fault, wire::Bytes) { fault_ = fault_.value_or(fault); }
 
 }  // namespace pbufkit::app

@@ -39,6 +39,12 @@ bool EventCheck::accepts(const protocol::Allocate& event) {
     return !std::exchange(slot->is_live, true);
 }
 
+bool EventCheck::accepts(const protocol::Declare& event) {
+    most_slots_ = std::max(most_slots_, event.limit.capacity);
+    return static_cast<std::size_t>(event.limit.resource) == declared_ &&
+           ++declared_ <= detail::most_resources;
+}
+
 bool EventCheck::accepts(const protocol::Share& event) {
     if (event.slice.resource != Resource::descriptors || !is_live(event.slice) || !is_live(event.backing))
         return false;
@@ -49,7 +55,7 @@ bool EventCheck::accepts(const protocol::Share& event) {
 bool EventCheck::accepts(const protocol::Release& event) {
     if (!is_live(event.block) || slot_of(event.block)->slices != 0) return false;
     slot_of(event.block)->is_live = false;
-    if (event.block.resource != Resource::descriptors) return true;
+    if (event.block.resource != Resource::descriptors || declared_ != 0) return true;
     const std::optional<BlockId> backing = std::exchange(backings_[event.block.index], std::nullopt);
     if (backing) --slot_of(*backing)->slices;
     return backing.has_value();

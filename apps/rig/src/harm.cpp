@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/wording.hpp"
+
 namespace pbufkit::app {
 namespace {
 
@@ -10,13 +12,19 @@ namespace {
 constexpr std::uint64_t longest_field = 16;
 
 std::string name_in(const MemoryReport& memory, Resource resource) {
-    return name(memory.of(resource).peak.resource);
+    return words_for(memory.of(resource).peak).name;
+}
+
+std::vector<LeakedBlocks> leftovers_of(const MemoryReport& memory) {
+    std::vector<LeakedBlocks> all = memory.leaks;
+    all.insert(all.end(), memory.kept.begin(), memory.kept.end());
+    return all;
 }
 
 std::vector<LeakedBlocks> further_leaks(const MemoryReport& disturbed, const MemoryReport& rehearsal) {
     std::vector<LeakedBlocks> further;
-    for (LeakedBlocks leak : disturbed.leaks) {
-        for (const LeakedBlocks& usual : rehearsal.leaks) {
+    for (LeakedBlocks leak : leftovers_of(disturbed)) {
+        for (const LeakedBlocks& usual : leftovers_of(rehearsal)) {
             if (usual.resource != leak.resource || usual.holder != leak.holder || usual.site != leak.site)
                 continue;
             leak.blocks -= std::min(leak.blocks, usual.blocks);
@@ -33,8 +41,7 @@ std::optional<Harm> leak_in(const Report& disturbed, const Report& rehearsal) {
     std::vector<std::string> parts;
     parts.reserve(leaks.size());
     for (const LeakedBlocks& leak : leaks) {
-        parts.push_back(fmt::format("{} of {}, {}", plural(leak.blocks, "block"),
-                                    name_in(disturbed.memory, leak.resource),
+        parts.push_back(fmt::format("{} of {}, {}", plural(leak.blocks, "block"), leak.resource_name,
                                     leak.site.empty() ? fmt::format("taken at frame {}", leak.first_frame)
                                                       : "allocated at " + leak.site));
     }
@@ -113,9 +120,9 @@ std::vector<Harm> harm_done(const Report& disturbed, const Report& rehearsal) {
 
 std::string describe(const AllocationSite& site, const MemoryReport& memory) {
     if (site.line != 0) return fmt::format("{}:{}", site.file, site.line);
-    std::string text = name_in(memory, site.resource);
-    if (site.holder) text += fmt::format(" for {}", name(*site.holder));
-    return site.file.empty() ? text : fmt::format("{} in {}", text, site.file);
+    const std::string resource = name_in(memory, site.resource);
+    if (!site.file.empty()) return fmt::format("{} in {}", resource, site.file);
+    return site.holder ? fmt::format("{} for {}", resource, name(*site.holder)) : resource;
 }
 
 }  // namespace pbufkit::app

@@ -288,7 +288,10 @@ Report replay(const CaptureInput& input, const WorseDay& day, const Settings& se
               const RunOutputs& outputs) {
     CaptureInput played = input;
     if (settings.injection.is_on()) played.encore_after = longest_standstill;
-    return Replay(played, day, settings, outputs).run();
+    Report report = Replay(played, day, settings, outputs).run();
+    report.crowd = day.copies;
+    report.seed = day.seed;
+    return report;
 }
 
 }  // namespace pbufkit::app

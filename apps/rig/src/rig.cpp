@@ -62,6 +62,8 @@ Rig::Rig(const Settings& settings, const RigOptions& options, BoardListener& lis
       cutter_(settings.mtu),
       board_(make_board(settings_, options, *this, observer())) {
     recorder_.set_hole_finder([this] { return board_->largest_hole(); });
+    if (settings_.app) refuse_idle_flags(settings_, lwip_.exists());
+    if (lwip_.exists()) return;
     const Inventory inventory = board_->inventory();
     for (std::size_t i = 0; i < detail::resource_count; ++i) {
         recorder_.set_capacity(static_cast<Resource>(i), inventory.capacities[i]);
@@ -71,6 +73,16 @@ Rig::Rig(const Settings& settings, const RigOptions& options, BoardListener& lis
 Observer& Rig::observer() {
     if (settings_.injection.is_on()) return injector_;
     return recorder_;
+}
+
+void Rig::on_lwip_limit(const LwipLimit& limit, std::string_view name, std::string_view option) {
+    lwip_.limits.push_back(
+        {limit, std::string(name), std::string(option), settings_.lwip.sizes.contains(option)});
+    recorder_.declare(limit.resource, limit.capacity, lwip_.limits.back().words());
+    if (limit.kind != LwipLimit::Kind::heap) return;
+    settings_.lwip.is_found = true;
+    settings_.heap_size = limit.capacity;
+    settings_.align = std::max<std::size_t>(lwip_.option("MEM_ALIGNMENT"), 1);
 }
 
 void Rig::on_time(Time now) {
@@ -198,7 +210,8 @@ void Rig::start() {
 void Rig::shut_down() {
     // With no peer to answer, every timer gives up after a bounded number of tries, except the one that waits
     // for memory, and the application's.
-    const Time last_call = now_ + std::chrono::minutes{10};
+    // lwIP's never end, and its lists tell what waits for them.
+    const Time last_call = now_ + std::chrono::minutes{lwip_.exists() ? 0 : 10};
     while (options_.runs_out_timers && next_event() < last_call && !is_interrupted) run_until(next_event());
     board_->shut_down();
     drain();
@@ -235,6 +248,7 @@ void Rig::add_injection(Report& report) {
 void Rig::fill_in(Report& report) {
     const Inventory inventory = board_->inventory();
     report.settings = settings_;
+    report.lwip = lwip_;
     if (settings_.app) report.application = settings_.app->command[0];
     report.frames = tally_.counts();
     report.frames.played = played_.counts().read;
@@ -251,7 +265,7 @@ void Rig::fill_in(Report& report) {
              "Give --ipv6 on and an --mtu of 1280 or more. In a capture, --filter 'not ip6' judges the rest "
              "alone"});
     }
-    if (inventory.heap.failures > report.memory.of(Resource::heap).failures) {
+    if (!lwip_.exists() && inventory.heap.failures > report.memory.of(Resource::heap).failures) {
         report.doubts.push_back(
             {"the heap refused a request that went past the store, where it cannot be followed",
              "Raise --heap-size, or take the memory with Store::allocate_heap"});

@@ -1,4 +1,5 @@
 #include "analysis/json.hpp"
+#include "analysis/wording.hpp"
 #include "rig/report.hpp"
 #include "support/flow.hpp"
 
@@ -53,7 +54,7 @@ void add_memory(Json& document, const MemoryReport& memory) {
             json["extent"] = memory.heap.extent;
             document["heap"] = json;
         } else {
-            document["pools"][name(peak.resource)] = json;
+            document["pools"][words_for(peak).name] = json;
         }
     }
     document["first_failure"] = json_of(memory.first_failure);
@@ -72,6 +73,8 @@ std::string to_json(const Report& report) {
     document["leaked"] = report.memory.leaked;
     document["leaks"] = Json::array();
     for (const LeakedBlocks& leak : report.memory.leaks) document["leaks"].push_back(json_of(leak));
+    for (const LeakedBlocks& kept : report.memory.kept) document["kept"].push_back(json_of(kept));
+    if (report.lwip.exists()) document["lwip"] = report.lwip.options;
     document["crash"] = report.crash ? json_of(*report.crash) : Json();
     document["duration"] = seconds(report.duration);
     document["jam"] = report.jams.empty() ? Json() : json_of(*report.longest_jam());

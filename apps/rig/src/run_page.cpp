@@ -9,7 +9,7 @@ namespace {
 
 std::string what_happened(const FirstFailure& failure) {
     const Snapshot& snapshot = failure.snapshot;
-    const std::string_view resource = words_for(snapshot.resource).phrase;
+    const std::string_view resource = words_for(snapshot).phrase;
     if (failure.cause == Shortage::over_budget) {
         return fmt::format("a queue reached its budget in {}", resource);
     }
@@ -138,8 +138,8 @@ void add_throttles(const Report& report, Page& page) {
         const bool is_window = resource == Resource::pbuf_pool;
         page.explanation.push_back(
             fmt::format("Memory was a brake: for {}, {} (--{}) held {} below the configured {} bytes.",
-                        approximately(usage.throttled), words_for(resource).phrase, words_for(resource).flag,
-                        is_window ? "receive windows" : "send queues",
+                        approximately(usage.throttled), words_for(usage.peak).phrase,
+                        words_for(usage.peak).setting, is_window ? "receive windows" : "send queues",
                         is_window ? report.settings.tcp_window : report.settings.tcp_send_buffer));
     }
 }
@@ -149,7 +149,7 @@ Section memory_section(const MemoryReport& memory) {
     for (const Usage& usage : memory.usage) {
         const Snapshot& peak = usage.peak;
         if (peak.resource == Resource::references && peak.capacity == 0) continue;
-        table.add({name(peak.resource), std::to_string(peak.capacity), std::to_string(peak.used),
+        table.add({words_for(peak).name, std::to_string(peak.capacity), std::to_string(peak.used),
                    std::to_string(usage.failures)},
                   usage.failures != 0);
     }
@@ -187,16 +187,17 @@ Section conversations_section(const ConversationCounts& counts) {
     return section;
 }
 
-Section leaks_section(const std::vector<LeakedBlocks>& leaks) {
+Section leftovers_section(const std::string& title, const std::vector<LeakedBlocks>& leaks,
+                          const MemoryReport& memory) {
     Table table{{"resource", "holder", "blocks", "amount", "since frame", "from"}, "llrrrl"};
     for (const LeakedBlocks& leak : leaks) {
         const std::string flow = leak.first_flow == Flow{} ? "" : describe(leak.first_flow);
-        table.add({name(leak.resource), name(leak.holder), std::to_string(leak.blocks),
-                   plural(leak.amount, words_for(leak.resource).unit), std::to_string(leak.first_frame),
-                   leak.site.empty() ? flow : leak.site},
+        table.add({leak.resource_name, name(leak.holder), std::to_string(leak.blocks),
+                   plural(leak.amount, words_for(memory.of(leak.resource).peak).unit),
+                   std::to_string(leak.first_frame), leak.site.empty() ? flow : leak.site},
                   false);
     }
-    return {.title = "Leaks", .table = table};
+    return {.title = title, .table = table};
 }
 
 /// It takes the headline. A shortage is then its result, or else the lesser matter.
@@ -209,7 +210,11 @@ void add_misconduct(const Report& report, Page& page) {
     }
     if (report.crash && !report.crash->message.empty())
         page.sections.push_back({.title = "What the application printed", .verbatim = report.crash->message});
-    if (report.memory.leaked != 0) page.sections.push_back(leaks_section(report.memory.leaks));
+    if (report.memory.leaked != 0)
+        page.sections.push_back(leftovers_section("Leaks", report.memory.leaks, report.memory));
+    if (!report.memory.kept.empty())
+        page.sections.push_back(
+            leftovers_section("Kept to the end, perhaps on purpose", report.memory.kept, report.memory));
 }
 
 void add_snapshots(const Report& report, Page& page) {
@@ -239,13 +244,12 @@ std::string next_command(const Report& report, const Rerun& rerun) {
     if (report.crash) return rerun.command("replay", {{"debugger", "gdb --args"}});
     if (verdict_on(report).is_unknown() || misconduct_in(report)) return "";
     if (report.has_injected_failure) return rerun.command("exhaust");
-    if (!report.jams.empty() && report.settings.policy == Policy::greedy) {
+    if (!report.jams.empty() && report.settings.policy == Policy::greedy && !report.lwip.exists()) {
         return rerun.command("replay", {{"policy", "fair"}});
     }
     const std::optional<FirstFailure>& failure = report.memory.first_failure;
     const Resource resource = failure ? failure->snapshot.resource : Resource::pbuf_pool;
-    return sweep_command(rerun, resource, report.settings, report.memory.of(resource).peak.capacity,
-                         failure.has_value());
+    return sweep_command(rerun, report.memory.of(resource).peak, report.settings, failure.has_value());
 }
 
 }  // namespace

@@ -23,12 +23,6 @@ constexpr std::size_t final_probes = 20;
 constexpr Time time_to_recover = 30s;  // From an injected failure.
 constexpr Time redial_interval = 1s;
 
-std::size_t client_count(const Scenario& scenario) {
-    if (scenario.clients != 0) return scenario.clients;
-    if (scenario.name == "slow-reader") return 1;
-    return scenario.name == "mixed" ? 6 : 4;
-}
-
 /// Over IPv4 there is no IPv6 chatter to blur the figures.
 Settings server_settings(Settings settings, Family family) {
     if (family != Family::ipv4 && !settings.has_ipv6()) {
@@ -325,6 +319,8 @@ private:
 
     void complete(Report& report) {
         report.source = "scenario " + scenario_.name;
+        report.crowd = client_count(scenario_);
+        report.seed = scenario_.seed;
         report.traffic = what_clients_saw();
         add_doubts(report);
         files_.finish(report.error);
@@ -358,6 +354,12 @@ private:
 
 Report run_scenario(const Scenario& scenario, const Settings& settings, const RunOutputs& outputs) {
     return ScenarioRun(scenario, server_settings(settings, scenario.family), outputs).run();
+}
+
+std::size_t client_count(const Scenario& scenario) {
+    if (scenario.clients != 0) return scenario.clients;
+    if (scenario.name == "slow-reader") return 1;
+    return scenario.name == "mixed" ? 6 : 4;
 }
 
 }  // namespace pbufkit::app

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "support/rerun.hpp"
 #include "support/text.hpp"
 
 namespace pbufkit::app {
@@ -99,9 +102,15 @@ std::vector<SizeClass> parse_size_classes(std::string_view flag, const std::stri
 std::span<const NumericSetting> numeric_settings() { return table; }
 
 const NumericSetting* find_numeric_setting(std::string_view name) {
+    static constexpr NumericSetting lwip_count{"set", memory, nullptr, Unit::count, 0, UINT16_MAX, ""};
+    if (is_lwip_option(name)) return name == "MEM_SIZE" ? table.data() : &lwip_count;
     const auto* found =
         std::find_if(table.begin(), table.end(), [&](const auto& each) { return each.name == name; });
     return found == table.end() ? nullptr : found;
+}
+
+std::string setting_named(std::string_view text) {
+    return is_lwip_option(text) ? boost::to_upper_copy(std::string(text)) : lower_case(text);
 }
 
 std::string_view name(HeapKind kind) { return heap_names[static_cast<std::size_t>(kind)]; }
@@ -110,7 +119,11 @@ std::string_view name(Policy policy) { return policy_names[static_cast<std::size
 
 void Settings::set(std::string_view name, const std::string& text) {
     const std::string flag = fmt::format("--{}", name);
-    if (const NumericSetting* setting = find_numeric_setting(name)) {
+    const NumericSetting* setting = find_numeric_setting(name);
+    if (!is_lwip_option(name)) given.emplace(name);
+    if (is_lwip_option(name)) {
+        lwip.sizes[std::string(name)] = parse(name, text, setting->unit, setting->least, setting->most);
+    } else if (setting != nullptr) {
         this->*setting->member = setting->parse(text);
     } else if (name == "heap") {
         heap = choose<HeapKind>(flag, text, heap_names);
@@ -158,7 +171,11 @@ void Settings::validate() const {
             fmt::format("{} buffers of {} bytes are over the limit of 512MiB", pool_size, pool_bufsize),
             "Lower --pool-size or --pool-bufsize");
     }
-    if (rx_ring > pool_size) {
+    if (!app && !lwip.sizes.empty()) {
+        throw Failure(lwip.sizes.begin()->first + " is for an application on lwIP",
+                      "Add --app PROGRAM, or name a flag such as pool-size");
+    }
+    if (rx_ring > pool_size && (!app || given.contains("pool-size"))) {
         throw Failure(
             fmt::format("--rx-ring {} is more than the pool's {}", rx_ring, plural(pool_size, "buffer")),
             "Lower it, or raise --pool-size (in a sweep, start the range there)");

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "rig/report.hpp"
+#include "support/text.hpp"
 
 namespace pbufkit::app {
 
@@ -22,14 +23,25 @@ Json json_of(const Settings& settings) {
     for (const Subnet6& subnet : settings.ip6) json["ip6"].push_back(format(subnet.address));
     json["mac"] = format(settings.station().mac);
     json["port"] = settings.port ? Json(*settings.port) : Json("any");
-    return json;
+    if (!settings.lwip.is_found) return json;
+    Json of_lwip{{"app", json["app"]},
+                 {"set", settings.lwip.sizes},
+                 {"rx-buffers", settings.lwip.rx_buffers},
+                 {"tx-ring", settings.lwip.tx_ring}};
+    for (const auto& [flag, value] : json.items()) {
+        if (bears_on_lwip(flag) || settings.given.contains(flag) || flag == "fail-at") of_lwip[flag] = value;
+    }
+    return of_lwip;
 }
 
 Section settings_section(const Settings& settings, const std::vector<std::string>& swept) {
     std::array<std::string, 5> groups;
     const auto add = [&](SettingGroup group, std::string_view flag, std::string_view value) {
         std::string& text = groups[static_cast<std::size_t>(group)];
-        if (std::count(swept.begin(), swept.end(), flag) == 0) {
+        const bool is_idle = settings.lwip.is_found && group != SettingGroup::device &&
+                             !settings.given.contains(std::string(flag));
+        if (std::count(swept.begin(), swept.end(), flag) == 0 && !is_idle &&
+            !(settings.lwip.is_found && flag == "app-delay")) {
             text += fmt::format("{}--{} {}", text.empty() ? "" : " ", flag, value);
         }
     };
@@ -55,6 +67,21 @@ Section settings_section(const Settings& settings, const std::vector<std::string
         address +=
             fmt::format(" --ip6 {}/{}", format(settings.ip6.front().address), settings.ip6.front().prefix);
     if (!settings.has_ipv6()) address += " --ipv6 off";
+    if (settings.lwip.is_found) {
+        for (const auto& [flag, value] :
+             {std::pair{"rx-buffers", settings.lwip.rx_buffers}, {"tx-ring", settings.lwip.tx_ring}})
+            add(SettingGroup::device, flag, std::to_string(value));
+        std::string sizes = groups[0] + ' ' + groups[1] + ' ' + groups[2];
+        for (const auto& [option, value] : settings.lwip.sizes)
+            sizes += ' ' + spell(option, std::to_string(value));
+        sizes = fmt::to_string(fmt::join(split(sizes, " "), " "));
+        return {.title = "Settings",
+                .table = {{},
+                          "ll",
+                          {{"device", groups[3]},
+                           {"address", address},
+                           {"sizes", sizes.empty() ? "as built" : sizes}}}};
+    }
     return {.title = "Settings",
             .table = {{},
                       "ll",

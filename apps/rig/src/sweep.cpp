@@ -16,8 +16,9 @@ Failure too_many_points() {
             "Narrow the range, or give a step as in heap-size=2000..16000:500"};
 }
 
-void add_range(const NumericSetting& setting, std::string_view text, std::set<std::uint64_t>& numbers) {
-    const std::string what = fmt::format("--sweep {}", setting.name);
+void add_range(std::string_view name, const NumericSetting& setting, std::string_view text,
+               std::set<std::uint64_t>& numbers) {
+    const std::string what = fmt::format("--sweep {}", name);
     const auto number = [&](std::string_view part) {
         return parse(what, part, setting.unit, setting.least, setting.most);
     };
@@ -62,6 +63,7 @@ void summarise(const Report& run, SweepPoint& point) {
     const MemoryReport& memory = run.memory;
     point.verdict = verdict_on(run);
     point.misconduct = misconduct_in(run);
+    if (run.lwip.exists()) point.ram = run.lwip.buffer_ram();
     point.lost = run.lost;
     point.unsent = run.unsent;
     point.failures = memory.failures();
@@ -74,8 +76,8 @@ void summarise(const Report& run, SweepPoint& point) {
     }
     if (run.traffic) point.goodput = run.traffic->goodput();
     if (!memory.first_failure) return;
-    point.first_to_fail = memory.first_failure->snapshot.resource;
-    point.its_capacity = memory.first_failure->snapshot.capacity;
+    point.first_to_fail = memory.first_failure->snapshot;
+    point.first_to_fail->holders = {};
 }
 
 /// The start of the highest run of lossless points, if nothing fails above it.
@@ -125,12 +127,12 @@ bool Axis::is_capacity() const {
     constexpr std::array<std::string_view, 7> capacities{
         "heap-size",       "pool-size",   "descriptors", "references", "reassembly-datagrams",
         "tcp-connections", "tcp-segments"};
-    return std::count(capacities.begin(), capacities.end(), name) != 0;
+    return is_lwip_option(name) || std::count(capacities.begin(), capacities.end(), name) != 0;
 }
 
 Axis Axis::parse(const std::string& text) {
     const std::size_t equals = text.find('=');
-    Axis axis{.name = lower_case(text.substr(0, equals))};
+    Axis axis{.name = setting_named(text.substr(0, equals))};
     const NumericSetting* setting = find_numeric_setting(axis.name);
     const std::string list = equals == std::string::npos ? "" : text.substr(equals + 1);
     const std::vector<std::string_view> parts = split(list, ",");
@@ -144,7 +146,7 @@ Axis Axis::parse(const std::string& text) {
         return axis;
     }
     std::set<std::uint64_t> numbers;
-    for (const std::string_view part : parts) add_range(*setting, part, numbers);
+    for (const std::string_view part : parts) add_range(axis.name, *setting, part, numbers);
     axis.numbers.assign(numbers.begin(), numbers.end());
     for (const std::uint64_t number : numbers) axis.values.push_back(format(number, setting->unit));
     return axis;
@@ -156,15 +158,17 @@ SweepReport sweep(const std::vector<Axis>& axes, const Settings& base, const Run
     report.settings = base;
     report.axes = axes;
     lay_out_points(report);
+    bool runs_lwip = false;
     const std::size_t count = report.points.size();
     const auto run_point = [&](std::size_t i, const Progress& of_point) {
         Report result = run(settings_at(report, report.points[i]), of_point);
         summarise(result, report.points[i]);
-        if (i == 0) report.source = std::move(result.source);
+        if (i == 0) std::tie(report.source, runs_lwip) = std::pair(result.source, result.lwip.exists());
         // The last point has the most memory, so its warnings are about the input and not about the size.
         if (i + 1 == count) std::tie(report.warnings, report.error) = std::tie(result.warnings, result.error);
     };
     report.points.resize(run_on_every_core(count, run_point, progress));
+    report.settings.lwip.is_found = runs_lwip;
     judge(report, count);
     return report;
 }

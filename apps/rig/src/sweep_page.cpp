@@ -22,10 +22,8 @@ std::map<std::string, std::string> flags_of(const SweepReport& sweep, const Swee
 }
 
 std::string describe(const SweepReport& sweep, const SweepPoint& point) {
-    std::string text = fmt::format("--{} {}", sweep.axes[0].name, sweep.value(point, 0));
-    return sweep.axes.size() == 1
-               ? text
-               : fmt::format("{} --{} {}", text, sweep.axes[1].name, sweep.value(point, 1));
+    std::string text = spell(sweep.axes[0].name, sweep.value(point, 0));
+    return sweep.axes.size() == 1 ? text : text + ' ' + spell(sweep.axes[1].name, sweep.value(point, 1));
 }
 
 std::string losses_of(const SweepPoint& point) {
@@ -122,9 +120,10 @@ void add_verdict(const SweepReport& sweep, Page& page) {
         page.headline = sweep.verdict.is_enough() ? lossless_without_best(sweep)
                                                   : none_lossless(sweep) + early_end(sweep.error);
     }
-    if (const std::optional<Resource> resource = point_in_question(sweep)->first_to_fail) {
+    if (const std::optional<Snapshot>& resource = point_in_question(sweep)->first_to_fail) {
         const ResourceWords& words = words_for(*resource);
-        page.explanation.push_back(fmt::format("The first to fail is {} (--{}).", words.phrase, words.flag));
+        page.explanation.push_back(
+            fmt::format("The first to fail is {} ({}).", words.phrase, spell(words.setting)));
     }
     add_misconduct(sweep, page);
     const auto unknown = std::count_if(sweep.points.begin(), sweep.points.end(),
@@ -144,7 +143,7 @@ std::string next_command(const SweepReport& sweep, Rerun rerun) {
         settings.set(flag, rerun.settings[flag] = value);
     }
     if (!choice.first_to_fail || choice.misconduct) return rerun.command("replay", {{"html", "report.html"}});
-    return sweep_command(rerun, *choice.first_to_fail, settings, choice.its_capacity, true);
+    return sweep_command(rerun, *choice.first_to_fail, settings, true);
 }
 
 /// Of a long sweep: evenly spread points, and those around the best. With two settings: for each value of the
@@ -212,19 +211,21 @@ Page sweep_page(const SweepReport& sweep, const Rerun& rerun) {
     return page;
 }
 
-std::string sweep_command(const Rerun& rerun, Resource resource, const Settings& base, std::uint64_t capacity,
+std::string sweep_command(const Rerun& rerun, const Snapshot& resource, const Settings& base,
                           bool goes_beyond) {
-    const NumericSetting& setting = *find_numeric_setting(words_for(resource).flag);
-    const bool is_heap = setting.name == "heap-size";
+    const std::string& sizer = words_for(resource).setting;
+    const NumericSetting& setting = *find_numeric_setting(sizer);
+    const std::uint64_t capacity = resource.capacity;
+    const bool is_heap = resource.resource == Resource::heap;
     const std::uint64_t last =
         std::min(goes_beyond ? std::max<std::uint64_t>(4 * capacity, 64) : capacity, setting.most);
     const std::uint64_t step =
         is_heap ? std::max<std::uint64_t>(last / 64, 512) : detail::divide_up(last, 128);
-    const std::uint64_t first = std::max(step, resource == Resource::pbuf_pool ? base.rx_ring : 0);
-    const std::string range = fmt::format("{}={}..{}{}", setting.name, first, std::max(first, last),
+    const std::uint64_t first = std::max(step, resource.resource == Resource::pbuf_pool ? base.rx_ring : 0);
+    const std::string range = fmt::format("{}={}..{}{}", sizer, first, std::max(first, last),
                                           step == 1 ? "" : fmt::format(":{}", step));
-    std::map<std::string, std::string> changes{{"sweep", range}, {std::string(setting.name), ""}};
-    if (is_heap) {
+    std::map<std::string, std::string> changes{{"sweep", range}, {sizer, ""}};
+    if (is_heap && !is_lwip_option(sizer)) {
         changes.insert(
             {{"size-classes", ""}, {"heap", std::string(name(base.heap))}});  // Given classes would not grow.
     }

@@ -61,7 +61,7 @@ void Tracker::on_resize(BlockId block, std::size_t amount) {
 
 PBUFKIT_HOT_PATH void Tracker::on_release(BlockId block) {
     ledger(block.resource).remove(slot_of(block));
-    if (block.resource != Resource::descriptors) return;
+    if (block.resource != Resource::descriptors || !sharing(block).is_slice) return;
     const Sharing slice = sharing(block);
     link_to(block.index, slice.backing) = slice.next_slice;
     pass_to_oldest_slice(slice.backing);
@@ -69,11 +69,13 @@ PBUFKIT_HOT_PATH void Tracker::on_release(BlockId block) {
 
 PBUFKIT_HOT_PATH void Tracker::on_hold(BlockId block, Holder holder, const Flow& flow) {
     ledger(block.resource).relabel(slot_of(block), holder, flow);
-    if (block.resource == Resource::descriptors) pass_to_oldest_slice(sharing(block).backing);
+    if (block.resource == Resource::descriptors && sharing(block).is_slice)
+        pass_to_oldest_slice(sharing(block).backing);
 }
 
 void Tracker::on_share(BlockId slice, BlockId backing) {
     sharing(slice).backing = backing;
+    sharing(slice).is_slice = true;
     link_to(nobody, backing) = slice.index;
 }
 

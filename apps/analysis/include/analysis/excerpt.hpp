@@ -70,8 +70,8 @@ private:
     std::size_t played_ = 0;
     Time time_;
     std::uint64_t frame_;
-    std::array<std::map<std::uint32_t, TrackedBlock>, detail::resource_count> live_;
-    std::array<std::optional<RunningShares>, detail::resource_count> shares_;
+    std::array<std::map<std::uint32_t, TrackedBlock>, detail::most_resources> live_;
+    std::array<std::optional<RunningShares>, detail::most_resources> shares_;
 };
 
 }  // namespace pbufkit::app

@@ -36,15 +36,16 @@ struct HeapGeometry {
 struct LeakedBlocks {
     Resource resource = Resource::heap;
     Holder holder = Holder::application;
-    std::string site{};  ///< Empty unless the application allocated them.
+    std::string site{};  ///< Where the application got them, if that is known.
     std::size_t blocks = 0;
     std::size_t amount = 0;
     std::uint64_t first_frame = 0;
     Flow first_flow{};
+    std::string resource_name{};
 };
 
 struct MemoryReport {
-    std::array<Usage, detail::resource_count> usage{};
+    std::vector<Usage> usage;  ///< By resource.
     HeapStats heap;
     std::optional<FirstFailure> first_failure;
     std::optional<Timeline> timeline;
@@ -52,6 +53,8 @@ struct MemoryReport {
     std::optional<HeapGeometry> geometry;  ///< With a history, unless the heap has no addresses of its own.
     std::size_t leaked = 0;                ///< Blocks.
     std::vector<LeakedBlocks> leaks;       ///< The most blocks first.
+    /// What an application on lwIP still had, and may well need for good, such as a listener.
+    std::vector<LeakedBlocks> kept;
 
     [[nodiscard]] const Usage& of(Resource resource) const {
         return usage[static_cast<std::size_t>(resource)];
@@ -148,6 +151,7 @@ struct Crash {
     std::vector<std::string> message{};  ///< The last that it printed, or a sanitizer's report.
     std::uint64_t frame = 0;             ///< The last that its stack was given.
     Time time{};
+    std::string site{};  ///< The application's line, if its board could tell.
 };
 
 struct Findings {

@@ -59,9 +59,9 @@ private:
     std::vector<Landmark> first_failures_;
     std::vector<Landmark> jams_;
     std::optional<Landmark> suspected_jam_;
-    std::array<Landmark, detail::resource_count> peaks_{};
-    std::array<std::size_t, detail::resource_count> most_used_{};
-    std::array<std::vector<Life>, detail::resource_count> longest_;  // Heaps, with the shortest on top.
+    std::array<Landmark, detail::most_resources> peaks_{};
+    std::array<std::size_t, detail::most_resources> most_used_{};
+    std::array<std::vector<Life>, detail::most_resources> longest_;  // Heaps, with the shortest on top.
 };
 
 }  // namespace pbufkit::app

@@ -25,7 +25,7 @@ public:
         std::shared_ptr<const Still> still{};  ///< Null if nothing was used, and until `take_stills`.
         std::uint64_t failures = 0;            ///< In the whole interval.
     };
-    using Interval = std::array<Fullest, detail::resource_count>;
+    using Interval = std::array<Fullest, detail::most_resources>;
 
     void advance(Time now, Serial moment, const Tracker& tracker) {
         if (now >= next_interval_) begin_interval(now, moment, tracker);
@@ -46,7 +46,7 @@ private:
     std::vector<Interval> intervals_ = std::vector<Interval>(1);
     Time length_{1000};
     Time next_interval_ = length_;
-    std::array<Serial, detail::resource_count> last_release_{};
+    std::array<Serial, detail::most_resources> last_release_{};
 };
 
 }  // namespace pbufkit::app

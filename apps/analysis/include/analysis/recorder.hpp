@@ -20,6 +20,8 @@ public:
     explicit Recorder(const Keeps& keeps);
 
     void set_capacity(Resource resource, std::size_t capacity);
+    /// For a board whose resources are not those of our stack. They must come in the order of their numbers.
+    void declare(Resource resource, std::size_t capacity, ResourceWords words);
     void set_hole_finder(std::function<std::size_t()> finder) { largest_hole_ = std::move(finder); }
 
     void set_clock(Time now) {
@@ -54,6 +56,7 @@ public:
 
     [[nodiscard]] std::size_t capacity(Resource resource) const { return report_.of(resource).peak.capacity; }
 
+    [[nodiscard]] const std::vector<Usage>& all_usage() const { return report_.usage; }
     [[nodiscard]] Snapshot snapshot(Resource resource) const;
     /// With `is_shut_down`, what is still allocated counts as leaked.
     MemoryReport finish(bool is_shut_down = true);
@@ -73,7 +76,7 @@ private:
 
     Usage& usage(Resource resource) { return report_.usage[static_cast<std::size_t>(resource)]; }
     void note_moment(Snapshot& snapshot) const;
-    void add_leak(const TrackedBlock& block);
+    void add_leftover(const TrackedBlock& block);
     void on_inherit(BlockId block) override;
     PBUFKIT_SIDE_PATH void add_to_history(Event::Kind kind, BlockId id);
 
@@ -84,7 +87,7 @@ private:
     Time now_{};
     std::uint64_t frame_ = 0;
     std::uint64_t last_arrival_ = 0;
-    std::array<Throttle, detail::resource_count> throttles_{};
+    std::array<Throttle, detail::most_resources> throttles_{};
     Time traffic_end_ = never;
 };
 

@@ -2,6 +2,8 @@
 // a run that was watched, a model, or a device's memory.
 #pragma once
 
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "pbufkit/mem/tracker.hpp"
@@ -29,6 +31,13 @@ struct HolderShare {
     std::vector<SiteShare> sites{};  ///< Of the application's blocks. Largest first.
 };
 
+struct ResourceWords {
+    std::string name;     ///< "pbuf_pool"
+    std::string phrase;   ///< "the pbuf pool"
+    std::string unit;     ///< "buffer"
+    std::string setting;  ///< That gives its capacity: a flag without its dashes, or an option of lwIP.
+};
+
 /// One resource at one moment.
 struct Snapshot {
     Resource resource = Resource::heap;
@@ -39,9 +48,10 @@ struct Snapshot {
     std::size_t largest_hole = 0;        ///< Of the heap.
     std::vector<HolderShare> holders{};  ///< Largest first.
     std::vector<FlowShare> flows{};      ///< Only of a jam: every flow, whatever its holders. Largest first.
+    std::shared_ptr<const ResourceWords> words{};  ///< Null for a resource of our own stack.
 };
 
-/// "FILE:LINE", for a block that the application has allocated and holds. Otherwise it is empty.
+/// "FILE:LINE", where the application got a block that it holds. Otherwise it is empty.
 std::string site_of(const TrackedBlock& block);
 
 /// For `Snapshot::holders`. Ages count back from `now`.

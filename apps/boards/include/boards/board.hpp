@@ -1,6 +1,8 @@
 // The device under study, as the rig sees it. Any traffic can meet any board.
 #pragma once
 
+#include <string_view>
+
 #include "pbufkit/mem/size_class_heap.hpp"
 #include "pbufkit/netif/detail/device_timing.hpp"
 #include "pbufkit/netif/frame.hpp"
@@ -34,6 +36,30 @@ struct Injection {
     [[nodiscard]] bool refuses(std::uint64_t number) const { return number == allocation && !is_rehearsal; }
 };
 
+/// For a board that runs lwIP.
+struct LwipConfig {
+    struct Size {
+        std::array<char, 48> option{};  ///< Empty for none.
+        std::size_t value = 0;
+    };
+
+    std::array<Size, detail::most_resources> sizes{};  ///< In place of those that it was built with.
+    bool is_ample = false;                             ///< All others are more than any traffic needs.
+    std::size_t rx_buffers = 0;
+    std::size_t tx_ring = 0;
+};
+
+/// lwIP's heap, one of its pools, or its mailboxes of one kind.
+struct LwipLimit {
+    enum class Kind : std::uint8_t { heap, pool, mailbox };
+
+    Resource resource{};
+    Kind kind{};
+    std::size_t capacity = 0;
+    std::size_t configured = 0;
+    bool is_bounded = true;  ///< Otherwise the build takes it from malloc, and `configured` says nothing.
+};
+
 struct BoardConfig {
     HeapConfig heap;
     StoreConfig store;
@@ -42,6 +68,7 @@ struct BoardConfig {
     LocalPort echo_port;
     Time echo_delay{};
     Injection injection{};
+    LwipConfig lwip{};
 };
 
 /// Travels with a frame from its arrival to its verdict.
@@ -56,6 +83,9 @@ struct FrameNote {
 
 class BoardListener {
 public:
+    virtual void on_lwip_option(std::string_view /*name*/, long /*value*/) {}
+    virtual void on_lwip_limit(const LwipLimit& /*limit*/, std::string_view /*name*/,
+                               std::string_view /*option*/) {}
     virtual void on_time(Time /*now*/) {}
     virtual void on_hand_over(const FrameNote& /*note*/) {}
     virtual void on_verdict(const FrameNote& /*note*/, Verdict /*verdict*/) {}

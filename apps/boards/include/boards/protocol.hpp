@@ -104,7 +104,47 @@ struct State {
     std::array<Ipv6Assignment, 8> addresses6{};
 };
 
+// The rest come only from a board that runs lwIP. Where two texts follow, a line feed parts them.
+
+/// The name follows.
+struct Option {
+    long value = 0;
+};
+/// Its name and its option follow.
+struct Declare {
+    LwipLimit limit;
+};
+/// A cause and a remedy follow, and the program ends.
+struct Refusal {};
+/// The path follows.
+struct ProgramFile {};
+
+/// Traces count from 1, in the order in which they are sent.
+using TraceId = std::uint32_t;
+inline constexpr TraceId no_trace = 0;
+
+/// A backtrace, innermost first. A line follows for each frame: the function, if it is in a shared library.
+struct Trace {
+    static constexpr std::size_t most_frames = 24;
+
+    std::array<std::uint64_t, most_frames> addresses{};  ///< In the program's file; 0 if not in that.
+};
+struct TracedSite {
+    BlockId block;
+    TraceId trace = no_trace;
+    bool is_handed_over = false;  ///< Otherwise the block was allocated there.
+};
+/// The program's last words.
+struct Fault {
+    enum class Kind : std::uint8_t { signal, double_free, foreign_free };
+
+    Kind kind{};
+    TraceId trace = no_trace;
+    TraceId earlier = no_trace;  ///< Of the first free.
+};
+
 using Events = Messages<Clock, HandOver, Judgement, Sent, Allocate, Site, Resize, Release, Hold, Share,
-                        Orphan, Short, Throttle, LargestHole, State, Permit>;
+                        Orphan, Short, Throttle, LargestHole, State, Permit, Option, Declare, Refusal,
+                        ProgramFile, Trace, TracedSite, Fault>;
 
 }  // namespace pbufkit::app::protocol

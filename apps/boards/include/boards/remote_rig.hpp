@@ -33,14 +33,19 @@ public:
     void on_shortage(Resource resource, Shortage shortage) override;
     void on_throttle(Resource resource, bool begins) override { say(protocol::Throttle{resource, begins}); }
 
-private:
-    RemoteRig(int memory, int socket) : socket_(socket), channel_(Channel::Side::board, memory, socket) {}
-
     template <class Event>
     void say(const Event& event, wire::Bytes tail = {}) {
         if (is_connected_ && !channel_.has_room()) yield();
         if (is_connected_) channel_.write<protocol::Events>(event, tail);
     }
+
+    template <class Event>
+    void say(const Event& event, std::string_view text) {
+        say(event, std::as_bytes(std::span(text)));
+    }
+
+private:
+    RemoteRig(int memory, int socket) : socket_(socket), channel_(Channel::Side::board, memory, socket) {}
 
     void run(const MakeBoard& make_board);
     void obey(const protocol::Start&, wire::Bytes);

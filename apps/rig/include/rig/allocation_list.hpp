@@ -55,6 +55,7 @@ private:
         std::uint64_t number = 0;
         AllocationSite site;
         std::optional<BlockId> block{};
+        bool has_site = false;  // Any later one is where the block was handed over.
     };
 
     std::map<Resource, Request> latest_;  // One packet may ask two resources before it takes from either.

@@ -5,6 +5,7 @@
 #include "boards/protocol.hpp"
 #include "rig/board_process.hpp"
 #include "rig/event_check.hpp"
+#include "rig/source_lines.hpp"
 
 namespace pbufkit::app {
 
@@ -39,6 +40,8 @@ private:
     void ask(const Request& request, wire::Bytes tail = {});
     bool hear_events();
     [[noreturn]] void go_down();
+    [[nodiscard]] std::string line_of(protocol::TraceId trace) const;
+    void explain(const protocol::Fault& fault, Crash& crash) const;
 
     void on(const protocol::Clock& clock, wire::Bytes);
     void on(const protocol::HandOver&, wire::Bytes);
@@ -64,6 +67,13 @@ private:
     }
     void on(const protocol::LargestHole& hole, wire::Bytes) { largest_hole_ = hole.size; }
     void on(const protocol::State& state, wire::Bytes);
+    void on(const protocol::Option& option, wire::Bytes name);
+    void on(const protocol::Declare& declaration, wire::Bytes names);
+    void on(const protocol::Refusal&, wire::Bytes texts);
+    void on(const protocol::ProgramFile&, wire::Bytes path);
+    void on(const protocol::Trace& trace, wire::Bytes functions);
+    void on(const protocol::TracedSite& event, wire::Bytes);
+    void on(const protocol::Fault& fault, wire::Bytes);
 
     BoardListener& listener_;
     Observer& observer_;
@@ -71,6 +81,9 @@ private:
     EventCheck check_;
     protocol::State state_;
     std::deque<FrameNote> waiting_;  // For their verdicts.
+    SourceLines* source_lines_ = nullptr;
+    std::vector<Origin> traced_sites_{1};
+    std::optional<protocol::Fault> fault_;
     std::size_t largest_hole_ = 0;
     std::uint64_t frame_ = 0;  // The last that was handed over.
     Time now_{};

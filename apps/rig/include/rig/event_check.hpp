@@ -25,11 +25,17 @@ public:
     }
     bool accepts(const protocol::Share& event);
     bool accepts(const protocol::Orphan& event) { return is_live(event.backing); }
-    static bool accepts(const protocol::Short& event) {
+    bool accepts(const protocol::Short& event) const {
         return is_known(event.resource) && event.shortage <= Shortage::evicted;
     }
-    static bool accepts(const protocol::Throttle& event) { return is_known(event.resource); }
-    static bool accepts(const protocol::Permit& event) { return is_known(event.resource); }
+    bool accepts(const protocol::Throttle& event) const { return is_known(event.resource); }
+    bool accepts(const protocol::Permit& event) const { return is_known(event.resource); }
+    bool accepts(const protocol::Declare& event);
+    bool accepts(const protocol::Trace&) { return ++traces_ != 0; }
+    bool accepts(const protocol::TracedSite& event) { return is_live(event.block) && event.trace <= traces_; }
+    bool accepts(const protocol::Fault& event) const {
+        return event.trace <= traces_ && event.earlier <= traces_;
+    }
     static bool accepts(const auto& /*other*/) { return true; }
 
 private:
@@ -38,17 +44,19 @@ private:
         std::uint8_t slices = 0;
     };
 
-    static bool is_known(Resource resource) {
-        return static_cast<std::size_t>(resource) < detail::resource_count;
+    [[nodiscard]] bool is_known(Resource resource) const {
+        return static_cast<std::size_t>(resource) < (declared_ != 0 ? declared_ : detail::resource_count);
     }
     /// Null if the board has no such block.
     Slot* slot_of(BlockId block);
     bool is_live(BlockId block);
 
     std::size_t most_slots_;
-    std::array<std::vector<Slot>, detail::resource_count> slots_;
+    std::array<std::vector<Slot>, detail::most_resources> slots_;
     std::vector<std::optional<BlockId>> backings_;  // By descriptor.
     std::size_t verdicts_due_ = 0;
+    std::size_t declared_ = 0;  // Resources, by a board that runs lwIP.
+    protocol::TraceId traces_ = 0;
 };
 
 }  // namespace pbufkit::app

@@ -4,6 +4,7 @@
 #include "render/json.hpp"
 #include "rig/allocation_list.hpp"
 #include "rig/answers.hpp"
+#include "rig/lwip_build.hpp"
 #include "rig/settings.hpp"
 #include "support/progress.hpp"
 #include "support/rerun.hpp"
@@ -13,6 +14,9 @@ namespace pbufkit::app {
 /// The findings of a run, with the device that they hold for.
 struct Report : Findings {
     Settings settings;
+    LwipBuild lwip;
+    std::size_t crowd = 1;   ///< A scenario's clients, or the copies of a capture.
+    std::uint64_t seed = 1;  ///< Of the wire's faults.
     // The rest is only of a run with an `Injection`.
     std::vector<AllocationGroup> allocations;  ///< Of a rehearsal.
     std::set<Answer> last_answers;             ///< In the check of the services, with which such a run ends.

@@ -92,6 +92,8 @@ private:
                headers.ethernet->destination == station_.mac;
     }
     void add_losses(const Inventory& inventory, Report& report);
+    void on_lwip_option(std::string_view name, long value) override { lwip_.options.emplace(name, value); }
+    void on_lwip_limit(const LwipLimit& limit, std::string_view name, std::string_view option) override;
     void on_time(Time now) override;
     void on_hand_over(const FrameNote& note) override;
     void on_verdict(const FrameNote& note, Verdict verdict) override;
@@ -110,6 +112,7 @@ private:
     Time now_{};
     std::uint64_t unicast_ipv6_ = 0;  // While IPv6 is off.
     JamDetector jams_{recorder_};
+    LwipBuild lwip_;
     std::unique_ptr<Board> board_;
 };
 

@@ -24,6 +24,8 @@ struct Scenario {
     Family family = Family::ipv4;
 };
 
+std::size_t client_count(const Scenario& scenario);
+
 /// Runs until every client is done or the time is up. Trouble with a file ends up in `Report::error`.
 /// With an `Injection`, a check of the services follows.
 Report run_scenario(const Scenario& scenario, const Settings& settings, const RunOutputs& outputs = {});

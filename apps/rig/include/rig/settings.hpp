@@ -1,6 +1,8 @@
 // The device under study: its memory, its TCP and its timing.
 #pragma once
 
+#include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -16,6 +18,15 @@ struct Program {
     std::vector<std::string> debugger{};     ///< The words that come before the command.
     Time timeout = std::chrono::seconds{5};  ///< Of real time without progress.
     bool is_quiet = false;                   ///< What it prints is not passed on.
+};
+
+/// For an application on lwIP.
+struct LwipSettings {
+    std::map<std::string, std::uint64_t, std::less<>> sizes;  ///< By option.
+    bool is_ample = false;
+    std::uint64_t rx_buffers = 0;
+    std::uint64_t tx_ring = 0;
+    bool is_found = false;  ///< A run has shown that the application is one.
 };
 
 struct Settings : DeviceAddresses {
@@ -57,6 +68,8 @@ struct Settings : DeviceAddresses {
     std::optional<std::uint16_t> vlan;  ///< With none, frames are untagged, except in a capture.
     bool any_vlan = false;
     Injection injection;
+    LwipSettings lwip;
+    std::set<std::string> given;  ///< The flags that `set` was called for.
 
     /// The defaults of `echo`, where real time passes and need not be modelled.
     static Settings live() {
@@ -66,7 +79,7 @@ struct Settings : DeviceAddresses {
         return settings;
     }
 
-    /// Sets the setting with that flag name, without its dashes, from text.
+    /// Sets the setting with that flag name, without its dashes, or that option of lwIP, from text.
     void set(std::string_view name, const std::string& text);
     /// Checks what depends on more than one setting.
     void validate() const;
@@ -98,7 +111,11 @@ struct NumericSetting {
 };
 
 std::span<const NumericSetting> numeric_settings();
+/// For an option of lwIP it gives only the unit and the range.
 const NumericSetting* find_numeric_setting(std::string_view name);
+
+/// A flag in lower case, or an option of lwIP in upper case.
+std::string setting_named(std::string_view text);
 
 std::string_view name(HeapKind kind);
 std::string_view name(Policy policy);

@@ -32,8 +32,7 @@ struct SweepPoint {
     HeapStats heap{};
     double fragmentation = 0;  ///< At the heap's peak, the share of free bytes outside the largest hole.
     std::optional<double> goodput{};
-    std::optional<Resource> first_to_fail{};
-    std::size_t its_capacity = 0;
+    std::optional<Snapshot> first_to_fail{};  ///< Without its holders.
 };
 
 struct SweepReport {
@@ -65,8 +64,8 @@ Section loss_chart(const SweepReport& sweep);
 Section goodput_chart(const SweepReport& sweep);
 Section loss_grid(const SweepReport& sweep);
 
-/// The command for a sweep of the flag that sizes `resource`, up to its `capacity` or well beyond.
-std::string sweep_command(const Rerun& rerun, Resource resource, const Settings& base, std::uint64_t capacity,
+/// The command for a sweep of what sizes that resource, up to its capacity or well beyond.
+std::string sweep_command(const Rerun& rerun, const Snapshot& resource, const Settings& base,
                           bool goes_beyond);
 
 }  // namespace pbufkit::app

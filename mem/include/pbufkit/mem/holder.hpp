@@ -73,6 +73,8 @@ struct Flow {
 
 namespace detail {
 inline constexpr std::size_t resource_count = static_cast<std::size_t>(Resource::fragments) + 1;
+/// lwIP has more pools than these, and an application may add its own. They are numbered as they come.
+inline constexpr std::size_t most_resources = 64;
 inline constexpr std::size_t holder_count = static_cast<std::size_t>(Holder::unknown) + 1;
 }  // namespace detail
 

@@ -65,6 +65,7 @@ private:
     struct Sharing {
         BlockId backing{};                  // Of a slice.
         std::uint32_t next_slice = nobody;  // Of a slice: the next. Of a backing block: the first.
+        bool is_slice = false;
         bool orphan = false;
     };
 
@@ -76,8 +77,8 @@ private:
     std::uint32_t& link_to(std::uint32_t slice, BlockId backing);
     PBUFKIT_SIDE_PATH void pass_to_oldest_slice(BlockId backing);
 
-    std::array<detail::Ledger, detail::resource_count> ledgers_;
-    std::array<std::vector<Sharing>, detail::resource_count> sharing_;
+    std::array<detail::Ledger, detail::most_resources> ledgers_;
+    std::array<std::vector<Sharing>, detail::most_resources> sharing_;
     std::chrono::nanoseconds now_{};
     std::uint64_t origin_ = 0;
     Flow flow_{};

@@ -1,8 +1,11 @@
 /* Threads on the rig's virtual clock. lwIP's sys_arch and the stand-ins for an RTOS are made of these.
  *
- * One thread runs at a time: of those that are ready, the one of the highest priority. It runs until it blocks,
- * or until it makes one of a higher priority ready. Running takes no time, so every run repeats exactly. */
+ * One thread runs at a time: of those that are ready, the one of the highest priority. It runs until it
+ * blocks, or until it makes one of a higher priority ready. Running takes no time, so every run repeats
+ * exactly. */
 #pragma once
+
+/* NOLINTBEGIN(modernize-*): this is C. */
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,8 +32,8 @@ void pbufkit_thread_delete(struct pbufkit_thread* thread);
 int pbufkit_thread_priority(const struct pbufkit_thread* thread);
 void pbufkit_thread_set_priority(struct pbufkit_thread* thread, int priority);
 /* Pointers that the thread's users may keep with it. They start as null. */
-enum pbufkit_thread_slot { PBUFKIT_SLOT_LWIP, PBUFKIT_SLOT_RTOS, PBUFKIT_SLOTS };
-void** pbufkit_thread_slot(struct pbufkit_thread* thread, enum pbufkit_thread_slot slot);
+enum pbufkit_slot { PBUFKIT_SLOT_LWIP, PBUFKIT_SLOT_RTOS, PBUFKIT_SLOTS };
+void** pbufkit_thread_slot(struct pbufkit_thread* thread, enum pbufkit_slot slot);
 
 /* With 0, the other threads of the caller's priority get their turn. */
 void pbufkit_sleep(uint32_t milliseconds);
@@ -54,3 +57,5 @@ void pbufkit_queue_peek(const struct pbufkit_queue* queue, size_t index, void* i
 #ifdef __cplusplus
 }
 #endif
+
+/* NOLINTEND(modernize-*) */
