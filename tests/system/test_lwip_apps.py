@@ -81,6 +81,7 @@ def test_the_advice_holds_and_one_less_does_not(pbufkit, app):
     assert verdict_with("recommended", f"--set=MEM_SIZE={options['MEM_SIZE']['measured'] // 2}") == "short"
     assert verdict_with("recommended", "--clients=4") == "short"
     assert verdict_with("worse_day", "--clients=4", "--loss=1%") == "enough"
+    assert options["MEMP_NUM_TCPIP_MSG_INPKT"]["worse_day"] >= 4 * 65535 // 1460  # Four clients' windows.
     text = pbufkit("size", *traffic).stdout
     assert text.count("#define MEM_SIZE") == 2 and "TCP_SND_QUEUELEN" in text
 

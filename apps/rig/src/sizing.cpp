@@ -14,6 +14,7 @@ constexpr std::size_t worse_days = 3;
 constexpr std::size_t most_proofs = 12;
 constexpr std::uint64_t least_heap = 512;
 constexpr std::uint64_t heap_step = 4;
+constexpr std::size_t tcp_frame_headers = 54;
 /// In a larger heap, lwIP gives each block a larger header.
 constexpr std::uint64_t largest_small_heap = 64000;
 
@@ -63,6 +64,25 @@ std::vector<SizedOption> options_of(const LwipBuild& build) {
     return options;
 }
 
+/// Here a thread takes no time, but on a board others keep lwIP's from the processor. Every peer may then
+/// send a window and one more frame, and all of that waits.
+void allow_for_full_windows(const LwipBuild& build, std::uint64_t connections,
+                            std::vector<SizedOption>& options) {
+    if (build.option("NO_SYS") != 0 || connections == 0) return;
+    const std::uint64_t frames =
+        connections * (detail::divide_up(build.option("TCP_WND"), build.option("TCP_MSS")) + 1);
+    const LwipBuild::Limit& receive_pool = build.limits[static_cast<std::size_t>(Resource::pbuf_pool)];
+    const std::size_t buffers_each = receive_pool.name == "PBUF_POOL"
+                                         ? detail::divide_up(build.option("TCP_MSS") + tcp_frame_headers,
+                                                             build.option("PBUF_POOL_BUFSIZE"))
+                                         : 1;
+    for (SizedOption& option : options) {
+        if (option.name == receive_pool.option) option.for_windows = frames * buffers_each;
+        if (option.name == "MEMP_NUM_TCPIP_MSG_INPKT" || option.name == "TCPIP_MBOX_SIZE")
+            option.for_windows = frames;
+    }
+}
+
 void add_peaks(const Report& run, Sizes& peaks) {
     for (const Usage& usage : run.memory.usage) {
         std::uint64_t& peak = peaks[words_for(usage.peak).setting];
@@ -90,6 +110,8 @@ public:
         if (!measure_worse_days(worse, keeps)) return report_;
 
         report_.options = options_of(report_.ample.lwip);
+        allow_for_full_windows(report_.ample.lwip, report_.for_worse_day.peaks["MEMP_NUM_TCP_PCB"],
+                               report_.options);
         Days all = worse;
         all.insert(all.begin(), Hardship{});
         try_as_configured(all);
@@ -164,7 +186,8 @@ private:
     void prove(ProvedSizes& lines, const Days& days, bool has_margin) {
         for (const SizedOption& option : report_.options) {
             const std::uint64_t peak = lines.peaks[option.name];
-            const std::uint64_t need = has_margin ? with_margin(option.name, peak, 4) : peak;
+            const std::uint64_t need =
+                has_margin ? std::max(with_margin(option.name, peak, 4), option.for_windows) : peak;
             if (peak != 0) lines.sizes[option.name] = std::max(need, option.least);
             if (peak == 0 && option.configured) lines.sizes[option.name] = *option.configured;
         }

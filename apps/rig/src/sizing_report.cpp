@@ -34,10 +34,11 @@ std::string configured_of(const SizedOption& option) {
 
 std::string comment_on(const SizedOption& option, const ProvedSizes& lines) {
     const std::uint64_t peak = lines.peaks.at(option.name);
-    const bool is_least =
-        lines.sizes.at(option.name) == option.least && peak < option.least && !option.why_least.empty();
+    const std::uint64_t size = lines.sizes.at(option.name);
+    std::string why = size == option.least ? option.why_least : "";
+    if (size == option.for_windows) why = "room for every peer's window";
     return fmt::format("/* was {}, peak {}{} */", configured_of(option), peak,
-                       is_least ? "; " + option.why_least : "");
+                       size == peak || why.empty() ? "" : "; " + why);
 }
 
 /// A driver's or an application's own pool has no option in lwipopts.h.

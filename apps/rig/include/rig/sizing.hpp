@@ -32,6 +32,8 @@ struct SizedOption {
     std::optional<std::uint64_t> configured{};  ///< None if the build sets no bound.
     std::uint64_t least = 0;
     std::string why_least{};
+    std::uint64_t for_windows =
+        0;  ///< On a worse day, what the peers may send while lwIP's thread cannot run.
 
     [[nodiscard]] bool is_below(std::uint64_t peak) const { return configured.value_or(peak) < peak; }
 };
