@@ -55,7 +55,7 @@ Origin line_at(Dwarf_Die& unit, std::uint64_t address) {
     Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
     int number = 0;
     return dwarf_lineno(line, &number) == 0
-               ? Origin{dwarf_linesrc(line, nullptr, nullptr), detail::u32(number)}
+               ? Origin{dwarf_linesrc(line, nullptr, nullptr), static_cast<unsigned>(number)}
                : Origin{};
 }
 
