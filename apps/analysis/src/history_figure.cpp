@@ -102,9 +102,10 @@ private:
         Json stills = Json::array();
         Json intervals = Json::array();
         std::unordered_map<const Still*, std::int64_t> numbers{{nullptr, -1}};
-        for (const Overview::Interval& interval : history_.overview().intervals()) {
+        for (Overview::Interval interval : history_.overview().intervals()) {
+            interval.resize(resources_);
             Json& json = intervals.emplace_back();
-            for (const Overview::Fullest& fullest : std::span(interval).first(resources_)) {
+            for (const Overview::Fullest& fullest : interval) {
                 const Still* still = fullest.still.get();
                 if (numbers.emplace(still, stills.size()).second) {
                     stills.push_back({{"time", still->time.count()},

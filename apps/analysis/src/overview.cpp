@@ -45,7 +45,7 @@ Still still_of(Playback& playback) {
 void Overview::begin_interval(Time now, Serial moment, const Tracker& tracker) {
     const auto index = [&] { return static_cast<std::size_t>(now / length_); };
     while (index() >= most_intervals) merge_neighbours();
-    Interval carried_over;
+    Interval carried_over(intervals_.back().size());
     for (std::size_t i = 0; i < carried_over.size(); ++i) {
         carried_over[i] = {tracker.used(static_cast<Resource>(i)), moment};
     }
@@ -55,6 +55,9 @@ void Overview::begin_interval(Time now, Serial moment, const Tracker& tracker) {
 
 void Overview::add(const Event& event, Serial moment, std::size_t used) {
     const auto resource = static_cast<std::size_t>(event.resource);
+    if (resource >= intervals_.back().size()) {
+        for (Interval& interval : intervals_) interval.resize(resource + 1);
+    }
     Fullest& fullest = intervals_.back()[resource];
     if (event.kind == Event::Kind::failure) ++fullest.failures;
     if (event.kind == Event::Kind::release) last_release_[resource] = moment;

@@ -25,7 +25,7 @@ public:
         std::shared_ptr<const Still> still{};  ///< Null if nothing was used, and until `take_stills`.
         std::uint64_t failures = 0;            ///< In the whole interval.
     };
-    using Interval = std::array<Fullest, detail::most_resources>;
+    using Interval = std::vector<Fullest>;  ///< By resource, up to the last that the run has used.
 
     void advance(Time now, Serial moment, const Tracker& tracker) {
         if (now >= next_interval_) begin_interval(now, moment, tracker);
@@ -43,7 +43,7 @@ private:
     void merge_neighbours();
     [[nodiscard]] std::size_t blocks_kept() const;
 
-    std::vector<Interval> intervals_ = std::vector<Interval>(1);
+    std::vector<Interval> intervals_ = {Interval(detail::resource_count)};
     Time length_{1000};
     Time next_interval_ = length_;
     std::array<Serial, detail::most_resources> last_release_{};
