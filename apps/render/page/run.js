@@ -122,7 +122,8 @@ class Run {
     for (const event of excerpt.events) {
       const { kind, time, serial, frame: number } = event;
       event.before = playback.apply(event);
-      if (kind === Kind.arrival) this.addFrame({ number, time, serial, flow: event.flow, length: event.amount, used: [] });
+      if (kind === Kind.arrival)
+        this.addFrame({ number, time, serial, flow: event.flow, length: event.amount, used: [] });
       if (kind === Kind.failure) this.addFailure(event);
       const latest = this.frames.at(-1);
       const arriving = latest?.number === number && latest.used.length === 0 ? latest : undefined;

@@ -114,7 +114,9 @@ class View extends EventTarget {
     let { time, serial } = this.pinned;
     // A moment within a frame's arrival belongs to that frame.
     const frame =
-      moments === this.run.frames && serial !== undefined && this.run.frame(this.run.stateAt(this.pinned).frame, this.pinned.time);
+      moments === this.run.frames &&
+      serial !== undefined &&
+      this.run.frame(this.run.stateAt(this.pinned).frame, this.pinned.time);
     if (frame && frame.time === time) ({ time, serial } = frame);
     const passed = countBefore(moments, (each) =>
       serial === undefined ? each.time < time : each.serial < serial + (direction > 0 ? 1 : 0),

@@ -4,6 +4,22 @@
 #include "support/text.hpp"
 
 namespace pbufkit::app {
+namespace {
+
+/// `sizes` has those of our own flags that were given in place of lwIP's options.
+Section lwip_section(const LwipSettings& lwip, std::string device, const std::string& address,
+                     std::string sizes) {
+    device += fmt::format(" --rx-buffers {} --tx-ring {}", lwip.rx_buffers, lwip.tx_ring);
+    for (const auto& [option, value] : lwip.sizes) sizes += ' ' + spell(option, std::to_string(value));
+    sizes = fmt::to_string(fmt::join(split(sizes, " "), " "));
+    return {
+        .title = "Settings",
+        .table = {{},
+                  "ll",
+                  {{"device", device}, {"address", address}, {"sizes", sizes.empty() ? "as built" : sizes}}}};
+}
+
+}  // namespace
 
 Json json_of(const Settings& settings) {
     Json json{{"heap", name(settings.heap)}, {"policy", name(settings.policy)}};
@@ -67,21 +83,8 @@ Section settings_section(const Settings& settings, const std::vector<std::string
         address +=
             fmt::format(" --ip6 {}/{}", format(settings.ip6.front().address), settings.ip6.front().prefix);
     if (!settings.has_ipv6()) address += " --ipv6 off";
-    if (settings.lwip.is_found) {
-        for (const auto& [flag, value] :
-             {std::pair{"rx-buffers", settings.lwip.rx_buffers}, {"tx-ring", settings.lwip.tx_ring}})
-            add(SettingGroup::device, flag, std::to_string(value));
-        std::string sizes = groups[0] + ' ' + groups[1] + ' ' + groups[2];
-        for (const auto& [option, value] : settings.lwip.sizes)
-            sizes += ' ' + spell(option, std::to_string(value));
-        sizes = fmt::to_string(fmt::join(split(sizes, " "), " "));
-        return {.title = "Settings",
-                .table = {{},
-                          "ll",
-                          {{"device", groups[3]},
-                           {"address", address},
-                           {"sizes", sizes.empty() ? "as built" : sizes}}}};
-    }
+    if (settings.lwip.is_found)
+        return lwip_section(settings.lwip, groups[3], address, groups[0] + ' ' + groups[1] + ' ' + groups[2]);
     return {.title = "Settings",
             .table = {{},
                       "ll",

@@ -16,6 +16,7 @@ struct AllocationSite {
     std::string_view file{};         ///< Without a line it is a function, or empty.
     unsigned line = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): the check takes the comparison with 0 for a pointer.
     friend auto operator<=>(const AllocationSite&, const AllocationSite&) = default;
 };
 

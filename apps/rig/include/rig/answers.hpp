@@ -15,6 +15,7 @@ struct Answer {
     Kind kind = Kind::ping;
     std::uint16_t port = 0;  ///< The device's.
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): the check takes the comparison with 0 for a pointer.
     friend auto operator<=>(const Answer&, const Answer&) = default;
 };
 
