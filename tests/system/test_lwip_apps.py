@@ -6,7 +6,7 @@ import pytest
 from support import captures, frames
 from support.programs import CLIENT, SAMPLES, read_report
 
-SCENARIOS = ["udp-burst", "tcp-bulk", "tcp-chatty", "slow-reader", "short-connections"]
+SCENARIOS = ["udp-burst", "fragments", "tcp-bulk", "tcp-chatty", "slow-reader", "short-connections", "mixed"]
 BURST = SAMPLES / "burst.pcap"
 
 
@@ -24,10 +24,8 @@ def test_it_completes_the_scenarios(pbufkit, app, scenario, family):
 
 
 @pytest.mark.parametrize("scenario", ["fragments", "mixed"])
-def test_one_client_has_its_fragments_echoed(pbufkit, app, scenario):
-    """More at once would meet IP_REASS_MAX_PBUFS, which is compiled in."""
-    clients = "--clients=1" if scenario == "fragments" else "--clients=6"
-    report = pbufkit.report("replay", "--scenario", scenario, clients, *app)
+def test_fragments_are_reassembled_in_lwips_pool(pbufkit, app, scenario):
+    report = pbufkit.report("replay", "--scenario", scenario, *app)
     assert report["verdict"] == "enough" and report["pools"]["REASSDATA"]["peak"] > 0
 
 
