@@ -35,9 +35,18 @@ struct FirstFitHeap::Blocks {
         return PBUFKIT_HOSTED && !is_narrow ? heap.index_ : nullptr;
     }
 
-    PBUFKIT_READS_POISON static void make_hole(std::byte* base, Offset at, Offset previous, Offset next) {
-        header(base, at) = {static_cast<Word>(next), static_cast<Word>(previous), State::free};
-        header(base, next).previous = static_cast<Word>(at);
+    /// As in lwIP, the end marker does not link back to a hole. Finding it would hold up every later read.
+    PBUFKIT_READS_POISON static void link_hole(const FirstFitHeap& heap, std::byte* base, Offset at,
+                                               Offset next) {
+        header(base, at).next = static_cast<Word>(next);
+        if (next != heap.size_) header(base, next).previous = static_cast<Word>(at);
+    }
+
+    PBUFKIT_READS_POISON static void make_hole(const FirstFitHeap& heap, std::byte* base, Offset at,
+                                               Offset previous, Offset next) {
+        header(base, at).previous = static_cast<Word>(previous);
+        header(base, at).state = State::free;
+        link_hole(heap, base, at, next);
     }
 
     PBUFKIT_READS_POISON static void start(FirstFitHeap& heap) {
@@ -95,11 +104,12 @@ struct FirstFitHeap::Blocks {
         if (next - end >= heap.min_span_) [[likely]] {
             if (is_lowest) heap.lowest_free_ = end;
             if (index(heap) != nullptr) index(heap)->note_block(end);
-            make_hole(base, end, at, next);  // [ hole        ] -> [ used ][ hole ]
+            make_hole(heap, base, end, at, next);  // [ hole        ] -> [ used ][ hole ]
             header(base, at).next = static_cast<Word>(end);
             header(base, at).state = State::used;
         } else {
             end = next;  // The rest could not be a block, so it goes along.
+            header(base, end).previous = static_cast<Word>(at);
             header(base, at).state = State::used;
             if (is_lowest) heap.lowest_free_ = lowest_hole(heap, end);
         }
@@ -150,8 +160,7 @@ struct FirstFitHeap::Blocks {
         // NOLINTNEXTLINE(readability-use-std-min-max): a Cortex-M would take an instruction more.
         if (at < heap.lowest_free_) heap.lowest_free_ = at;
         if (index(heap) != nullptr) index(heap)->note_block(at);
-        header(base, at).next = static_cast<Word>(next);
-        header(base, next).previous = static_cast<Word>(at);
+        link_hole(heap, base, at, next);
         return {};
     }
 
@@ -173,7 +182,7 @@ struct FirstFitHeap::Blocks {
             holes->note_block(end);
         }
         // [ this     ][ hole ] -> [ this ][ hole     ], or [ this           ] -> [ this ][ hole ]
-        make_hole(heap.base_, end, at, next);
+        make_hole(heap, heap.base_, end, at, next);
         header(heap.base_, at).next = static_cast<Word>(end);
         return {};
     }
@@ -284,7 +293,7 @@ bool FirstFitHeap::check() const {
         previous = at;
     }
     const bool ends_well =
-        size_ == 0 || (read(size_).state == State::used && read(size_).previous == previous);
+        size_ == 0 || (read(size_).state == State::used && (after_hole || read(size_).previous == previous));
     return ends_well && used == stats_.used && lowest_free == lowest_free_ &&
            (Blocks<Wide>::index(*this) == nullptr || index_->whole().blocks == blocks);
 }
