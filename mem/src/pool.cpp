@@ -75,6 +75,8 @@ detail::ObservedPool::ObservedPool(Carver& storage, const Pool::Config& config, 
                                    Observer* observer)
     : pool_(storage.bytes(Pool::storage_size(config)), config), observer_(observer), resource_(resource) {}
 
+std::byte* detail::ObservedPool::try_take(Holder holder) { return require(1) ? take(holder) : nullptr; }
+
 Status detail::ObservedPool::require_observed(std::size_t count) {
     const Status enough =
         count == 0 || observer_->permit(resource_) ? pool_.require(count) : Error::pool_empty;

@@ -63,14 +63,15 @@ Result<std::span<std::byte>> Packet::extend(std::size_t count) {
     Segment& tail = last();
     if (const Error error = store_->why_not_writable(tail); error != Error::none) return error;
     if (count > std::size_t{tail.capacity} - tail.end) return Error::no_room;
-    if (std::uint64_t{size_} + count > detail::max_packet_size) return Error::no_room;
+    if (size_ > detail::max_packet_size - count) return Error::no_room;
     tail.end = detail::u16(tail.end + count);
     size_ += detail::u32(count);
     return store_->window(tail).last(count);
 }
 
-/// Ends the chain at `cut`, and gives the segments that followed.
-Segment* Packet::detach_after(Position cut) {
+/// Ends the chain after `size` bytes, and gives the segments that followed.
+Segment* Packet::cut_behind(std::size_t size) {
+    const Position cut = end_of_first(size);
     Segment* rest = store_->after(cut.segment);
     cut.segment.end = detail::u16(cut.segment.begin + cut.offset);
     cut.segment.end_chain();
@@ -80,7 +81,7 @@ Segment* Packet::detach_after(Position cut) {
 Status Packet::cut_at(std::size_t size) {
     if (size > size_) return Error::out_of_range;
     size_ = detail::u32(size);
-    if (Segment* rest = detach_after(end_of_first(size))) store_->release_chain(*rest);
+    if (Segment* rest = cut_behind(size)) store_->release_chain(*rest);
     return {};
 }
 
@@ -134,23 +135,27 @@ Result<Packet> Packet::slice(std::size_t offset, std::size_t length, Holder hold
     return slice;
 }
 
-Result<Packet> Packet::split(std::size_t offset, Holder holder, Caller caller) {
+/// Sees to it that a segment begins at `offset`. The one before it is left too long, for `cut_behind`.
+Status Packet::begin_segment_at(std::size_t offset, Holder holder, Caller caller) {
     if (offset > size_) return Error::out_of_range;
-    if (offset == size_) return Packet{};
-    if (offset == 0) return std::move(*this);
+    if (offset == 0 || offset == size_) return {};
+    const auto [segment, kept] = end_of_first(offset);
+    if (kept == segment.length()) return {};
+    if (const Status possible = store_->require_slice(segment); !possible) return possible;
+    Segment& slice = store_->take_slice(segment, kept, segment.length() - kept, holder);
+    store_->note_site(&slice, holder, caller);
+    slice.next = segment.next;
+    segment.next = store_->id_of(slice);
+    return {};
+}
 
-    const Position cut = end_of_first(offset);
-    Segment& tail = cut.segment;
-    if (cut.offset < tail.length()) {
-        if (store_->at(tail.backing).references == UINT8_MAX) return Error::too_many_references;
-        if (const Status enough = store_->descriptors().require(1); !enough) return enough.error();
-        Segment& rest = store_->take_slice(tail, cut.offset, tail.length() - cut.offset, holder);
-        store_->note_site(&rest, holder, caller);
-        rest.next = tail.next;
-        tail.next = store_->id_of(rest);
-    }
-    Segment* head = detach_after(cut);
-    return Packet(store_, head, store_->bytes(*head), std::exchange(size_, detail::u32(offset)) - offset);
+Result<Packet> Packet::split(std::size_t offset, Holder holder, Caller caller) {
+    Result<Packet> rest = begin_segment_at(offset, holder, caller).error();
+    if (!rest || offset == size_) return rest;
+    rest->store_ = store_;
+    rest->set_head(offset == 0 ? *std::exchange(head_, nullptr) : *cut_behind(offset));
+    rest->size_ = std::exchange(size_, detail::u32(offset)) - detail::u32(offset);
+    return rest;
 }
 
 }  // namespace pbufkit

@@ -69,7 +69,7 @@ Result<Segment*> SegmentStore::make_buffers(std::size_t begin, std::size_t lengt
     const std::size_t size = buffer_size_;
     if (begin > size || length > max_region_size) return Error::bad_size;
     begin = std::min(aligned(begin), size);
-    const std::size_t count = begin + length <= size ? 1 : divide_up(begin + length, size);
+    const std::size_t count = begin + length == 0 ? 1 : (begin + length - 1) / size + 1;
     if (const Status enough = buffers_.require(count); !enough) return enough.error();
 
     Segment* head = nullptr;
@@ -87,50 +87,42 @@ Result<Segment*> SegmentStore::make_buffers(std::size_t begin, std::size_t lengt
     return head;
 }
 
-Result<std::byte*> SegmentStore::take_heap_block(std::size_t size, Caller caller) {
-    if (!is_watching(observer_)) return heap_.allocate(size, caller);
-    const Result<std::byte*> block =
-        observer_->permit(Resource::heap) ? heap_.allocate(size, caller) : Error::heap_full;
-    if (!block) observer_->on_shortage(Resource::heap, Shortage::exhausted);
-    return block;
-}
-
-Result<Segment*> SegmentStore::make_heap_segment(std::size_t begin, std::size_t length, Holder holder,
-                                                 Caller caller) {
-    owner_.check();
+Error SegmentStore::why_no_heap_block(std::size_t begin, std::size_t length) {
     if ((begin | length | (aligned(begin) + length)) > max_segment_size) return Error::bad_size;
-    begin = aligned(begin);
-    const std::size_t capacity = begin + aligned(length);
-    const bool needs_record = heap_.region().empty();
-    if (needs_record && heap_.capacity() != 0) {
-        if (references_.pool().region().empty()) return Error::no_references;
+    if (heap_.region().empty() && heap_.capacity() != 0) {
+        if (references_.pool().stats().capacity == 0) return Error::no_references;
         if (const Status enough = references_.require(1); !enough) return enough.error();
     }
-    const Result<std::byte*> block = take_heap_block(prefix_ + capacity, caller);
-    if (!block) return block.error();
-
-    count_heap_block();
-    std::byte* home = *block;
-    SegmentId id = make_id(Region::heap, offset_from(bases_[1], home));
-    if (needs_record) [[unlikely]] {
-        home = references_.take(holder);
-        id = make_id(Region::references, offset_from(bases_[3], home));
-        new (home) Reference{{}, *block + prefix_, nullptr, nullptr};
-    }
-    Segment* segment =
-        &Segment::make_owner(home, id, Kind::heap, begin, length, std::min(capacity, max_segment_size));
-    segment->precedes_bytes = !needs_record;
-    if (is_watching(observer_)) observer_->on_allocate(block_of(*segment), heap_.footprint(*block), holder);
-    note_site(segment, holder, caller);
-    return segment;
+    if (!is_watching(observer_) || observer_->permit(Resource::heap)) return Error::none;
+    observer_->on_shortage(Resource::heap, Shortage::exhausted);
+    return Error::heap_full;
 }
 
-Result<Segment*> SegmentStore::make_reference(const Reference& reference, Holder holder) {
+/// A block outside any region has no id, so its descriptor moves to a record that has one.
+Segment& SegmentStore::finish_heap_segment(Segment& segment, Holder holder, Caller caller) {
+    if (segment.capacity < segment.end) segment.capacity = max_segment_size;  // It was rounded up to 65,536.
+    Segment* home = &segment;
+    if (heap_.region().empty()) {
+        Reference& record = take_record(segment, holder);
+        record.segment.precedes_bytes = false;
+        record.bytes = reinterpret_cast<std::byte*>(&segment) + prefix_;
+        home = &record.segment;
+    }
+    if (is_watching(observer_)) observer_->on_allocate(block_of(*home), heap_.footprint(&segment), holder);
+    note_site(home, holder, caller);
+    return *home;
+}
+
+Reference& SegmentStore::take_record(const Segment& segment, Holder holder) {
+    auto* record = new (references_.take(holder)) Reference{segment};
+    record->segment.backing = make_id(Region::references, offset_from(bases_[3], record));
+    return *record;
+}
+
+Result<Reference*> SegmentStore::make_reference(const Segment& segment, Holder holder) {
     owner_.check();
     if (const Status enough = references_.require(1); !enough) return enough.error();
-    auto* record = new (references_.take(holder)) Reference(reference);
-    record->segment.backing = make_id(Region::references, offset_from(bases_[3], record));
-    return &record->segment;
+    return &take_record(segment, holder);
 }
 
 PBUFKIT_FLAT Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length,
@@ -156,16 +148,17 @@ PBUFKIT_FLAT Segment& SegmentStore::take_slice(const Segment& of, std::size_t sk
 void SegmentStore::free_backing(Segment& segment) {
     if (segment.precedes_bytes)
         return segment.kind == Kind::pool ? buffers_.give(&segment) : free_heap_segment(segment);
-    const Reference record = *reinterpret_cast<Reference*>(address(segment.backing));
+    const auto& record = reinterpret_cast<const Reference&>(segment);
     if (segment.kind == Kind::heap) {
         if (is_watching(observer_)) observer_->on_release(block_of(segment));
         free_heap_block(record.bytes - prefix_);
     }
+    const auto [release, context] = std::pair(record.release, record.context);
     references_.give(&segment);
-    if (record.release != nullptr) record.release(record.context);
+    if (release != nullptr) release(context);
 }
 
-void SegmentStore::release(Segment& segment) {
+PBUFKIT_HOT_PATH void SegmentStore::release(Segment& segment) {
     Segment* backing = &segment;
     if (segment.is_slice) {
         backing = &at(segment.backing);
@@ -180,11 +173,8 @@ void SegmentStore::release(Segment& segment) {
     }
 }
 
-PBUFKIT_FLAT void SegmentStore::release_each(Segment* segment) {
-    while (segment != nullptr) {
-        Segment* next = segment->next == no_segment ? nullptr : &at(segment->next);
-        release(*std::exchange(segment, next));
-    }
+void SegmentStore::release_each(Segment* segment) {
+    while (segment != nullptr) release(*std::exchange(segment, after(*segment)));
 }
 
 void SegmentStore::shrink_to_fit(Segment& segment) {

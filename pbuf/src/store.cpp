@@ -53,12 +53,12 @@ Result<Packet> Store::refer_to(const External& external, detail::Kind kind, Hold
                                   .capacity = detail::u16(capacity),
                                   .references = 1,
                                   .kind = kind};
-    std::byte* bytes = external.buffer.data();
-    const Result<detail::Segment*> record =
-        make_reference({segment, bytes, external.release, external.context}, holder);
-    if (!record) return record.error();
-    note_site(*record, holder, caller);
-    return Packet(this, *record, bytes, external.length);
+    const Result<detail::Reference*> made = make_reference(segment, holder);
+    if (!made) return made.error();
+    detail::Reference& record = **made;
+    record = {record.segment, external.buffer.data(), external.release, external.context};
+    note_site(&record.segment, holder, caller);
+    return Packet(this, &record.segment, record.bytes, external.length);
 }
 
 Result<Packet> Store::reference(std::span<const std::byte> bytes, Holder holder, Caller caller) {

@@ -1,5 +1,6 @@
 #include "pbufkit/stack/detail/context.hpp"
 
+#include "pbufkit/pbuf/checksum.hpp"
 #include "pbufkit/stack/detail/piece.hpp"
 
 namespace pbufkit::detail {
@@ -9,13 +10,12 @@ constexpr std::uint16_t smallest_mtu = 68;  // RFC 791
 
 }  // namespace
 
-Context::Context(Store& packets, const StackConfig& settings)
-    : store(packets), config(settings), policy(packets, settings) {
+Context::Context(Store& packets, Link& driver, const StackConfig& settings)
+    : store(packets), policy(packets, settings), ethernet(*this, driver, settings), config(settings) {
     config.mtu = std::max(config.mtu, smallest_mtu);
 }
 
-std::byte* Context::push_header(Packet& packet, std::size_t size, std::size_t room) {
-    if (const Result<std::span<std::byte>> pushed = packet.push(size)) return pushed->data();
+std::byte* Context::prepend_segment(Packet& packet, std::size_t size, std::size_t room) {
     Result<Packet> header = store.allocate_heap(size, room, Holder::stack);
     const bool fits_one_buffer = size + room + store.heap().alignment() <= store.buffer_size();
     if (!header && policy.lends_pool_to_headers() && fits_one_buffer) {
@@ -33,6 +33,10 @@ const std::byte* peek(const Packet& packet, std::span<std::byte> scratch) {
     PBUFKIT_VERIFY(packet.copy_out(0, scratch.first(std::min(scratch.size(), packet.size()))),
                    "it has that many bytes");
     return scratch.data();
+}
+
+std::uint16_t checksum_of(const Packet& packet, std::uint32_t start) {
+    return Checksum{}.add_number(start).add(packet).value();
 }
 
 void drop_first(Packet& packet, std::size_t size) {

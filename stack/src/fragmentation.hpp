@@ -9,16 +9,16 @@ namespace pbufkit::detail {
 template <class Send>
 Status send_in_fragments(Context& context, Packet& rest, std::size_t room, Send send) {
     const std::size_t most = room & ~std::size_t{7};
-    for (std::size_t offset = 0; !rest.empty(); offset += most) {
+    for (std::size_t offset = 0;; offset += most) {
         Result<Packet> later = rest.split(std::min(most, rest.size()), Holder::stack);
         if (!later) {
             context.count(Eviction::reply_unsent);
             return later.error();
         }
-        Packet fragment = std::exchange(rest, std::move(*later));
-        if (const Status sent = send(fragment, FragmentPlace{u16(offset), !rest.empty()}); !sent) return sent;
+        const Status sent = send(rest, FragmentPlace{u16(offset), !later->empty()});
+        rest = std::move(*later);
+        if (!sent || rest.empty()) return sent;
     }
-    return {};
 }
 
 }  // namespace pbufkit::detail

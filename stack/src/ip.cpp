@@ -8,7 +8,7 @@ void Ip::advance() {
     ipv4_.advance();
     if (ipv6_.take_change_of_groups()) update_filter();
     ipv6_.advance();
-    while (reassembly_.next_deadline() <= ipv4_.context().now) {
+    while (reassembly_.next_deadline() <= context_.now) {
         ReceivedHeader arrival;
         Packet first_fragment = reassembly_.expire_oldest(arrival);
         if (first_fragment.empty()) continue;
@@ -28,7 +28,7 @@ void Ip::update_filter() {
     if (!ipv4_.groups().all().empty()) add(Ipv4::all_hosts);  // Queries go there.
     std::ranges::for_each(ipv4_.groups().all(), add);
     ipv6_.for_each_group(add);
-    ethernet_.driver().accept_multicast(std::span(macs).first(count));
+    context_.ethernet.driver().accept_multicast(std::span(macs).first(count));
 }
 
 void Ip::on_link_up() {
@@ -39,7 +39,7 @@ void Ip::on_link_up() {
 }
 
 void Ip::clear() {
-    ethernet_.clear();
+    context_.ethernet.clear();
     reassembly_.clear();
     ipv4_.clear();
     ipv6_.clear();

@@ -16,13 +16,11 @@ bool is_same_datagram(const ReceivedHeader& a, const ReceivedHeader& b) {
 }
 
 /// The whole datagram has the header of its first fragment.
-void merge(ReceivedHeader& whole, const ReceivedHeader& fragment, bool is_first, bool trusts_any) {
-    const bool verified =
-        whole.checksum_verified == fragment.checksum_verified ? whole.checksum_verified : trusts_any;
-    const bool is_link_broadcast = whole.is_link_broadcast || fragment.is_link_broadcast;
-    if (is_first) whole = fragment;
-    whole.checksum_verified = verified;
-    whole.is_link_broadcast = is_link_broadcast;
+void merge(ReceivedHeader& whole, const ReceivedHeader& fragment, bool trusts_any) {
+    if (whole.checksum_verified != fragment.checksum_verified) whole.checksum_verified = trusts_any;
+    whole.is_link_broadcast |= fragment.is_link_broadcast;
+    if (fragment.place.offset == 0)
+        std::memcpy(whole.bytes.data(), fragment.bytes.data(), whole.bytes.size());
 }
 
 }  // namespace
@@ -31,7 +29,7 @@ Reassembly::Reassembly(Context& context, Carver& storage)
     : context_(context),
       datagrams_(storage, context.config.reassembly.datagrams, Resource::reassdata, context.store.observer()),
       pieces_(storage, context.config.reassembly.fragments, Resource::fragments, context.store.observer()) {
-    context.policy.add_evictable(Holder::reassembly, *this);
+    context.policy.add_evictable(MemoryPolicy::fragments, *this);
 }
 
 Reassembly::Datagram* Reassembly::find_or_start(const ReceivedHeader& arrival) {
@@ -39,10 +37,14 @@ Reassembly::Datagram* Reassembly::find_or_start(const ReceivedHeader& arrival) {
         if (is_same_datagram(datagram->arrival, arrival)) return datagram;
     }
     if (datagrams_.available() == 0) evict_oldest(Resource::reassdata);
-    context_.wake_by(context_.now + reassembly_lifetime);
+    Datagram* datagram = datagrams_.make(Holder::reassembly);
+    if (datagram == nullptr) return nullptr;
+    datagram->arrival = arrival;
+    datagram->expires = context_.now + reassembly_lifetime;
+    context_.wake_by(datagram->expires);
     Datagram** end = &oldest_;
     while (*end != nullptr) end = &(*end)->newer;
-    return *end = datagrams_.make(Holder::reassembly, Datagram{arrival, context_.now + reassembly_lifetime});
+    return *end = datagram;
 }
 
 Verdict Reassembly::check_place(const Datagram& datagram, std::uint32_t begin, std::uint32_t end,
@@ -62,12 +64,8 @@ Verdict Reassembly::check_place(const Datagram& datagram, std::uint32_t begin, s
 
 Verdict Reassembly::keep(Datagram& datagram, Packet&& payload, std::uint32_t position) {
     const Charge charge = payload.charge();
-    const auto within_cap = [&] {
-        return buffers_ + charge.buffers <= context_.config.reassembly.max_buffers;
-    };
-    while (!within_cap() && evict_oldest(Resource::fragments)) {
-    }
-    if (!within_cap()) {
+    while (buffers_ + charge.buffers > context_.config.reassembly.max_buffers) {
+        if (evict_oldest(Resource::fragments)) continue;
         context_.policy.report(Resource::fragments, Shortage::over_budget);
         return Verdict::no_memory;
     }
@@ -102,10 +100,10 @@ void Reassembly::complete(Datagram& datagram, Packet& last, std::uint32_t positi
     last = std::move(whole);
 }
 
-Verdict Reassembly::add(Packet& payload, ReceivedHeader& arrival, FragmentPlace place) {
-    const std::uint32_t begin = place.offset;
+Verdict Reassembly::add(Packet& payload, ReceivedHeader& arrival) {
+    const std::uint32_t begin = arrival.place.offset;
     const std::uint32_t end = begin + u32(payload.size());
-    const bool is_last = !place.has_more;
+    const bool is_last = !arrival.place.has_more;
     if (payload.empty() || (!is_last && payload.size() % 8 != 0)) return Verdict::malformed;
     Datagram* datagram = find_or_start(arrival);
     if (datagram == nullptr) return Verdict::no_memory;
@@ -117,8 +115,7 @@ Verdict Reassembly::add(Packet& payload, ReceivedHeader& arrival, FragmentPlace 
         return verdict;
     }
     if (is_last) datagram->length = end;
-    merge(datagram->arrival, arrival, begin == 0,
-          can_replay && context_.config.reassembly.trusts_any_fragment);
+    merge(datagram->arrival, arrival, can_replay && context_.config.reassembly.trusts_any_fragment);
     if (datagram->received + payload.size() == datagram->length) {
         complete(*datagram, payload, begin);
         arrival = datagram->arrival;

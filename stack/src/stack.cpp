@@ -6,9 +6,8 @@
 namespace pbufkit {
 
 Stack::Stack(Store& store, Link& link, detail::Carver&& storage, const Config& config)
-    : context_(store, config),
-      ethernet_(context_, link),
-      ip_(context_, ethernet_, storage),
+    : context_(store, link, config),
+      ip_(context_, storage),
       udp_(context_, ip_, storage),
       tcp_(context_, ip_, storage) {
     context_.has_storage = !storage.ran_short();
@@ -32,8 +31,8 @@ void Stack::resume_sending(Time now) {
 
 void Stack::set_link_up(bool is_up, Time now) {
     advance(now);
-    if (is_up == ethernet_.is_up()) return;
-    ethernet_.set_up(is_up);
+    if (is_up == context_.ethernet.is_up()) return;
+    context_.ethernet.set_up(is_up);
     if (!is_up) return;
     ip_.on_link_up();
     resume_sending(now);
@@ -53,10 +52,13 @@ Verdict Stack::input(Packet&& frame, Time now, Verified verified) {
     Packet packet = std::move(frame);
     packet.hold(Holder::stack);
     advance(now);
-    if (!context_.store.owns(packet)) return tally(Verdict::malformed);
-    if (!context_.store.copy_if_borrowed(packet, Place::pool, Holder::stack))
-        return tally(Verdict::no_buffer);
-    return tally(handle(packet, verified));
+    Verdict verdict = Verdict::malformed;
+    if (context_.store.owns(packet)) {
+        verdict = context_.store.copy_if_borrowed(packet, Place::pool, Holder::stack)
+                      ? handle(packet, verified)
+                      : Verdict::no_buffer;
+    }
+    return tally(verdict);
 }
 
 Verdict Stack::receive(std::span<const std::byte> frame, Time now, Verified verified) {
@@ -80,7 +82,9 @@ Verdict Stack::handle(Packet& frame, Verified verified) {
     wire::EthernetView link;
     if (!link.read(frame.is_flat() ? frame.front().data() : detail::peek(frame, scratch), frame.size()))
         return Verdict::malformed;
-    if (const Verdict verdict = ethernet_.check(link); verdict != Verdict::handled) return verdict;
+    if (link.type() == wire::ethertype::ipv6 && !detail::uses_ipv6(context_.config))
+        return Verdict::ipv6_not_handled;
+    if (!context_.ethernet.is_for_us(link)) return Verdict::not_for_us;
     if (link.type() != wire::ethertype::ipv4) [[unlikely]] {
 #if PBUFKIT_IPV6
         if (link.type() == wire::ethertype::ipv6) return handle_ipv6(frame, link, verified);
@@ -90,10 +94,11 @@ Verdict Stack::handle(Packet& frame, Verified verified) {
     }
     detail::Ipv4Arrival arrival;
     detail::ReceivedHeader whole;
-    const Verdict verdict = ip_.ipv4().input(frame, link, verified, arrival, whole);
-    if (verdict != Verdict::handled) return verdict;
-    if (arrival.header == nullptr) [[unlikely]] {  // It was a fragment.
-        if (frame.empty()) return verdict;
+    if (const Verdict verdict = ip_.ipv4().input(frame, link, verified, arrival); verdict != Verdict::handled)
+        return verdict;
+    if (arrival.ip.is_fragment()) [[unlikely]] {
+        const Verdict verdict = ip_.ipv4().reassemble(frame, arrival, whole);
+        if (verdict != Verdict::handled || frame.empty()) return verdict;
         arrival.header = detail::peek(frame, scratch);
     }
     return deliver(frame, arrival);
@@ -105,11 +110,10 @@ Verdict Stack::deliver(Packet& payload, detail::Ipv4Arrival& arrival) {
     Verdict verdict = Verdict::unknown_protocol;
     switch (arrival.path.protocol) {
         case wire::protocol::tcp: return detail::tcp::input(tcp_.tcp_context_, payload, arrival);
-        case wire::protocol::icmp: {
-            detail::Refusal refusal;
-            verdict = icmp::input(ipv4, std::move(payload), arrival, refusal);
-            return detail::tcp::input_refusal(tcp_.tcp_context_, refusal) ? Verdict::handled : verdict;
-        }
+        case wire::protocol::icmp:
+            verdict = icmp::input(ipv4, payload, arrival);
+            if (verdict != Verdict::icmp_not_handled || arrival.is_broadcast) return verdict;
+            return detail::tcp::input_icmp(tcp_.tcp_context_, payload) ? Verdict::handled : verdict;
         case wire::protocol::udp:
             verdict = udp_.input(payload, arrival);
             if (verdict != Verdict::port_closed) return verdict;

@@ -49,18 +49,18 @@ PBUFKIT_HOT_PATH Verdict Udp::input(Packet& datagram, const detail::Arrival& arr
         !datagram.truncate(udp.length)) {
         return Verdict::malformed;
     }
-    if (udp.checksum == 0 && is_ipv6(arrival.path) && !arrival.checksum_verified)
+    if (udp.checksum == 0 && arrival.path.is_ipv6 && !arrival.checksum_verified)
         return Verdict::bad_checksum;  // RFC 8200
     DatagramInfo info{remote_end(arrival.path), local_end(arrival, udp.destination_port)};
     info.from.port = udp.source_port;
     if (udp.checksum != 0 && !arrival.checksum_verified) {
-        Checksum headers = pseudo_header(arrival.path, arrival.destination, udp.length);
-        if (Checksum{headers}.add(datagram).value() != 0) return Verdict::bad_checksum;
+        const std::uint32_t start = pseudo_header(arrival.path, arrival.destination, udp.length);
+        if (detail::checksum_of(datagram, start) != 0) return Verdict::bad_checksum;
         // Headers and payload cancel out, so each checksum is the complement of the other.
-        headers.add_number(std::uint32_t{udp.source_port} + udp.destination_port + udp.length + udp.checksum);
-        info.payload_checksum = detail::u16(headers.value() ^ 0xFFFFU);
+        info.payload_checksum =
+            detail::fold(start + udp.source_port + udp.destination_port + udp.length + udp.checksum);
     }
-    UdpHandler* handler = ports_.find(udp.destination_port);
+    auto* handler = static_cast<UdpHandler*>(ports_.find(udp.destination_port));
     if (handler == nullptr) return Verdict::port_closed;
     detail::drop_first(datagram, UdpHeader::size);
     datagram.hold(Holder::application);  // It may keep it.
@@ -79,16 +79,18 @@ Status Udp::transmit(Packet& datagram, detail::Path&& path,
                      const std::optional<std::uint16_t>& payload_checksum) {
     if (datagram.size() > max_payload) return Error::bad_size;
     if (path.remote_port == 0 || !ip_.choose_source(path)) return Error::no_route;
-    if (const Status admitted = ip_.ethernet().admit_datagram(); !admitted) return admitted;
+    if (const Status admitted = context_.ethernet.admit_datagram(); !admitted) return admitted;
     const std::uint16_t length = detail::u16(datagram.size() + UdpHeader::size);
     std::uint16_t checksum = 0;
     if (!ip_.offloads_checksum(path, length)) {
-        Checksum sum = ip_.pseudo_header(path, length);
-        sum.add_number(std::uint32_t{path.local_port} + path.remote_port + length);
-        payload_checksum ? sum.add_number(*payload_checksum ^ 0xFFFFU) : sum.add(datagram);
-        checksum = sum.value() == 0 ? std::uint16_t{0xFFFF} : sum.value();
+        const std::uint32_t start = pseudo_header(path, context_.config.address, length) + path.local_port +
+                                    path.remote_port + length;
+        checksum = payload_checksum
+                       ? detail::u16(detail::fold(start + (*payload_checksum ^ 0xFFFFU)) ^ 0xFFFFU)
+                       : detail::checksum_of(datagram, start);
+        if (checksum == 0) checksum = 0xFFFF;
     }
-    std::byte* header = context_.push_header_inline(datagram, UdpHeader::size, detail::Ip::headroom(path));
+    std::byte* header = context_.push_header(datagram, UdpHeader::size, detail::Ip::headroom(path));
     if (header == nullptr) return Error::heap_full;
     UdpHeader{path.local_port, path.remote_port, length, checksum}.write(header);
     return ip_.send(std::move(datagram), path);

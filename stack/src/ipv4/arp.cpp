@@ -12,8 +12,8 @@ Verdict Ipv4::input_arp(const wire::EthernetView& frame, std::size_t length) {
     if (!arp.read({frame.payload(), length - frame.size()}) || arp.sender_mac.is_group())
         return Verdict::malformed;
     const bool for_us = arp.target == address();
-    LinkAddress sender{arp.sender_mac, {}};
-    frame.read_tags(sender.vlan);
+    LinkAddress sender = sender_of(frame);
+    sender.mac = arp.sender_mac;
     const bool learnt = arp.sender.is_unicast() && (for_us || neighbours_.has(arp.sender));
     if (learnt) neighbours_.learn(arp.sender, sender);
     if (for_us && arp.operation == ArpMessage::request) send_arp(ArpMessage::reply, arp.sender, sender);
@@ -21,7 +21,7 @@ Verdict Ipv4::input_arp(const wire::EthernetView& frame, std::size_t length) {
 }
 
 void Ipv4::announce() {
-    if (address().is_unicast()) solicit(address(), ethernet_.broadcast());
+    if (address().is_unicast()) solicit(address(), context_.ethernet.broadcast());
 }
 
 void Ipv4::solicit(Ipv4Address neighbour, const LinkAddress& to) {
@@ -30,11 +30,11 @@ void Ipv4::solicit(Ipv4Address neighbour, const LinkAddress& to) {
 
 void Ipv4::send_arp(std::uint16_t operation, Ipv4Address target, const LinkAddress& to) {
     Packet frame;
-    std::byte* bytes = ethernet_.push_headers(frame, ArpMessage::size, wire::ethertype::arp, to);
+    std::byte* bytes = context_.ethernet.push_headers(frame, ArpMessage::size, wire::ethertype::arp, to);
     if (bytes == nullptr) return;
     const MacAddress target_mac = operation == ArpMessage::reply ? to.mac : MacAddress{};
     ArpMessage{operation, context_.config.mac, address(), target_mac, target}.write(bytes);
-    static_cast<void>(ethernet_.transmit(frame));  // It may be lost, as on the wire.
+    static_cast<void>(context_.ethernet.transmit(frame));  // It may be lost, as on the wire.
 }
 
 }  // namespace pbufkit::detail

@@ -10,9 +10,8 @@ constexpr std::uint8_t echo_request = 8;
 constexpr std::uint16_t echo_reply = 0x0000;
 
 void send(Ipv4& ipv4, Packet&& body, std::uint16_t type_and_code, Ipv4Address to) {
-    const std::uint16_t checksum = ipv4.offloads_icmp(common_size + body.size())
-                                       ? 0
-                                       : Checksum{}.add_number(type_and_code).add(body).value();
+    const std::uint16_t checksum =
+        ipv4.offloads_icmp(common_size + body.size()) ? 0 : checksum_of(body, type_and_code);
     std::byte* header = ipv4.context().push_header(body, common_size, headroom::ip);
     if (header == nullptr) return;
     wire::put16(header, type_and_code);
@@ -29,28 +28,25 @@ bool is_hard_error(std::uint8_t type, std::uint8_t code) {
     return type == destination_unreachable && code < 16 && (hard_codes >> code & 1U) != 0;
 }
 
-void read_refusal(wire::Bytes message, Ipv4Address ours, Refusal& refusal) {
-    const wire::Ipv4View ip{message.data() + header_size};
-    if (!is_hard_error(wire::get8(message.data()), wire::get8(&message[1]))) return;
-    if (!ip.fits(minus(message.size(), header_size + quoted_payload))) return;
-    if (ip.source() != ours || ip.fragment_offset() != 0) return;
-    const std::byte* transport = ip.at + ip.size();
-    refusal = {path_to({ip.destination(), wire::get16(transport + 2)}, wire::get16(transport), ip.protocol()),
-               wire::get32(transport + 4)};
-}
-
 }  // namespace
 
-Verdict input(Ipv4& ipv4, Packet&& message, const Ipv4Arrival& arrival, Refusal& refusal) {
-    if (message.size() < header_size) return Verdict::malformed;
-    if (!arrival.checksum_verified && Checksum{}.add(message).value() != 0) return Verdict::bad_checksum;
-    if (arrival.is_broadcast) return Verdict::icmp_not_handled;
+Refusal read_refusal(const Packet& message, Ipv4Address ours) {
     std::array<std::byte, header_size + wire::Ipv4Header::max_size + quoted_payload> scratch;
-    const wire::Bytes bytes{peek(message, scratch), std::min(message.size(), scratch.size())};
-    if (wire::get8(bytes.data()) != echo_request) {
-        read_refusal(bytes, ipv4.address(), refusal);
-        return Verdict::icmp_not_handled;
-    }
+    const std::byte* bytes = peek(message, scratch);
+    const wire::Ipv4View ip{bytes + header_size};
+    if (!is_hard_error(wire::get8(bytes), wire::get8(bytes + 1))) return {};
+    if (!ip.fits(minus(message.size(), header_size + quoted_payload))) return {};
+    if (ip.source() != ours || ip.fragment_offset() != 0) return {};
+    const std::byte* transport = ip.at + ip.size();
+    return {path_between({ip.destination(), wire::get16(transport + 2)}, {ours, wire::get16(transport)},
+                         ip.protocol()),
+            wire::get32(transport + 4)};
+}
+
+Verdict input(Ipv4& ipv4, Packet& message, const Ipv4Arrival& arrival) {
+    if (message.size() < header_size) return Verdict::malformed;
+    if (!arrival.checksum_verified && checksum_of(message) != 0) return Verdict::bad_checksum;
+    if (arrival.is_broadcast || wire::get8(arrival.header) != echo_request) return Verdict::icmp_not_handled;
     drop_first(message, common_size);
     send(ipv4, std::move(message), echo_reply, {arrival.path.remote_address});
     return Verdict::handled;
@@ -58,10 +54,8 @@ Verdict input(Ipv4& ipv4, Packet&& message, const Ipv4Arrival& arrival, Refusal&
 
 void report(Ipv4& ipv4, Problem problem, wire::Ipv4View ip, bool is_link_broadcast, const Packet& payload) {
     if (ip.destination() != ipv4.address() || is_link_broadcast || !ip.source().is_unicast()) return;
-    if (ip.protocol() == wire::protocol::icmp) {
-        std::array<std::byte, 1> type{};
-        if (!payload.copy_out(0, type) || wire::get8(type.data()) != echo_request) return;
-    }
+    // Only a first fragment that has timed out comes here with ICMP, and that is never empty.
+    if (ip.protocol() == wire::protocol::icmp && wire::get8(payload.front().data()) != echo_request) return;
     constexpr std::size_t unused = header_size - common_size;
     const std::size_t quote_at = unused + ip.size();
     const std::size_t quoted = std::min(payload.size(), quoted_payload);

@@ -40,7 +40,7 @@ Verdict Ipv4::input_multicast(Packet& packet, wire::Ipv4View ip) {
     if (!is_joined && ip.destination() != all_hosts) return Verdict::not_for_us;
     std::array<std::byte, igmp_size> message;
     if (ip.is_fragment() || !packet.copy_out(0, message)) return Verdict::malformed;
-    if (Checksum{}.add(packet).value() != 0) return Verdict::bad_checksum;
+    if (checksum_of(packet) != 0) return Verdict::bad_checksum;
     if (wire::get8(message.data()) == membership_query) report_groups({wire::get32(&message[4])});
     return Verdict::handled;
 }
@@ -49,19 +49,19 @@ void Ipv4::send_igmp(std::uint8_t type, Ipv4Address group, Ipv4Address destinati
     constexpr std::uint32_t router_alert = 0x9404'0000;  // RFC 2113
     constexpr std::size_t ip_size = wire::Ipv4Header::min_size + sizeof router_alert;
     Packet frame;
-    std::byte* ip = ethernet_.push_headers(frame, ip_size + igmp_size, wire::ethertype::ipv4,
-                                           ethernet_.group(destination));
+    std::byte* ip = context_.ethernet.push_headers(frame, ip_size + igmp_size, wire::ethertype::ipv4,
+                                                   context_.ethernet.group(destination));
     if (ip == nullptr) return;
     wire::Ipv4Header{address(), destination, wire::protocol::igmp, 1, ++identification_, ip_size + igmp_size}
         .write(ip, false);
     wire::put8(ip, 0x40U | ip_size / 4);
     wire::put32(ip + wire::Ipv4Header::min_size, router_alert);
-    if (!ethernet_.capabilities().ip_checksum)
+    if (!context_.ethernet.capabilities().ip_checksum)
         wire::put16(ip + wire::Ipv4Header::checksum_offset, Checksum{}.add({ip, ip_size}).value());
     const std::uint32_t start = std::uint32_t{type} << 24U;
     wire::put32(ip + ip_size, start | Checksum{}.add_number(start).add_number(group.value).value());
     wire::put32(ip + ip_size + 4, group.value);
-    static_cast<void>(ethernet_.transmit(frame));  // The next query makes up for a loss.
+    static_cast<void>(context_.ethernet.transmit(frame));  // The next query makes up for a loss.
 }
 
 }  // namespace pbufkit::detail

@@ -7,17 +7,15 @@ bool is_loopback(Ipv4Address address) { return address.value >> 24U == 127; }
 
 }  // namespace
 
-Ipv4::Ipv4(Context& context, Ethernet& ethernet, Reassembly& reassembly, Carver& storage)
+Ipv4::Ipv4(Context& context, Reassembly& reassembly, Carver& storage)
     : context_(context),
-      ethernet_(ethernet),
       reassembly_(reassembly),
-      neighbours_(context, ethernet, *this, storage, context.config.arp.entries,
-                  context.config.arp.waiting_packets) {
+      neighbours_(context, *this, storage, context.config.arp.entries, context.config.arp.waiting_packets) {
     derive_subnet();
 }
 
-Verdict Ipv4::input(Packet& packet, const wire::EthernetView& frame, Verified verified, Ipv4Arrival& arrival,
-                    ReceivedHeader& whole) {
+Verdict Ipv4::input(Packet& packet, const wire::EthernetView& frame, Verified verified,
+                    Ipv4Arrival& arrival) {
     const wire::Ipv4View ip{frame.payload()};
     if (!ip.fits(packet.size() - frame.size())) return Verdict::malformed;
     const std::size_t size = ip.size();
@@ -43,15 +41,16 @@ Verdict Ipv4::input(Packet& packet, const wire::EthernetView& frame, Verified ve
     if (is_forged(source)) return Verdict::malformed;
     if (!is_on_link(source) || (can_replay && context_.config.arp.learn_from_frames))
         note_sender(source, frame);
-    if (!ip.is_fragment()) [[likely]] {
-        return Verdict::handled;
-    }
-    whole.checksum_verified = verified.transport;
+    return Verdict::handled;
+}
+
+Verdict Ipv4::reassemble(Packet& payload, Ipv4Arrival& arrival, ReceivedHeader& whole) {
+    const wire::Ipv4View ip = std::exchange(arrival.ip, {whole.bytes.data()});
+    whole.checksum_verified = arrival.checksum_verified;
     whole.is_link_broadcast = arrival.is_link_broadcast;
-    std::memcpy(whole.bytes.data(), ip.at, size);
-    arrival.ip = {whole.bytes.data()};
-    arrival.header = nullptr;
-    const Verdict verdict = reassembly_.add(packet, whole, {ip.fragment_offset(), ip.more_fragments()});
+    whole.place = {ip.fragment_offset(), ip.more_fragments()};
+    std::memcpy(whole.bytes.data(), ip.at, ip.size());
+    const Verdict verdict = reassembly_.add(payload, whole);
     arrival.checksum_verified = whole.checksum_verified;
     arrival.is_link_broadcast = whole.is_link_broadcast;
     return verdict;

@@ -27,9 +27,10 @@ bool Ipv4::can_reach(Ipv4Address peer) const {
            !is_broadcast(peer);
 }
 
-Status Ipv4::route_then_send(Packet&& payload, const Route& route) {
-    if (is_broadcast(route.destination)) return transmit(payload, route, ethernet_.broadcast());
-    if (route.destination.is_multicast()) return transmit(payload, route, ethernet_.group(route.destination));
+Status Ipv4::route_then_send(Packet&& payload, Route route) {
+    if (is_broadcast(route.destination)) return transmit(payload, route, context_.ethernet.broadcast());
+    if (route.destination.is_multicast())
+        return transmit(payload, route, context_.ethernet.group(route.destination));
     if (!route.destination.is_unicast()) return Error::no_route;
     const bool is_direct = is_on_link(route.destination) || neighbours_.has_fresh(route.destination);
     const Ipv4Address next_hop = is_direct ? route.destination : context_.config.gateway;

@@ -85,7 +85,7 @@ bool Ipv6::push_icmp_header(Packet& body, std::uint16_t type_and_code, const Rou
                                                                              icmp_header_size + body.size());
     // Hardware may not look behind an extension header.
     const bool is_offloaded =
-        ethernet_.capabilities().icmp_checksum && route.protocol == wire::protocol::icmp6 &&
+        context_.ethernet.capabilities().icmp_checksum && route.protocol == wire::protocol::icmp6 &&
         Ipv6Header::size + icmp_header_size + body.size() <= mtu_towards(route.destination);
     const std::uint16_t checksum = is_offloaded ? 0 : sum.add_number(type_and_code).add(body).value();
     std::byte* header = context_.push_header(body, icmp_header_size, headroom::link + Ipv6Header::size);

@@ -160,9 +160,8 @@ Verdict Ipv6::take_fragment(Packet& packet, std::size_t at, Ipv6Arrival& arrival
         Ipv6Header{arrival.ip.source, arrival.ip.destination, extension::fragment, arrival.ip.hop_limit,
                    u16(FragmentHeader::size + length)}
             .write(arrival.bytes.data());
-        if (const Verdict verdict =
-                reassembly_.add(packet, arrival, {fragment.offset, fragment.more_fragments});
-            verdict != Verdict::handled)
+        arrival.place = {fragment.offset, fragment.more_fragments};
+        if (const Verdict verdict = reassembly_.add(packet, arrival); verdict != Verdict::handled)
             return verdict;
     }
     arrival.ip.next_header = packet.empty() ? extension::none : wire::get8(bytes.data());

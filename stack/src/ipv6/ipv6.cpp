@@ -14,12 +14,10 @@ Ipv6Config settings_for(const StackConfig& config) {
 
 }  // namespace
 
-Ipv6::Ipv6(Context& context, Ethernet& ethernet, Reassembly& reassembly, Carver& storage)
+Ipv6::Ipv6(Context& context, Reassembly& reassembly, Carver& storage)
     : context_(context),
-      ethernet_(ethernet),
       reassembly_(reassembly),
-      neighbours_(context, ethernet, *this, storage,
-                  uses_ipv6(context.config) ? context.config.ipv6.neighbours : 0,
+      neighbours_(context, *this, storage, uses_ipv6(context.config) ? context.config.ipv6.neighbours : 0,
                   uses_ipv6(context.config) ? context.config.ipv6.waiting_packets : 0),
       addresses_(settings_for(context.config), context.config.mac, uses_ipv6(context.config)),
       link_mtu_(context.config.mtu) {
@@ -42,7 +40,7 @@ void Ipv6::advance() {
     // it.
     if (next_report_ <= context_.now) report_groups();
     while (const std::optional<Ipv6Address> address = addresses_.advance(context_.now)) {
-        send_solicitation({}, *address, ethernet_.broadcast());
+        send_solicitation({}, *address, context_.ethernet.broadcast());
     }
     if (next_router_solicitation_ <= context_.now) solicit_routers();
     schedule();

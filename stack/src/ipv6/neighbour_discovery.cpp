@@ -115,8 +115,8 @@ void Ipv6::send_discovery(std::uint8_t type, std::span<std::byte> body, Route ro
     Packet message =
         make_body(route.source.is_unspecified() ? body.first(body.size() - option.size()) : body);
     if (message.empty() || !push_icmp_header(message, u16(std::size_t{type} << 8U), route)) return;
-    const LinkAddress link{route.destination.is_multicast() ? ethernet_.group(route.destination).mac : to.mac,
-                           to.vlan};
+    const LinkAddress link{
+        route.destination.is_multicast() ? context_.ethernet.group(route.destination).mac : to.mac, to.vlan};
     send_resolved(std::move(message), route, link);
 }
 

@@ -15,7 +15,7 @@ bool Ipv6::choose_source(Path& path) const {
     return !path.local_address6.is_unspecified();
 }
 
-Status Ipv6::send(Packet&& payload, const Path& path) {
+Status Ipv6::send(Packet&& payload, Path path) {
     if (!addresses_.is_usable(path.local_address6)) return Error::no_route;  // It has expired.
     return route_then_send(std::move(payload), {path.local_address6, {path.remote_address6}, path.protocol});
 }
@@ -62,7 +62,8 @@ Ipv6Address Ipv6::next_hop(const Ipv6Address& destination) {
 }
 
 Status Ipv6::route_then_send(Packet&& payload, const Route& route) {
-    if (route.destination.is_multicast()) return transmit(payload, route, ethernet_.group(route.destination));
+    if (route.destination.is_multicast())
+        return transmit(payload, route, context_.ethernet.group(route.destination));
     const Ipv6Address neighbour = next_hop(route.destination);
     if (neighbour.is_unspecified())
         return last_router_.mac.is_group() ? Error::no_route : transmit(payload, route, last_router_);
@@ -79,12 +80,12 @@ Status Ipv6::transmit_one(Packet& packet, const Route& route, const LinkAddress&
     const Ipv6Header ip{route.source, route.destination,
                         fragment == nullptr ? route.protocol : wire::extension::fragment,
                         route.hop_limit != 0 ? route.hop_limit : usual_hops, u16(extensions + packet.size())};
-    std::byte* header =
-        ethernet_.push_headers(packet, Ipv6Header::size + extensions, wire::ethertype::ipv6, next_hop);
+    std::byte* header = context_.ethernet.push_headers(packet, Ipv6Header::size + extensions,
+                                                       wire::ethertype::ipv6, next_hop);
     if (header == nullptr) return Error::heap_full;
     ip.write(header);
     if (fragment != nullptr) fragment->write(header + Ipv6Header::size);
-    return ethernet_.transmit(packet);
+    return context_.ethernet.transmit(packet);
 }
 
 Status Ipv6::transmit(Packet& payload, const Route& route, const LinkAddress& next_hop) {
@@ -100,7 +101,7 @@ Status Ipv6::transmit(Packet& payload, const Route& route, const LinkAddress& ne
                              });
 }
 
-void Ipv6::send_resolved(Packet&& payload, Route route, const LinkAddress& next_hop) {
+void Ipv6::send_resolved(Packet&& payload, const Route& route, const LinkAddress& next_hop) {
     static_cast<void>(
         transmit(payload, route, next_hop));  // Its sender has gone on, and a failure is counted.
 }

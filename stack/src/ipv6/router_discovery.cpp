@@ -27,7 +27,8 @@ void Ipv6::solicit_routers() {
     const bool is_ours = link_local.state == Ipv6Assignment::State::preferred;
     std::array<std::byte, 4 + discovery::option_unit> body{};
     send_discovery(wire::icmp6::router_solicitation, body,
-                   {is_ours ? link_local.address : Ipv6Address{}, all_routers}, ethernet_.broadcast());
+                   {is_ours ? link_local.address : Ipv6Address{}, all_routers},
+                   context_.ethernet.broadcast());
 }
 
 Verdict Ipv6::input_router_advertisement(const Packet& message, const Ipv6Arrival& arrival) {

@@ -1,11 +1,11 @@
-#include "pbufkit/stack/detail/link/ethernet.hpp"
+#include "pbufkit/stack/detail/context.hpp"
 
 namespace pbufkit::detail {
 
-std::byte* Ethernet::push_headers(Packet& packet, std::size_t size, std::uint16_t type,
-                                  const LinkAddress& to) const {
-    std::byte* bytes = context_.push_header(packet, to.header_size() + size, 0);
-    return bytes != nullptr ? put_header(bytes, type, to) : nullptr;
+PBUFKIT_FLAT std::byte* Ethernet::push_headers(Packet& packet, std::size_t size, std::uint16_t type,
+                                               const LinkAddress& to) const {
+    std::byte* bytes = context_.push_header(packet, wire::EthernetView::min_size + to.vlan.size() + size, 0);
+    return bytes != nullptr ? wire::put_ethernet_header(bytes, to.mac, mac_, to.vlan, type) : nullptr;
 }
 
 Status Ethernet::transmit(Packet& frame) {
@@ -38,7 +38,6 @@ Status Ethernet::fit_or_queue(Packet& frame) {
     if (frame.is_borrowed() && !gather(frame)) return Error::heap_full;
     frame.hold(Holder::tx_queue);
     backlog_[waiting_++] = std::move(frame);
-    context_.is_link_clear = false;
     return {};
 }
 
@@ -58,9 +57,9 @@ bool Ethernet::gather(Packet& frame) {
 
 Status Ethernet::admit(std::size_t most_waiting) {
     flush();
-    if (is_up_ && waiting_ < most_waiting) return {};
-    context_.count(is_up_ ? Eviction::link_full : Eviction::link_down);
-    return is_up_ ? Error::would_block : Error::link_down;
+    if (is_up() && waiting_ < most_waiting) return {};
+    context_.count(is_up() ? Eviction::link_full : Eviction::link_down);
+    return is_up() ? Error::would_block : Error::link_down;
 }
 
 bool Ethernet::flush() {
@@ -70,18 +69,17 @@ bool Ethernet::flush() {
         --waiting_;
         for (std::size_t i = 0; i < waiting_; ++i) backlog_[i] = std::move(backlog_[i + 1]);
     }
-    return context_.is_link_clear = is_up_ && waiting_ == 0;
+    return is_clear();
 }
 
 void Ethernet::clear() {
-    context_.count(is_up_ ? Eviction::link_full : Eviction::link_down, waiting_);
+    context_.count(is_up() ? Eviction::link_full : Eviction::link_down, waiting_);
     while (waiting_ != 0) backlog_[--waiting_].reset();
 }
 
 void Ethernet::set_up(bool is_up) {
-    is_up_ = is_up;
-    if (!is_up) clear();
-    flush();
+    is_down_ = !is_up;
+    if (is_down_) clear();
 }
 
 }  // namespace pbufkit::detail

@@ -10,14 +10,13 @@ constexpr Time delay_before_probe = 5s;  // RFC 4861, section 10
 }  // namespace
 
 template <class Protocol>
-NeighbourCache<Protocol>::NeighbourCache(Context& context, const Ethernet& ethernet, Resolver& resolver,
-                                         Carver& storage, std::size_t entries, std::size_t waiters)
+NeighbourCache<Protocol>::NeighbourCache(Context& context, Resolver& resolver, Carver& storage,
+                                         std::size_t entries, std::size_t waiters)
     : context_(context),
-      ethernet_(ethernet),
       resolver_(resolver),
       entries_(storage.array<Entry>(entries)),
       waiters_(storage.array<Waiter>(waiters)) {
-    context.policy.add_evictable(Protocol::holder, *this);
+    context.policy.add_evictable(Protocol::queue, *this);
 }
 
 template <class Protocol>
@@ -34,7 +33,7 @@ auto NeighbourCache<Protocol>::find_fresh(Address address) -> Entry* {
     Entry* entry = find(address);
     if (entry == nullptr || !entry->resolved || context_.now - entry->updated < Protocol::lifetime)
         return entry;
-    *entry = {};
+    forget(*entry);
     return nullptr;
 }
 
@@ -42,24 +41,29 @@ auto NeighbourCache<Protocol>::find_fresh(Address address) -> Entry* {
 /// than those that have, once they have a quarter of the cache, so forged senders cannot flush it.
 template <class Protocol>
 auto NeighbourCache<Protocol>::replace_entry(Address address) -> Entry* {
-    std::array<Entry*, 2> oldest{};  // Unresolved, resolved.
-    std::size_t unresolved = 0;
     Entry* victim = find({});
     if (victim == nullptr) {
+        const auto is_silent = [](const Entry& entry) {
+            return !entry.resolved || (Protocol::probes && entry.is_hearsay);
+        };
+        const auto silent = static_cast<std::size_t>(std::ranges::count_if(entries_, is_silent));
+        const bool takes_silent = silent != 0 && silent >= entries_.size() / 4;
         for (Entry& entry : entries_) {
-            const bool has_answered = entry.resolved && !(Protocol::probes && entry.is_hearsay);
-            Entry*& candidate = oldest[has_answered ? 1 : 0];
-            if (candidate == nullptr || entry.updated < candidate->updated) candidate = &entry;
-            unresolved += has_answered ? 0 : 1;
+            if (is_silent(entry) == takes_silent && (victim == nullptr || entry.updated < victim->updated))
+                victim = &entry;
         }
-        victim = unresolved != 0 && unresolved >= entries_.size() / 4 ? oldest[0] : oldest[1];
         if (victim == nullptr) return nullptr;
-        if (const std::size_t lost = release_waiters(victim->address, nullptr); lost != 0) {
-            context_.count(Protocol::timeout, lost);
-        }
+        forget(*victim);
     }
-    *victim = {.address = address, .link = ethernet_.broadcast(), .updated = context_.now};
+    victim->address = address;
+    victim->updated = context_.now;
     return victim;
+}
+
+template <class Protocol>
+void NeighbourCache<Protocol>::forget(Entry& entry) {
+    context_.count(Protocol::timeout, release_waiters(entry.address, nullptr));
+    entry = {};
 }
 
 template <class Protocol>
@@ -97,7 +101,8 @@ template <class Protocol>
 void NeighbourCache<Protocol>::request(Entry& entry) {
     const bool only_waits = Protocol::probes && entry.resolved && entry.requests == 0;
     ++entry.requests;
-    if (!only_waits) resolver_.solicit(entry.address, entry.link);
+    if (!only_waits)
+        resolver_.solicit(entry.address, entry.resolved ? entry.link : context_.ethernet.broadcast());
     if (entry.resolved && !Protocol::probes) return;
     entry.updated = only_waits ? context_.now + delay_before_probe - request_interval : context_.now;
     next_retry_ = earliest(next_retry_, entry.updated + request_interval);
@@ -117,18 +122,22 @@ Result<const LinkAddress*> NeighbourCache<Protocol>::resolve(Address address) {
 }
 
 template <class Protocol>
-Status NeighbourCache<Protocol>::wait(Packet&& payload, Route route, Address next_hop) {
+bool NeighbourCache<Protocol>::make_room(const Charge& charge) {
+    MemoryPolicy& policy = context_.policy;
+    while (waiting_ == waiters_.size() ||
+           context_.waiting_heap_bytes + charge.heap_bytes > policy.neighbour_queue_limit()) {
+        if (!evict_one() && !(has_ipv6 && policy.evict_waiting())) return false;
+    }
+    return policy.make_room(charge, Protocol::holder);
+}
+
+template <class Protocol>
+Status NeighbourCache<Protocol>::wait(Packet&& payload, const Route& route, Address next_hop) {
     if (const Status copied = context_.store.copy_if_borrowed(payload, Place::heap, Protocol::holder);
         !copied)
         return copied;
     const Charge charge = payload.charge();
-    const auto has_room = [&] {
-        return waiting_ < waiters_.size() &&
-               context_.waiting_heap_bytes + charge.heap_bytes <= context_.policy.neighbour_queue_limit();
-    };
-    while (!has_room() && (evict_one() || (has_ipv6 && context_.policy.evict_waiting()))) {
-    }
-    if (!has_room() || !context_.policy.make_room(charge, Protocol::holder)) {
+    if (!make_room(charge)) {
         context_.policy.report_over_budget(charge);
         context_.count(Eviction::reply_unsent);
         return Error::over_budget;
@@ -189,8 +198,7 @@ void NeighbourCache<Protocol>::advance() {
         } else if (entry.requests < max_requests + (Protocol::probes && entry.resolved ? 1 : 0)) {
             request(entry);
         } else {
-            context_.count(Protocol::timeout, release_waiters(entry.address, nullptr));
-            entry = {};
+            forget(entry);
         }
     }
 }

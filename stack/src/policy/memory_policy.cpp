@@ -46,31 +46,17 @@ std::size_t MemoryPolicy::buffers_within_reach() const {
     return std::min(limit, minus(budget_.used().buffers + budget_.pool_->available(), budget_.kept_free_));
 }
 
-void MemoryPolicy::add_evictable(Holder holder, Evictable& queue) {
-    if (holder == Holder::reassembly) fragments_ = &queue;
-    if (holder == Holder::arp_queue) waiting_for_neighbours_.front() = &queue;
-    if (has_ipv6 && holder == Holder::neighbour_queue) waiting_for_neighbours_.back() = &queue;
-    if (holder == Holder::tcp_out_of_order) out_of_order_ = &queue;
-}
-
-bool MemoryPolicy::evict_waiting() {
-    return waiting_for_neighbours_.front()->evict_one() ||
-           (has_ipv6 && waiting_for_neighbours_.back()->evict_one());
-}
-
 /// Each kind of queue sheds its own oldest entry before another's. Out-of-order data, which a peer is sure to
 /// send again, never displaces more of its kind.
 bool MemoryPolicy::evict_for(Holder claimant) {
-    Evictable& fragments = *fragments_;
-    Evictable& out_of_order = *out_of_order_;
     switch (claimant) {
-        case Holder::tcp_out_of_order: return fragments.evict_one() || evict_waiting();
-        case Holder::reassembly: return fragments.evict_one() || out_of_order.evict_one() || evict_waiting();
+        case Holder::tcp_out_of_order: return evict(fragments) || evict_waiting();
+        case Holder::reassembly: return evict(fragments) || evict(out_of_order) || evict_waiting();
         case Holder::neighbour_queue:
-            if (has_ipv6 && waiting_for_neighbours_.back()->evict_one()) return true;
+            if (has_ipv6 && evict(discovery)) return true;
             [[fallthrough]];
-        case Holder::arp_queue: return evict_waiting() || fragments.evict_one() || out_of_order.evict_one();
-        default: return out_of_order.evict_one() || evict_waiting() || fragments.evict_one();
+        case Holder::arp_queue: return evict_waiting() || evict(fragments) || evict(out_of_order);
+        default: return evict(out_of_order) || evict_waiting() || evict(fragments);
     }
 }
 

@@ -206,7 +206,7 @@ std::uint16_t TcpPolicy::shared_window(const Tcb& tcb) {
     const Receiver& rcv = tcb.rcv;
     const std::size_t promised = ahead(rcv.nxt, rcv.edge);
     std::size_t window = minus(tcb.tcp.config.window, rcv.unread.size());
-    if (is_fair(tcb.tcp)) window = std::min(window, fair_window(tcb));
+    if (is_fair(tcb)) window = std::min(window, fair_window(tcb));
     // The right edge never moves back, and while data waits it moves only in steps worth sending.
     const bool silly = !rcv.unread.empty() && window < promised + peer_send_unit(tcb);
     return u16(silly ? promised : std::max(window, promised));
@@ -215,7 +215,7 @@ std::uint16_t TcpPolicy::shared_window(const Tcb& tcb) {
 std::size_t TcpPolicy::wished_capacity(const Tcb& tcb, std::size_t length) {
     const Sender& snd = tcb.snd;
     // Spare room doubles with the queue, so small writes are packed and at most half of the memory is idle.
-    if (is_fair(tcb.tcp)) {
+    if (is_fair(tcb)) {
         const std::size_t spare =
             snd.queued > tcb.tcp.basis.guaranteed_bytes ? snd.queued : tcb.tcp.basis.guaranteed_bytes;
         const std::size_t capacity = spare < snd.mss ? spare : snd.mss;
@@ -227,10 +227,8 @@ std::size_t TcpPolicy::wished_capacity(const Tcb& tcb, std::size_t length) {
 /// Under the fair policy bytes that the peer has no window for are not taken, so a peer that stops reading
 /// pins next to no heap.
 std::size_t TcpPolicy::queue_limit(const Tcb& tcb) {
-    const std::size_t limit = tcb.tcp.config.send_buffer;
-    return is_fair(tcb.tcp)
-               ? std::min(limit, std::max<std::size_t>(tcb.snd.wnd, tcb.tcp.basis.guaranteed_bytes))
-               : limit;
+    const std::uint32_t usable = std::max<std::uint32_t>(tcb.snd.wnd, +tcb.tcp.basis.guaranteed_bytes);
+    return is_fair(tcb) && usable < tcb.tcp.config.send_buffer ? usable : tcb.tcp.config.send_buffer;
 }
 
 SendBlock TcpPolicy::send_block_allowance(const Tcb& tcb) {
@@ -244,7 +242,7 @@ SendBlock TcpPolicy::send_block_allowance(const Tcb& tcb) {
 
 std::uint32_t TcpPolicy::segment_size(const Tcb& tcb) {
     const Sender& snd = tcb.snd;
-    if (!is_fair(tcb.tcp) || !snd.throttled) return snd.mss;
+    if (!is_fair(tcb) || !snd.throttled) return snd.mss;
     const std::size_t least = block_size(tcb) / 2;  // Blocks from small writes go together.
     for (const Piece* piece = snd.first; piece != nullptr; piece = piece->next) {
         const std::uint32_t to_its_end = ahead(snd.nxt, piece->end());
@@ -265,7 +263,7 @@ std::size_t TcpPolicy::room_in_new_blocks(const Tcb& tcb) {
 }
 
 bool TcpPolicy::may_queue(const Tcb& tcb, const Charge& charge, std::size_t segments) {
-    if (!is_fair(tcb.tcp)) return true;
+    if (!is_fair(tcb)) return true;
     const TcpContext& tcp = tcb.tcp;
     if (charge.buffers > unpinned_buffers(tcp, charge.buffers)) return false;
     // A packet cannot be taken in part, so the first may exceed the share.
@@ -305,7 +303,7 @@ std::size_t TcpPolicy::unread_block_capacity(const Tcb& tcb, std::size_t length)
 }
 
 bool TcpPolicy::may_keep_out_of_order(const Tcb& tcb, const Charge& charge) {
-    if (!is_fair(tcb.tcp)) return true;
+    if (!is_fair(tcb)) return true;
     const TcpContext& tcp = tcb.tcp;
     return spare_pieces(tcp) != 0 && tcp.account.out_of_order_buffers() + charge.buffers <=
                                          (tcp.context.policy.budget().limit().buffers + 1) / 2;
@@ -315,7 +313,7 @@ void TcpPolicy::mark_active(Tcb& tcb) {
     // A little longer than the least retransmission timeout, so that one loss does not cost a connection its
     // claim.
     constexpr Time active_for = 250ms;
-    if (is_fair(tcb.tcp)) start_timer(tcb, Timer::quiet, active_for);
+    if (is_fair(tcb)) start_timer(tcb, Timer::quiet, active_for);
 }
 
 void TcpPolicy::update_claim(Tcb& tcb) {

@@ -48,7 +48,7 @@ struct TcpPolicy {
     /// With this much in front of its data, a segment needs no second block for its headers. `greedy` always
     /// takes one.
     static std::size_t least_headroom(const Tcb& tcb) {
-        return is_fair(tcb.tcp) ? Ip::headroom(tcb.flow) + wire::TcpHeader::min_size : SIZE_MAX;
+        return is_fair(tcb) ? Ip::headroom(tcb.flow) + wire::TcpHeader::min_size : SIZE_MAX;
     }
     /// Rather than take a block smaller than this, a writer waits for the next ACK to free more.
     static std::size_t least_block(const Tcb& tcb) {
@@ -76,17 +76,17 @@ struct TcpPolicy {
 
     /// Whether a block that has been acknowledged may wait until the end of the event, for the next write.
     static bool keeps_spare_block(const Tcb& tcb) {
-        return is_fair(tcb.tcp) && tcb.context.policy.budget().used().heap_bytes < tcb.tcp.basis.calm_heap;
+        return is_fair(tcb) && tcb.context.policy.budget().used().heap_bytes < tcb.tcp.basis.calm_heap;
     }
     /// When the heap has no hole for a block of the send queue, a smaller one may still fit.
-    static bool tries_smaller_blocks(const TcpContext& tcp) { return is_fair(tcp); }
+    static bool tries_smaller_blocks(const Tcb& tcb) { return is_fair(tcb); }
     /// Whether unread bytes are packed together and paid for, or stay in the buffers in which they came.
-    static bool packs_unread(const TcpContext& tcp) { return is_fair(tcp); }
+    static bool packs_unread(const Tcb& tcb) { return is_fair(tcb); }
     /// Whether to see to it that nobody waits out a delayed ACK for want of memory. With small windows and
     /// queues that would be the rule, not the exception.
-    static bool hurries_acks(const TcpContext& tcp) { return is_fair(tcp); }
+    static bool hurries_acks(const Tcb& tcb) { return is_fair(tcb); }
     /// How soon to try again after memory was short. lwIP waits for its fast timer.
-    static Time retry_delay(const TcpContext& tcp) { return is_fair(tcp) ? 10ms : 250ms; }
+    static Time retry_delay(const Tcb& tcb) { return is_fair(tcb) ? 10ms : 250ms; }
     /// A FIN draws two frames: its ACK, and the peer's own FIN or the SYN of its next connection. If the ACKs
     /// that are due would fill the pool, the second would be lost, and a lost SYN costs a second.
     static bool pauses_before_fin(const TcpContext& tcp) {
@@ -114,10 +114,11 @@ struct TcpPolicy {
         return is_fair(tcp) && tcp.account.half_open() != 0;
     }
     /// Whether a peer that stays silent is probed.
-    static bool keeps_alive(const Tcb& tcb) { return is_fair(tcb.tcp) && tcb.timers.keeps_alive; }
+    static bool keeps_alive(const Tcb& tcb) { return is_fair(tcb) && tcb.timers.keeps_alive; }
 
 private:
-    static bool is_fair(const TcpContext& tcp) { return tcp.context.policy.is_fair(); }
+    /// Of a connection or of the `TcpContext`.
+    static bool is_fair(const auto& owner) { return owner.context.policy.is_fair(); }
 };
 
 }  // namespace pbufkit::detail

@@ -65,9 +65,8 @@ void open_congestion_window(Tcb& tcb, std::uint32_t acked) {
 }
 
 void on_fin_acknowledged(Tcb& tcb) {
-    if (tcb.state == State::fin_wait_1) set_state(tcb, State::fin_wait_2);
-    if (tcb.state == State::closing) set_state(tcb, State::time_wait);
-    if (tcb.state == State::last_ack) set_state(tcb, State::closed);
+    const State next = tcb.state == State::closing ? State::time_wait : State::closed;
+    set_state(tcb, tcb.state == State::fin_wait_1 ? State::fin_wait_2 : next);
 }
 
 void on_new_ack(Tcb& tcb, Sequence acknowledged, bool has_data) {
@@ -81,7 +80,7 @@ void on_new_ack(Tcb& tcb, Sequence acknowledged, bool has_data) {
     tcb.timers.stop(Timer::retransmit);  // Output starts them again if anything is left.
     tcb.timers.stop(Timer::hurry);
     tcb.timers.retries = 0;
-    tcb.timers.progress = now(tcb);
+    tcb.times.progress = now(tcb);
     if (snd.closed && acknowledged == snd.end + 1) on_fin_acknowledged(tcb);
 }
 
@@ -111,7 +110,7 @@ void start_congestion_control(Tcb& tcb) {
 /// RFC 5681, section 4.1: what the path took before a pause says nothing of what it takes now.
 void restart_if_idle(Tcb& tcb) {
     Congestion& congestion = tcb.congestion;
-    const Time pause = now(tcb) - tcb.timers.data_sent;
+    const Time pause = now(tcb) - tcb.times.data_sent;
     if (pause <= from_ticks(least_margin) || pause <= from_ticks(retransmission_timeout(tcb))) return;
     congestion.window = std::min(congestion.window, initial_window(tcb.snd.mss));
 }

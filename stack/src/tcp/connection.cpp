@@ -127,7 +127,7 @@ void TcpConnection::set_no_delay(bool no_delay) {
 
 void TcpConnection::wake_after(Time delay) {
     Tcb& tcb = tcb_of(this);
-    start_timer(tcb, Timer::wake, detail::bounded(delay));
+    start_users_timer(tcb, Timer::wake, delay);
     detail::tcp::flush_and_reap(tcb);
 }
 

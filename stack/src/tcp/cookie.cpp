@@ -19,7 +19,7 @@ std::uint32_t clock_of(const TcpContext& tcp) {
     return static_cast<std::uint32_t>(tcp.context.now.count() >> clock_shift);
 }
 
-std::uint32_t hash_of(const TcpContext& tcp, const Flow& flow, Sequence peer_initial = 0,
+std::uint32_t hash_of(const TcpContext& tcp, const Path& flow, Sequence peer_initial = 0,
                       std::uint32_t made_at = 1) {
     const auto [address, ports] = words_of(flow, tcp.context.config.seed);
     const std::array<std::uint32_t, 4> words{address, ports, peer_initial, made_at};
@@ -27,18 +27,18 @@ std::uint32_t hash_of(const TcpContext& tcp, const Flow& flow, Sequence peer_ini
 }
 
 /// What is added to the flow's hash, without the segment size.
-std::uint32_t stamp(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint32_t clock) {
+std::uint32_t stamp(const TcpContext& tcp, const Path& flow, Sequence peer_initial, std::uint32_t clock) {
     const std::uint32_t made_at = clock & ~(step - 1);
     return made_at | (hash_of(tcp, flow, peer_initial, made_at) & (step - 1) & ~size_bits);
 }
 
 }  // namespace
 
-Sequence initial_sequence(const TcpContext& tcp, const Flow& flow) {
+Sequence initial_sequence(const TcpContext& tcp, const Path& flow) {
     return hash_of(tcp, flow) + clock_of(tcp);
 }
 
-Sequence make_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint16_t peer_mss) {
+Sequence make_cookie(const TcpContext& tcp, const Path& flow, Sequence peer_initial, std::uint16_t peer_mss) {
     std::uint32_t size = size_bits;
     while (size != 0 && cookie_sizes[size] > peer_mss) --size;
     return hash_of(tcp, flow) + (stamp(tcp, flow, peer_initial, clock_of(tcp)) | size);
@@ -49,7 +49,7 @@ void expect_cookies(TcpContext& tcp) {
     tcp.cookies_until = tcp.context.now + cookie_lifetime;
 }
 
-CookieCheck check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, Sequence ours) {
+CookieCheck check_cookie(const TcpContext& tcp, const Path& flow, Sequence peer_initial, Sequence ours) {
     const std::uint32_t cookie = ours - hash_of(tcp, flow);
     if ((clock_of(tcp) | (step - 1)) - cookie > oldest_cookie) return {};
     const bool fits = (cookie & ~size_bits) == stamp(tcp, flow, peer_initial, cookie);

@@ -1,3 +1,4 @@
+#include "ipv4/icmp.hpp"
 #include "tcp/tcp_internal.hpp"
 
 namespace pbufkit::detail::tcp {
@@ -8,7 +9,7 @@ constexpr std::uint16_t default_ipv6_mss = 1220;
 constexpr std::uint16_t smallest_mss = 28;  // What the smallest MTU leaves.
 
 std::uint16_t peer_mss_of(const Incoming& syn) {
-    if (syn.header.mss == 0) return is_ipv6(syn.flow) ? default_ipv6_mss : default_mss;
+    if (syn.header.mss == 0) return syn.flow.is_ipv6 ? default_ipv6_mss : default_mss;
     return std::max(syn.header.mss, smallest_mss);
 }
 
@@ -32,9 +33,9 @@ Tcb* open(TcpContext& tcp, const Path& flow, TcpHandler& handler, Sequence initi
     tcb->snd.una = tcb->snd.nxt = tcb->snd.max = tcb->congestion.recover = initial;
     tcb->snd.end = initial + 1;
     // The headers may need a segment too. A short frame is better than a copy, unless that has to be.
-    const std::uint8_t segments = tcp.ip.ethernet().capabilities().max_segments;
+    const std::uint8_t segments = tcp.context.ethernet.capabilities().max_segments;
     tcb->snd.most_parts = segments > 1 ? u8(segments - 1U) : UINT8_MAX;
-    tcb->timers.heard = tcp.context.now;
+    tcb->times.heard = tcp.context.now;
     return tcb;
 }
 
@@ -99,45 +100,6 @@ Verdict redeem_cookie(TcpContext& tcp, Incoming& segment, TcpHandler& listener) 
     return process(*tcb, segment);
 }
 
-}  // namespace
-
-Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler) {
-    const Context& context = tcp.context;
-    if (!context.has_storage) return Error::storage_too_small;
-    if (!tcp.ip.ethernet().is_up()) return Error::link_down;
-    Path flow = path_to(to, 0, wire::protocol::tcp);
-    if (!tcp.ip.can_reach(flow) || !tcp.ip.choose_source(flow) || to.port == 0) return Error::no_route;
-    const std::uint32_t start =
-        keyed_hash(context.config.seed, words_of(flow, context.config.seed));  // RFC 6056, algorithm 3.
-    for (unsigned tries = 0; flow.local_port == 0 || tcp.table.find(flow) != nullptr; ++tries) {
-        if (tries == free_ports) return Error::port_in_use;
-        flow.local_port = free_port(start + tcp.opened++);
-    }
-    free_table_entry(tcp);
-    Tcb* tcb = open(tcp, flow, handler, initial_sequence(tcp, flow));
-    if (tcb == nullptr) return Error::pool_empty;
-    tcb->known_to_handler = true;
-    tcb->sack_permitted = has_sack && tcp.config.sack;
-    flush_and_reap(*tcb);
-    return tcb;
-}
-
-Verdict input_without_connection(TcpContext& tcp, Incoming& segment) {
-    const TcpHeader& header = segment.header;
-    if (header.has(flag::rst)) return Verdict::tcp_no_connection;
-    TcpHandler* listener = tcp.listeners.find(segment.flow.local_port);
-    if (listener != nullptr) {
-        if (!header.has(flag::ack)) {
-            return header.has(flag::syn) ? answer_syn(tcp, segment, *listener) : Verdict::tcp_no_connection;
-        }
-        if (!header.has(flag::syn) && tcp.context.now < tcp.cookies_until) {
-            return redeem_cookie(tcp, segment, *listener);
-        }
-    }
-    answer_with_reset(tcp, segment);
-    return listener != nullptr ? Verdict::tcp_no_connection : Verdict::port_closed;
-}
-
 Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment) {
     const TcpHeader& header = segment.header;
     if (header.has(flag::ack) && header.acknowledgment != tcb.snd.una + 1) {
@@ -153,7 +115,7 @@ Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment) {
     tcb.sack_permitted = uses_sack(tcb) && segment.sack.permitted;
     accept_syn(tcb, header.sequence, peer_mss_of(segment));
     if (header.has(flag::ack)) {
-        tcb.rcv.ack_now = true;
+        tcb.ack_now = true;
         tcb.snd.nxt = tcb.snd.max = header.acknowledgment;
         establish(tcb, header);
     } else {
@@ -161,6 +123,51 @@ Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment) {
         tcb.rtt.is_timing = false;
     }
     return Verdict::handled;
+}
+
+constexpr ActiveOpen active_open{input_while_syn_sent, [](TcpContext& tcp, const Packet& message) {
+                                     return input_refusal(
+                                         tcp, icmp::read_refusal(message, tcp.context.config.address));
+                                 }};
+
+}  // namespace
+
+Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler) {
+    const Context& context = tcp.context;
+    if (!context.has_storage) return Error::storage_too_small;
+    if (!tcp.context.ethernet.is_up()) return Error::link_down;
+    Path flow = path_between(to, {}, wire::protocol::tcp);
+    if (!tcp.ip.can_reach(flow) || !tcp.ip.choose_source(flow) || to.port == 0) return Error::no_route;
+    const std::uint32_t start =
+        keyed_hash(context.config.seed, words_of(flow, context.config.seed));  // RFC 6056, algorithm 3.
+    for (unsigned tries = 0; flow.local_port == 0 || tcp.table.find(flow) != nullptr; ++tries) {
+        if (tries == free_ports) return Error::port_in_use;
+        flow.local_port = free_port(start + tcp.opened++);
+    }
+    free_table_entry(tcp);
+    Tcb* tcb = open(tcp, flow, handler, initial_sequence(tcp, flow));
+    if (tcb == nullptr) return Error::pool_empty;
+    tcp.active_open = &active_open;
+    tcb->known_to_handler = true;
+    tcb->sack_permitted = has_sack && tcp.config.sack;
+    flush_and_reap(*tcb);
+    return tcb;
+}
+
+Verdict input_without_connection(TcpContext& tcp, Incoming& segment) {
+    const TcpHeader& header = segment.header;
+    if (header.has(flag::rst)) return Verdict::tcp_no_connection;
+    auto* listener = static_cast<TcpHandler*>(tcp.listeners.find(segment.flow.local_port));
+    if (listener != nullptr) {
+        if (!header.has(flag::ack)) {
+            return header.has(flag::syn) ? answer_syn(tcp, segment, *listener) : Verdict::tcp_no_connection;
+        }
+        if (!header.has(flag::syn) && tcp.context.now < tcp.cookies_until) {
+            return redeem_cookie(tcp, segment, *listener);
+        }
+    }
+    answer_with_reset(tcp, segment);
+    return listener != nullptr ? Verdict::tcp_no_connection : Verdict::port_closed;
 }
 
 /// Only a handshake is given up, and only for the very SYN. Anyone could end a connection otherwise (RFC

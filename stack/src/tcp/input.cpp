@@ -8,9 +8,9 @@ constexpr Time challenge_interval = 50ms;
 
 /// Tells the peer where we stand. Limited in rate, or two stacks that disagree would do so for ever.
 void challenge(Tcb& tcb) {
-    if (now(tcb) < tcb.timers.next_challenge) return;
-    tcb.timers.next_challenge = now(tcb) + challenge_interval;
-    tcb.rcv.ack_now = true;
+    if (now(tcb) < tcb.times.next_challenge) return;
+    tcb.times.next_challenge = now(tcb) + challenge_interval;
+    tcb.ack_now = true;
 }
 
 /// Judged by the configured window, not the advertised one: while that is small or shut, the peer's ACKs must
@@ -34,7 +34,7 @@ Verdict process_reset(Tcb& tcb, const Incoming& segment) {
 Verdict process_syn(Tcb& tcb, const TcpHeader& header) {
     if (tcb.state == State::syn_received && header.sequence + 1 == tcb.rcv.nxt) {
         if (header.has(flag::ack) && header.acknowledgment == tcb.snd.una + 1) {
-            tcb.rcv.ack_now = true;  // The end of a simultaneous open.
+            tcb.ack_now = true;  // The end of a simultaneous open.
             establish(tcb, header);
         } else {
             tcb.snd.nxt = tcb.snd.una;  // Our answer was lost.
@@ -52,7 +52,7 @@ Verdict process_synchronized(Tcb& tcb, Incoming& segment) {
     if (header.has(flag::syn)) return process_syn(tcb, header);
     if (header.sequence != tcb.rcv.nxt && !is_in_window(tcb, segment)) {
         if (segment.data.empty()) challenge(tcb);
-        tcb.rcv.ack_now |= !segment.data.empty();
+        tcb.ack_now |= !segment.data.empty();
         return Verdict::tcp_out_of_window;
     }
     if (!header.has(flag::ack)) return Verdict::tcp_unexpected;
@@ -86,8 +86,9 @@ bool reopens(const Tcb& tcb, const TcpHeader& header) {
 
 Verdict process(Tcb& tcb, Incoming& segment) {
     tcb.busy = true;
-    const Verdict verdict = tcb.state == State::syn_sent ? input_while_syn_sent(tcb, segment)
-                                                         : process_synchronized(tcb, segment);
+    const Verdict verdict = tcb.state == State::syn_sent
+                                ? tcb.tcp.active_open->input_while_syn_sent(tcb, segment)
+                                : process_synchronized(tcb, segment);
     tcb.busy = false;
     if (!segment.data.empty()) segment.data.reset();  // A reply may need the buffer.
     if (tcb.snd.spare != nullptr) free_spare(tcb);
@@ -97,19 +98,18 @@ Verdict process(Tcb& tcb, Incoming& segment) {
 
 PBUFKIT_HOT_PATH Verdict input(TcpContext& tcp, Packet& data, Arrival& arrival) {
     if (arrival.is_broadcast) return Verdict::not_for_us;
-    if (data.size() < TcpHeader::min_size) return Verdict::malformed;
-    Incoming incoming{arrival.path, data};
-    const TcpHeader& header = incoming.header;
+    TcpHeader header;
     const wire::Bytes bytes{arrival.header, data.size()};
-    const bool has_source = is_ipv6(arrival.path) || Ipv4Address{arrival.path.remote_address}.is_unicast();
-    if (!incoming.header.read(bytes) || !has_source) return Verdict::malformed;
-    incoming.flow.remote_port = header.source_port;
-    incoming.flow.local_port = header.destination_port;
+    const bool has_source = arrival.path.is_ipv6 || Ipv4Address{arrival.path.remote_address}.is_unicast();
+    if (!header.read(bytes) || !has_source) return Verdict::malformed;
+    arrival.path.remote_port = header.source_port;
+    arrival.path.local_port = header.destination_port;
+    Incoming incoming{arrival.path, data, header};
     if (has_sack && header.size != TcpHeader::min_size) {
         read_sack_options(bytes.first(header.size).subspan(TcpHeader::min_size), incoming.sack);
     }
     if (!arrival.checksum_verified &&
-        pseudo_header(arrival.path, arrival.destination, data.size()).add(data).value() != 0) {
+        checksum_of(data, pseudo_header(arrival.path, arrival.destination, data.size())) != 0) {
         return Verdict::bad_checksum;
     }
     PBUFKIT_VERIFY(data.drop_front(header.size), "the header lies inside the segment");

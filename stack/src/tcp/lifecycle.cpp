@@ -9,10 +9,10 @@ constexpr std::uint8_t max_syn_ack_retries = 4;
 constexpr std::uint8_t max_retries = 12;
 constexpr std::uint8_t max_backoff = 9;
 
-Time next_deadline(const TcpTimers& timers) {
+Time next_deadline(const Tcb& tcb) {
     Time next = never;
     for (std::size_t i = 0; i < TcpTimers::count; ++i) {
-        if (timers.is_running(static_cast<Timer>(i))) next = earliest(next, timers.deadlines[i]);
+        if (tcb.timers.is_running(static_cast<Timer>(i))) next = earliest(next, tcb.times.deadlines[i]);
     }
     return next;
 }
@@ -43,20 +43,19 @@ void on_retransmit_timer(Tcb& tcb) {
 void on_lifetime_timer(Tcb& tcb) {
     TcpTimers& timers = tcb.timers;
     if (tcb.state == State::time_wait) return set_state(tcb, State::closed);
-    if (timers.probes == 0 && !timers.urgent_probes) {  // The peer may have spoken since the timer started.
-        const Time left = bounded(tcb.tcp.config.keepalive_idle) - (now(tcb) - timers.heard);
-        if (left > Time{}) return start_timer(tcb, Timer::lifetime, left);
-    }
+    const Time silence = now(tcb) - tcb.times.heard;  // The peer may have spoken since the timer started.
+    if (timers.probes == 0 && !timers.urgent_probes && silence < tcb.tcp.config.keepalive_idle)
+        return start_users_timer(tcb, Timer::lifetime, tcb.tcp.config.keepalive_idle - silence);
     if (timers.probes++ == max_probes) return give_up(tcb);
     send_probe(tcb);
     const std::uint32_t round_trip = retransmission_timeout(tcb) >> (tcb.rtt.backoff + 1);
-    start_timer(tcb, Timer::lifetime,
-                timers.urgent_probes ? from_ticks(std::max(round_trip, to_ticks(100ms)))
-                                     : bounded(tcb.tcp.config.keepalive_interval));
+    start_users_timer(tcb, Timer::lifetime,
+                      timers.urgent_probes ? from_ticks(std::max(round_trip, to_ticks(100ms)))
+                                           : tcb.tcp.config.keepalive_interval);
 }
 
 void on_timer(Tcb& tcb, Timer timer) {
-    if (timer == Timer::delayed_ack) tcb.rcv.ack_now = true;
+    if (timer == Timer::delayed_ack) tcb.ack_now = true;
     if (timer == Timer::retransmit) on_retransmit_timer(tcb);
     if (timer == Timer::hurry) send_probe(tcb);
     if (timer == Timer::loss && has_sack) on_loss_timer(tcb);
@@ -71,7 +70,7 @@ void on_timer(Tcb& tcb, Timer timer) {
 void run_due_timers(Tcb& tcb) {
     for (std::size_t i = 0; i < TcpTimers::count; ++i) {
         const auto timer = static_cast<Timer>(i);
-        if (!tcb.timers.is_running(timer) || tcb.timers.deadlines[i] > now(tcb)) continue;
+        if (!tcb.timers.is_running(timer) || tcb.times.deadlines[i] > now(tcb)) continue;
         tcb.timers.stop(timer);
         on_timer(tcb, timer);
     }
@@ -97,23 +96,22 @@ void set_state(Tcb& tcb, State state) {
     if (state == State::time_wait) tcp.table.hold(tcb, Holder::tcp_time_wait);
     if (state < State::time_wait) return;
     tcb.timers.running = u8(tcb.timers.running & TcpTimers::bit(Timer::wake));
-    tcb.rcv.ack_owed = false;
-    if (state == State::time_wait) start_timer(tcb, Timer::lifetime, bounded(tcp.config.time_wait));
+    tcb.ack_owed = false;
+    if (state == State::time_wait) start_users_timer(tcb, Timer::lifetime, tcp.config.time_wait);
 }
 
 void note_heard(Tcb& tcb) {
-    tcb.timers.heard = now(tcb);
+    tcb.times.heard = now(tcb);
     if (tcb.timers.probes != 0 || tcb.timers.urgent_probes) restart_keepalive(tcb);
 }
 
 void restart_keepalive(Tcb& tcb) {
-    tcb.timers.heard = now(tcb);
+    tcb.times.heard = now(tcb);
     tcb.timers.probes = 0;
     tcb.timers.urgent_probes = false;
     if (!is_open(tcb)) return;
     tcb.timers.stop(Timer::lifetime);
-    if (TcpPolicy::keeps_alive(tcb))
-        start_timer(tcb, Timer::lifetime, bounded(tcb.tcp.config.keepalive_idle));
+    if (TcpPolicy::keeps_alive(tcb)) start_users_timer(tcb, Timer::lifetime, tcb.tcp.config.keepalive_idle);
 }
 
 void start_probing(Tcb& tcb) {
@@ -123,7 +121,7 @@ void start_probing(Tcb& tcb) {
 }
 
 void retry_soon(Tcb& tcb) {
-    if (!tcb.timers.is_running(Timer::retry)) start_timer(tcb, Timer::retry, TcpPolicy::retry_delay(tcb.tcp));
+    if (!tcb.timers.is_running(Timer::retry)) start_timer(tcb, Timer::retry, TcpPolicy::retry_delay(tcb));
 }
 
 void offer_room(Tcb& tcb) {
@@ -157,13 +155,13 @@ PBUFKIT_HOT_PATH void flush_and_reap(Tcb& tcb) {
     // time.
     if (!tcb.timers.is_queued_late) return;
     tcb.timers.is_queued_late = false;
-    tcb.tcp.table.schedule(tcb, earliest(tcb.timers.queued_for, next_deadline(tcb.timers)));
+    tcb.tcp.table.schedule(tcb, earliest(tcb.times.queued_for, next_deadline(tcb)));
 }
 
 void run_timers(TcpContext& tcp) {
     while (tcp.table.next_deadline() <= tcp.context.now) {
         Tcb& tcb = tcp.table.next_due();
-        const Time deadline = next_deadline(tcb.timers);
+        const Time deadline = next_deadline(tcb);
         tcp.table.schedule(tcb, deadline > tcp.context.now ? deadline : never);
         if (deadline > tcp.context.now) continue;
         tcb.timers.is_queued_late = true;
@@ -176,7 +174,7 @@ void run_timers(TcpContext& tcp) {
 }
 
 void resume(TcpContext& tcp) {
-    while (Tcb* tcb = tcp.ip.ethernet().flush() ? TcpPolicy::next_on_link(tcp) : nullptr) {
+    while (Tcb* tcb = tcp.context.ethernet.flush() ? TcpPolicy::next_on_link(tcp) : nullptr) {
         tcb->awaits_link = false;
         flush_and_reap(*tcb);
     }
@@ -186,7 +184,7 @@ void abort_all(TcpContext& tcp) {
     tcp.context.wake_by(tcp.context.now);
     for (Tcb* tcb : tcp.table.all()) {
         abort(*tcb, Error::aborted);
-        tcb->timers.queued_for = tcp.context.now;  // With every key the same, the queue is in order.
+        tcb->times.queued_for = tcp.context.now;  // With every key the same, the queue is in order.
     }
 }
 

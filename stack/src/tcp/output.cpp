@@ -5,13 +5,14 @@ namespace {
 
 constexpr Time ack_delay = 40ms;
 
-/// Fills in the ports and the checksum. Says whether it has left, or is lost like one that has.
+/// Fills in the checksum. Says whether it has left, or is lost like one that has.
 bool finish_and_send(TcpContext& tcp, const Path& flow, Packet& segment, std::byte* header) {
-    wire::put32(header, std::uint32_t{flow.local_port} << 16U | flow.remote_port);
     // Only IPv6 can come to send a segment in fragments.
-    if (!tcp.ip.offloads_checksum(flow, is_ipv6(flow) ? segment.size() : 0)) {
+    const bool is_offloaded = flow.is_ipv6 ? tcp.ip.offloads_checksum(flow, segment.size())
+                                           : tcp.context.ethernet.capabilities().transport_checksum;
+    if (!is_offloaded) {
         wire::put16(header + TcpHeader::checksum_offset,
-                    tcp.ip.pseudo_header(flow, segment.size()).add(segment).value());
+                    checksum_of(segment, pseudo_header(flow, tcp.context.config.address, segment.size())));
     }
     segment.hold(Holder::stack, flow);
     return tcp.ip.send(std::move(segment), flow).error() != Error::heap_full;
@@ -20,7 +21,7 @@ bool finish_and_send(TcpContext& tcp, const Path& flow, Packet& segment, std::by
 /// Unless the link has room after all, `resume` gives the connection its turn. The timer is for a driver that
 /// forgets to say that it has room.
 bool must_wait_for_link(Tcb& tcb) {
-    Ethernet& ethernet = tcb.tcp.ip.ethernet();
+    Ethernet& ethernet = tcb.context.ethernet;
     if (ethernet.flush()) return false;
     tcb.awaits_link = true;
     if (ethernet.is_up()) retry_soon(tcb);
@@ -39,12 +40,12 @@ void add_options(std::byte* header, std::size_t size, wire::Bytes options) {
 
 /// Sends with the current acknowledgment and window, and notes that they have been told.
 bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet& data) {
-    if (!tcb.context.is_link_clear && must_wait_for_link(tcb)) return false;
+    if (!tcb.context.ethernet.is_clear() && must_wait_for_link(tcb)) return false;
     Receiver& rcv = tcb.rcv;
     const bool is_syn = (flags & flag::syn) != 0;
     const std::uint16_t window = is_syn ? syn_window(tcb) : TcpPolicy::window_to_offer(tcb);
     const std::uint16_t mss = is_syn ? mss_for(tcb.tcp, tcb.flow) : std::uint16_t{0};
-    const TcpHeader header{0, 0, sequence, rcv.nxt, flags, window, mss};
+    const TcpHeader header{tcb.flow.local_port, tcb.flow.remote_port, sequence, rcv.nxt, flags, window, mss};
     // Blocks go only on a bare ACK, so they never take room from data. An ACK that is due for a gap is not
     // spent on data.
     const bool has_blocks = uses_sack(tcb) && rcv.out_of_order != nullptr;
@@ -54,7 +55,7 @@ bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet& data) {
     if (is_syn && uses_sack(tcb)) options = write_sack_permitted(room);
     if (has_blocks && is_bare) options = write_sack_blocks(tcb, room);
     const std::size_t size = header.written_size() + options.size();
-    std::byte* bytes = tcb.context.push_header_inline(data, size, Ip::headroom(tcb.flow));
+    std::byte* bytes = tcb.context.push_header(data, size, Ip::headroom(tcb.flow));
     if (bytes != nullptr) {
         header.write(bytes);
         if (!options.empty()) add_options(bytes, header.written_size(), options);
@@ -65,8 +66,8 @@ bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet& data) {
     }
     rcv.edge = rcv.nxt + header.window;
     rcv.max_offered = std::max(rcv.max_offered, header.window);
-    rcv.ack_now = rcv.ack_now && has_blocks && !is_bare;
-    rcv.ack_owed = false;
+    tcb.ack_now = tcb.ack_now && has_blocks && !is_bare;
+    tcb.ack_owed = false;
     tcb.timers.stop(Timer::delayed_ack);
     return true;
 }
@@ -83,12 +84,10 @@ Sequence control_sequence(const Tcb& tcb) {
                                           : snd.una + std::min<std::uint32_t>(snd.max - snd.una, snd.wnd);
 }
 
-std::uint8_t flags_for(const Tcb& tcb, Sequence end, bool has_data) {
-    if (tcb.state < State::established)
-        return tcb.state == State::syn_sent ? flag::syn : flag::syn | flag::ack;
-    if (end != tcb.snd.end) return flag::ack;
-    const bool more_follows = tcb.snd.blocked && TcpPolicy::hurries_acks(tcb.tcp);
-    return u8(flag::ack | (has_data && !more_follows ? flag::psh : 0U) | (tcb.snd.closed ? flag::fin : 0U));
+/// For the segment that has the last queued byte.
+unsigned final_flags(const Tcb& tcb, bool has_data) {
+    const bool more_follows = tcb.snd.blocked && TcpPolicy::hurries_acks(tcb);
+    return (has_data && !more_follows ? flag::psh : 0U) | (tcb.snd.closed ? flag::fin : 0U);
 }
 
 void advance_sender(Tcb& tcb, std::uint32_t count) {
@@ -99,7 +98,7 @@ void advance_sender(Tcb& tcb, std::uint32_t count) {
         tcb.rtt.timed_at = to_ticks(now(tcb));
         tcb.rtt.timed_until = snd.nxt + count;
     }
-    tcb.timers.data_sent = now(tcb);
+    tcb.times.data_sent = now(tcb);
     snd.nxt += count;
     snd.max = wire::later_of(snd.max, snd.nxt);
 }
@@ -129,18 +128,18 @@ void hurry_ack(Tcb& tcb, bool has_just_sent) {
     const Sender& snd = tcb.snd;
     const std::uint32_t in_flight = snd.max - snd.una;
     const bool waits = snd.blocked && snd.max == snd.end && in_flight != 0 && in_flight < 2U * snd.mss;
-    if (!waits || !TcpPolicy::hurries_acks(tcb.tcp)) {
+    if (!waits || !TcpPolicy::hurries_acks(tcb)) {
         tcb.timers.stop(Timer::hurry);
         return;
     }
     const Time due =
-        latest(tcb.timers.data_sent, tcb.timers.progress) + from_ticks(2 * tcb.rtt.least + to_ticks(slack));
+        latest(tcb.times.data_sent, tcb.times.progress) + from_ticks(2 * tcb.rtt.least + to_ticks(slack));
     if (due > now(tcb)) start_timer(tcb, Timer::hurry, due - now(tcb));
     if (has_just_sent && snd.first == snd.last) send_probe(tcb);
 }
 
 /// The SYN, or a FIN with no data.
-PBUFKIT_SIDE_PATH void send_control(Tcb& tcb) { send_data(tcb, tcb.snd.nxt, 0); }
+PBUFKIT_SIDE_PATH void send_control(Tcb& tcb, std::uint8_t flags) { send_data(tcb, tcb.snd.nxt, 0, flags); }
 
 PBUFKIT_SIDE_PATH void resend(Tcb& tcb) {
     const Sender& snd = tcb.snd;
@@ -162,7 +161,7 @@ void send_queued(Tcb& tcb) {
         const std::uint32_t length = next_length(tcb);
         if (length == 0 || send_data(tcb, snd.nxt, length) == 0) break;
     }
-    if (snd.closed && snd.nxt == snd.end) send_control(tcb);
+    if (snd.closed && snd.nxt == snd.end) send_control(tcb, flag::ack);
     const bool hurried = tcb.timers.is_running(Timer::hurry);
     hurry_ack(tcb, snd.max != old_max);
     if (uses_sack(tcb) && (snd.max != old_max || (!hurried && tcb.timers.is_running(Timer::hurry))))
@@ -180,7 +179,9 @@ bool has_window_news(const Tcb& tcb) {
 
 }  // namespace
 
-void send_empty(TcpContext& tcp, const Path& flow, const TcpHeader& header) {
+void send_empty(TcpContext& tcp, const Path& flow, TcpHeader&& header) {
+    header.source_port = flow.local_port;
+    header.destination_port = flow.remote_port;
     Packet segment;
     std::byte* bytes = tcp.context.push_header(segment, header.written_size(), Ip::headroom(flow));
     if (bytes == nullptr) return;
@@ -188,7 +189,7 @@ void send_empty(TcpContext& tcp, const Path& flow, const TcpHeader& header) {
     finish_and_send(tcp, flow, segment, bytes);
 }
 
-std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length) {
+std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length, std::uint8_t flags) {
     Packet data;
     slice_queue(tcb, from, length, data);
     if (data.empty() && length != 0) {
@@ -196,7 +197,7 @@ std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length) {
         return 0;
     }
     length = u32(data.size());
-    const std::uint8_t flags = flags_for(tcb, from + length, length != 0);
+    if (from + length == tcb.snd.end) flags = u8(flags | final_flags(tcb, length != 0));
     if (!send_from(tcb, from, flags, data)) return 0;
     const std::uint32_t used = length + ((flags & (flag::syn | flag::fin)) != 0 ? 1 : 0);
     if (from == tcb.snd.nxt) advance_sender(tcb, used);
@@ -206,14 +207,15 @@ std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length) {
 void output(Tcb& tcb) {
     Sender& snd = tcb.snd;
     if (tcb.state < State::established) {
-        if (snd.nxt == snd.una) send_control(tcb);
+        if (snd.nxt == snd.una)
+            send_control(tcb, tcb.state == State::syn_sent ? flag::syn : flag::syn | flag::ack);
     } else if (!tcb.paused) {
         send_queued(tcb);
     }
-    if (tcb.rcv.ack_now || has_window_news(tcb)) {
+    if (tcb.ack_now || has_window_news(tcb)) {
         send_ack(tcb, control_sequence(tcb));
     }
-    if (tcb.rcv.ack_owed && !tcb.timers.is_running(Timer::delayed_ack))
+    if (tcb.ack_owed && !tcb.timers.is_running(Timer::delayed_ack))
         start_timer(tcb, Timer::delayed_ack, ack_delay);
     const bool waits_for_peer = snd.una != snd.max || (snd.queued != 0 && snd.wnd == 0);
     if (!waits_for_peer) {
@@ -241,13 +243,11 @@ void send_reset(Tcb& tcb) {
 
 void answer_with_reset(TcpContext& tcp, const Incoming& segment) {
     const TcpHeader& theirs = segment.header;
-    TcpHeader reset{.sequence = theirs.acknowledgment, .flags = flag::rst};
-    if (!theirs.has(flag::ack)) {
-        const std::uint32_t controls = (theirs.has(flag::syn) ? 1U : 0U) + (theirs.has(flag::fin) ? 1U : 0U);
-        reset = {.acknowledgment = theirs.sequence + u32(segment.data.size()) + controls,
-                 .flags = flag::rst | flag::ack};
-    }
-    send_empty(tcp, segment.flow, reset);
+    const std::uint32_t controls = (theirs.has(flag::syn) ? 1U : 0U) + (theirs.has(flag::fin) ? 1U : 0U);
+    const Sequence end = theirs.sequence + u32(segment.data.size()) + controls;
+    send_empty(tcp, segment.flow,
+               theirs.has(flag::ack) ? TcpHeader{.sequence = theirs.acknowledgment, .flags = flag::rst}
+                                     : TcpHeader{.acknowledgment = end, .flags = flag::rst | flag::ack});
 }
 
 }  // namespace pbufkit::detail::tcp

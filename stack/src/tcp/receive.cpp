@@ -57,7 +57,7 @@ Verdict deliver(Tcb& tcb, Packet&& data) {
     const bool was_empty = rcv.unread.empty();
     data.hold(Holder::tcp_unread, tcb.flow);
     if (was_empty) {
-        if (tcb.snd.queued == 0) tcb.timers.progress = now(tcb);
+        if (tcb.snd.queued == 0) tcb.times.progress = now(tcb);
         rcv.unread = std::move(data);
     } else {
         join(rcv.unread, std::move(data));
@@ -66,7 +66,7 @@ Verdict deliver(Tcb& tcb, Packet&& data) {
     rcv.delivering = true;
     tcb.handler->on_readable(tcb);
     rcv.delivering = false;
-    if (!TcpPolicy::packs_unread(tcb.tcp) || rcv.unread.empty()) {
+    if (!TcpPolicy::packs_unread(tcb) || rcv.unread.empty()) {
         was_empty&& rcv.unread.empty() ? rcv.unread.reset() : recharge(tcb);
         return Verdict::handled;
     }
@@ -77,7 +77,7 @@ Verdict deliver(Tcb& tcb, Packet&& data) {
     if (refused == 0) return Verdict::handled;
     rcv.nxt -= u32(refused);
     rcv.edge = rcv.nxt;  // A peer that kept to the old window would only be refused again, and back off.
-    rcv.ack_now = true;
+    tcb.ack_now = true;
     const bool holds_nothing = rcv.unread.empty() && tcb.snd.queued == 0 && !tcb.snd.blocked;
     find_memory(tcb, holds_nothing && refused == size ? Need::any_receive_room : Need::more);
     return Verdict::no_memory;
@@ -137,10 +137,10 @@ Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
     const std::size_t size = data.size();
     const Sequence limit = rcv.fin_seen ? rcv.fin : rcv.nxt + tcb.tcp.config.window - u32(rcv.unread.size());
     // RFC 5681: an ACK at once for anything unusual, and otherwise for every second segment.
-    if (rcv.ack_owed) rcv.ack_now = true;
+    if (tcb.ack_owed) tcb.ack_now = true;
     if (position != rcv.nxt || after(position + u32(size), limit) || rcv.out_of_order != nullptr)
         [[unlikely]] {
-        rcv.ack_now = true;
+        tcb.ack_now = true;
         const std::uint32_t old = ahead(position, rcv.nxt);
         keep_first(data, ahead(position, limit));
         if (old >= data.size()) return old >= size ? Verdict::handled : Verdict::tcp_out_of_window;
@@ -150,9 +150,9 @@ Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
     }
     // No second segment can come if the window has no room for one.
     const std::uint32_t unit = peer_send_unit(tcb);
-    if (TcpPolicy::hurries_acks(tcb.tcp) && before(rcv.edge, position + u32(size) + unit)) rcv.ack_now = true;
+    if (TcpPolicy::hurries_acks(tcb) && before(rcv.edge, position + u32(size) + unit)) tcb.ack_now = true;
     if (data.size() >= unit / 2) TcpPolicy::mark_active(tcb);
-    rcv.ack_owed = true;
+    tcb.ack_owed = true;
     return deliver(tcb, std::move(data));
 }
 
@@ -160,10 +160,9 @@ void receive_fin(Tcb& tcb) {
     ++tcb.rcv.nxt;
     tcb.rcv.closed = true;
     while (tcb.rcv.out_of_order != nullptr) free_out_of_order(tcb, tcb.rcv.out_of_order);
-    if (tcb.state == State::established) set_state(tcb, State::close_wait);
-    if (tcb.state == State::fin_wait_1) set_state(tcb, State::closing);
-    if (tcb.state == State::fin_wait_2) set_state(tcb, State::time_wait);
-    tcb.rcv.ack_now = true;
+    const State next = tcb.state == State::fin_wait_1 ? State::closing : State::time_wait;
+    set_state(tcb, tcb.state == State::established ? State::close_wait : next);
+    tcb.ack_now = true;
     tcb.handler->on_readable(tcb);
 }
 
@@ -172,7 +171,7 @@ void receive_fin(Tcb& tcb) {
 Verdict receive(Tcb& tcb, Incoming& segment) {
     Receiver& rcv = tcb.rcv;
     const bool has_fin = segment.header.has(flag::fin);
-    if (has_fin || (rcv.closed && !segment.data.empty())) rcv.ack_now = true;
+    if (has_fin || (rcv.closed && !segment.data.empty())) tcb.ack_now = true;
     if (rcv.closed) return Verdict::handled;
 
     const Sequence end = segment.header.sequence + u32(segment.data.size());
@@ -191,7 +190,7 @@ void consume(Tcb& tcb, std::size_t count) {
     Receiver& rcv = tcb.rcv;
     if (count == 0) return;
     PBUFKIT_VERIFY(rcv.unread.drop_front(std::min(count, rcv.unread.size())), "no more goes than is there");
-    tcb.timers.progress = now(tcb);
+    tcb.times.progress = now(tcb);
     if (!rcv.delivering) recharge(tcb);
 }
 
@@ -211,7 +210,7 @@ bool TcpContext::evict_one() {
     Tcb* victim = nullptr;
     for (Tcb* tcb : table.all()) {
         if (tcb->rcv.out_of_order == nullptr) continue;
-        if (victim == nullptr || tcb->timers.progress < victim->timers.progress) victim = tcb;
+        if (victim == nullptr || tcb->times.progress < victim->times.progress) victim = tcb;
     }
     if (victim == nullptr) return false;
     Piece** last = &victim->rcv.out_of_order;

@@ -147,7 +147,7 @@ void set_loss_timer(Tcb& tcb) {
     const bool recovering = tcb.congestion.recovering;
     if (tcb.scoreboard.count != 0 && may_start_recovery(tcb)) {
         const Time wait = from_ticks(tcb.rtt.smoothed / 4);
-        const Time& deadline = tcb.timers.deadlines[static_cast<std::size_t>(Timer::loss)];
+        const Time& deadline = tcb.times.deadlines[static_cast<std::size_t>(Timer::loss)];
         if (!tcb.timers.is_running(Timer::loss) || now(tcb) + wait < deadline)
             start_timer(tcb, Timer::loss, wait);
     } else if (snd.una != snd.max && !tcb.scoreboard.probing && tcb.rtt.smoothed != 0 &&

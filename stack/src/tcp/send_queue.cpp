@@ -5,11 +5,16 @@ namespace {
 
 constexpr std::size_t smallest_block = 24;
 
+void hold(const Tcb& tcb, const Piece& piece, Holder holder, const Flow& flow) {
+    if (!is_watching(tcb.context.store.observer())) return;
+    piece.data.hold(holder, flow);
+    tcb.tcp.pieces.hold(&piece, holder, flow);
+}
+
 void link_piece(Tcb& tcb, Piece& piece) {
     Sender& snd = tcb.snd;
     piece.position = snd.end;
-    piece.data.hold(Holder::tcp_unsent, tcb.flow);
-    tcb.tcp.pieces.hold(&piece, Holder::tcp_unsent, tcb.flow);
+    hold(tcb, piece, Holder::tcp_unsent, tcb.flow);
     if (snd.last == nullptr) TcpPolicy::note_sending(tcb.tcp, true);
     (snd.last != nullptr ? snd.last->next : snd.first) = &piece;
     snd.last = &piece;
@@ -49,7 +54,7 @@ bool append_block(Tcb& tcb, SendBlock size) {
             }
             context.policy.report(Resource::heap, Shortage::over_budget);
         }
-        if (!TcpPolicy::tries_smaller_blocks(tcb.tcp) || size.capacity < 2 * smallest_block) return false;
+        if (!TcpPolicy::tries_smaller_blocks(tcb) || size.capacity < 2 * smallest_block) return false;
     }
 }
 
@@ -67,13 +72,10 @@ bool add_block(Tcb& tcb, std::size_t length) {
                tcb, {std::min(TcpPolicy::wished_capacity(tcb, length), allowed.capacity), allowed.headroom});
 }
 
-std::size_t room_below_limit(const Tcb& tcb) {
-    const std::size_t limit = TcpPolicy::queue_limit(tcb);
-    return limit - std::min<std::size_t>(limit, tcb.snd.queued);
-}
+std::size_t room_below_limit(const Tcb& tcb) { return minus(TcpPolicy::queue_limit(tcb), tcb.snd.queued); }
 
 void note_write(Tcb& tcb) {
-    if (tcb.snd.queued == 0 && tcb.rcv.unread.empty()) tcb.timers.progress = now(tcb);
+    if (tcb.snd.queued == 0 && tcb.rcv.unread.empty()) tcb.times.progress = now(tcb);
 }
 
 }  // namespace
@@ -180,17 +182,16 @@ void free_spare(Tcb& tcb) { free_first(tcb, tcb.snd.spare); }
 /// The queue keeps its bytes for a retransmission while the driver has them, so the driver gets slices.
 void slice_queue(Tcb& tcb, Sequence from, std::uint32_t length, Packet& data) {
     std::size_t parts_left = tcb.snd.most_parts;
-    for (const Piece* piece = tcb.snd.first; length != 0 && parts_left != 0; piece = piece->next) {
+    for (const Piece* piece = tcb.snd.first; length != 0; piece = piece->next) {
         const std::uint32_t part = std::min(length, ahead(from, piece->end()));
         if (part == 0) continue;
         if (!PacketAccess::append_slice(data, piece->data, from - piece->position, part,
                                         TcpPolicy::least_headroom(tcb)))
             return;  // A short segment will do.
-        piece->data.hold(Holder::tcp_unacked);
-        tcb.tcp.pieces.hold(piece, Holder::tcp_unacked, {});
-        from += part;
+        hold(tcb, *piece, Holder::tcp_unacked, unknown_flow);
         length -= part;
-        --parts_left;
+        if (length == 0 || --parts_left == 0) return;
+        from += part;
     }
 }
 

@@ -11,15 +11,18 @@ TcpContext::TcpContext(Context& shared, Ip& network, Carver& storage)
       listeners(storage, config.listeners),
       mss(u16(std::clamp<std::size_t>(config.mss, 1, ip.largest_payload({}) - wire::TcpHeader::min_size))),
       basis(TcpPolicy::basis_for(shared, mss)) {
-    context.policy.add_evictable(Holder::tcp_out_of_order, *this);
+    context.policy.add_evictable(MemoryPolicy::out_of_order, *this);
 }
 
 void start_timer(Tcb& tcb, Timer timer, Time delay) {
-    TcpTimers& timers = tcb.timers;
     const Time deadline = now(tcb) + delay;
-    timers.deadlines[static_cast<std::size_t>(timer)] = deadline;
-    timers.running = u8(timers.running | TcpTimers::bit(timer));
-    if (deadline < timers.queued_for) timers.is_queued_late = true;
+    tcb.times.deadlines[static_cast<std::size_t>(timer)] = deadline;
+    tcb.timers.running = u8(tcb.timers.running | TcpTimers::bit(timer));
+    if (deadline < tcb.times.queued_for) tcb.timers.is_queued_late = true;
+}
+
+void start_users_timer(Tcb& tcb, Timer timer, Time delay) {
+    start_timer(tcb, timer, earliest(latest(delay, Time{1}), never / 2));
 }
 
 TcpTable::TcpTable(Carver& storage, std::size_t count, Observer* observer, std::uint32_t seed)
@@ -51,17 +54,22 @@ void TcpTable::remove(Tcb& tcb) {
     Tcb** link = &bucket(tcb.flow);
     while (*link != &tcb) link = &(*link)->next_in_bucket;
     *link = tcb.next_in_bucket;
+    last_found_ = nullptr;
     if (Tcb& last = *queue_[--size_]; &last != &tcb) {
-        place(last, tcb.timers.queue_index);
+        place(last, tcb.times.queue_index);
         sift(last);
     }
     pool_.destroy(&tcb);
 }
 
-Tcb* TcpTable::find(const Path& flow) const {
-    Tcb* tcb = size_ == 0 ? nullptr : bucket(flow);
+Tcb* TcpTable::find(const Path& flow) {
+    Tcb* tcb = last_found_;
+    if (tcb != nullptr && tcb->flow == flow && tcb->state != State::closed) [[likely]] {
+        return tcb;
+    }
+    tcb = size_ == 0 ? nullptr : bucket(flow);
     while (tcb != nullptr && (tcb->flow != flow || tcb->state == State::closed)) tcb = tcb->next_in_bucket;
-    return tcb;
+    return last_found_ = tcb;
 }
 
 bool TcpTable::has(const TcpConnection* connection, std::uint32_t serial) const {
@@ -72,19 +80,19 @@ bool TcpTable::has(const TcpConnection* connection, std::uint32_t serial) const 
 
 void TcpTable::schedule(Tcb& tcb, Time deadline) {
     tcb.context.wake_by(deadline);
-    tcb.timers.queued_for = deadline;
+    tcb.times.queued_for = deadline;
     sift(tcb);
 }
 
 void TcpTable::place(Tcb& tcb, std::size_t index) {
     queue_[index] = &tcb;
-    tcb.timers.queue_index = u32(index);
+    tcb.times.queue_index = u32(index);
 }
 
 void TcpTable::sift(Tcb& tcb) {
-    const auto due = [this](std::size_t at) { return queue_[at]->timers.queued_for; };
-    const Time key = tcb.timers.queued_for;
-    std::size_t index = tcb.timers.queue_index;
+    const auto due = [this](std::size_t at) { return queue_[at]->times.queued_for.count(); };
+    const Time::rep key = tcb.times.queued_for.count();
+    std::size_t index = tcb.times.queue_index;
     for (; index != 0 && key < due((index - 1) / 2); index = (index - 1) / 2) {
         place(*queue_[(index - 1) / 2], index);
     }

@@ -30,9 +30,10 @@ struct SackOptions {
 
 /// A segment that has passed its checksum.
 struct Incoming {
-    Incoming(Path& ends, Packet& segment) : flow(ends), data(segment) {}
+    Incoming(const Path& ends, Packet& segment, const TcpHeader& fields)
+        : flow(ends), data(segment), header(fields) {}
 
-    Path& flow;
+    const Path& flow;
     Packet& data;
     TcpHeader header;
     bool reopens = false;      ///< It is a SYN that has ended a TIME_WAIT.
@@ -47,23 +48,30 @@ Verdict process(Tcb& tcb, Incoming& segment);
 // ---- handshake.cpp: opening, and segments for a connection that does not exist
 Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler);
 PBUFKIT_SIDE_PATH Verdict input_without_connection(TcpContext& tcp, Incoming& segment);
-Verdict input_while_syn_sent(Tcb& tcb, Incoming& segment);
+/// What follows a `connect`. Only that names it, so firmware which only listens does not link it.
+struct ActiveOpen {
+    Verdict (*input_while_syn_sent)(Tcb& tcb, Incoming& segment);
+    bool (*input_icmp)(TcpContext& tcp, const Packet& message);
+};
+inline bool input_icmp(TcpContext& tcp, const Packet& message) {
+    return tcp.active_open != nullptr && tcp.active_open->input_icmp(tcp, message);
+}
 /// Says whether it ended an attempt to connect, or made a connection send smaller segments.
 bool input_refusal(TcpContext& tcp, const Refusal& refusal);
 void establish(Tcb& tcb, const TcpHeader& header);
 
 // ---- cookie.cpp: initial sequence numbers
 /// For a connection that this side opens.
-Sequence initial_sequence(const TcpContext& tcp, const Flow& flow);
+Sequence initial_sequence(const TcpContext& tcp, const Path& flow);
 /// For the answer to a SYN.
-Sequence make_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, std::uint16_t peer_mss);
+Sequence make_cookie(const TcpContext& tcp, const Path& flow, Sequence peer_initial, std::uint16_t peer_mss);
 /// Cookies are checked only for a while after this, so that guessing one is no way in at other times.
 void expect_cookies(TcpContext& tcp);
 struct CookieCheck {
     bool is_recent = false;      ///< This stack may have chosen the number lately, for some SYN of that flow.
     std::uint16_t peer_mss = 0;  ///< 0 unless it chose it for that very SYN.
 };
-CookieCheck check_cookie(const TcpContext& tcp, const Flow& flow, Sequence peer_initial, Sequence ours);
+CookieCheck check_cookie(const TcpContext& tcp, const Path& flow, Sequence peer_initial, Sequence ours);
 
 // ---- acknowledge.cpp: what an ACK means for the sender
 void start_congestion_control(Tcb& tcb);
@@ -124,12 +132,12 @@ void slice_queue(Tcb& tcb, Sequence from, std::uint32_t length, Packet& data);
 void output(Tcb& tcb);
 /// Sends the SYN, or up to `length` queued bytes and the FIN if they are the last. Gives the sequence numbers
 /// used. If they begin at `nxt`, that moves on.
-std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length);
+std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length, std::uint8_t flags = flag::ack);
 PBUFKIT_SIDE_PATH void send_probe(Tcb& tcb);
 void send_reset(Tcb& tcb);
 void answer_with_reset(TcpContext& tcp, const Incoming& segment);
 /// The ports are the flow's, whatever the header has.
-PBUFKIT_SIDE_PATH void send_empty(TcpContext& tcp, const Path& flow, const TcpHeader& header);
+PBUFKIT_SIDE_PATH void send_empty(TcpContext& tcp, const Path& flow, TcpHeader&& header);
 
 // ---- eviction.cpp: getting memory and table entries back from the peers that the policy names
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <memory>
+#include <new>
 #include <span>
 
 #include "pbufkit/detail/align.hpp"
@@ -42,7 +41,7 @@ public:
     std::span<T> array(std::size_t count) {
         T* first = static_cast<T*>(room(count * size_of<T>, alignof(T)));
         if (first == nullptr) count = 0;
-        std::uninitialized_value_construct_n(first, count);
+        for (std::size_t i = 0; i < count; ++i) new (first + i) T{};
         return {first, count};
     }
 

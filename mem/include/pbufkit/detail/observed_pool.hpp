@@ -29,6 +29,9 @@ public:
         return slot;
     }
 
+    /// Null, and one failure, if the pool is empty.
+    std::byte* try_take(Holder holder);
+
     /// Whether `take` will succeed, with no observer to ask.
     [[nodiscard]] bool is_ready() const { return !is_watching(observer_) && !pool_.exhausted(); }
 

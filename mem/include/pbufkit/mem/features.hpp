@@ -15,8 +15,10 @@
 
 #if PBUFKIT_IPV6
 #define PBUFKIT_TAG_IPV6 "PBUFKIT_IPV6_1"
+#define PBUFKIT_IF_IPV6(...) __VA_ARGS__
 #else
 #define PBUFKIT_TAG_IPV6 "PBUFKIT_IPV6_0"
+#define PBUFKIT_IF_IPV6(...)
 #endif
 
 #ifdef PBUFKIT_NO_ASSERT

@@ -57,8 +57,8 @@ private:
     template <class H>
     static constexpr Calls calls_of{
         [](void* heap, std::size_t size, Error& error, auto... caller) {
-            const Result<std::byte*> block =
-                detail::allocate_for(*static_cast<H*>(heap), size, Origin{caller...});
+            // Not const: GCC would then keep it in memory.
+            Result<std::byte*> block = detail::allocate_for(*static_cast<H*>(heap), size, Origin{caller...});
             if (!block) error = block.error();
             return *block;
         },

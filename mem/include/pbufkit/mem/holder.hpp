@@ -72,6 +72,7 @@ struct Flow {
 };
 
 namespace detail {
+inline constexpr Flow unknown_flow{};
 inline constexpr std::size_t resource_count = static_cast<std::size_t>(Resource::fragments) + 1;
 /// lwIP has more pools than these, and an application may add its own. They are numbered as they come.
 inline constexpr std::size_t most_resources = 64;

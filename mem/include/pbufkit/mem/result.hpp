@@ -60,13 +60,13 @@ const char* name(Error error);
 class [[nodiscard]] Status {
 public:
     constexpr Status() = default;
-    constexpr Status(Error error) : error_(error) {}
+    constexpr Status(Error error) : code_(static_cast<unsigned>(error)) {}
 
-    constexpr explicit operator bool() const { return error_ == Error::none; }
-    [[nodiscard]] constexpr Error error() const { return error_; }
+    constexpr explicit operator bool() const { return code_ == 0; }
+    [[nodiscard]] constexpr Error error() const { return static_cast<Error>(code_); }
 
 private:
-    Error error_ = Error::none;
+    unsigned code_ = 0;  // A whole register, or each caller would have to mask it.
 };
 
 /// A value, or the reason why there is none. After a failure the value is `T{}`: null, zero or empty.

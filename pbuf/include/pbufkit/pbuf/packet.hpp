@@ -95,9 +95,13 @@ public:
     PBUFKIT_INLINE Result<std::span<std::byte>> push(std::size_t count) {
         detail::Segment* first = head_;
         if (first == nullptr) return Error::no_room;
-        if (const Error error = store_->why_not_writable(*first); error != Error::none) return error;
+        if (!first->has_headroom || first->references > 1) [[unlikely]] {
+            if (const Error error = store_->why_not_writable_elsewhere(*first); error != Error::none)
+                return error;
+        }
         if (count > first->begin) return Error::no_room;
         std::byte* start = bytes_ + first->begin - count;
+        if (start == nullptr) __builtin_unreachable();
         first->begin = detail::u16(first->begin - count);
         size_ += detail::u32(count);
         return std::span(start, count);
@@ -150,7 +154,7 @@ public:
                    Caller caller = Caller::here());
 
     /// Tells the observer, if there is one, who keeps this packet now.
-    void hold(Holder holder, const Flow& flow = {}) const {
+    void hold(Holder holder, const Flow& flow = detail::unknown_flow) const {
         if (head_ != nullptr && store_->observer() != nullptr) store_->hold_chain(head_, holder, flow);
     }
 
@@ -190,7 +194,8 @@ private:
         }
     }
     [[nodiscard]] Error why_not_writable(std::size_t offset, std::size_t length) const;
-    detail::Segment* detach_after(Position cut);
+    Status begin_segment_at(std::size_t offset, Holder holder, Caller caller);
+    detail::Segment* cut_behind(std::size_t size);
     PBUFKIT_SIDE_PATH Status drop_segments(std::size_t count);
     Status cut_at(std::size_t size);
     Status replace_with_copy(Place place, Holder holder, Caller caller);

@@ -51,7 +51,7 @@ public:
             if (!chain) return chain.error();
             buffer = *chain;
         }
-        return over_block(*buffer, length);
+        return Packet(this, buffer, reinterpret_cast<std::byte*>(buffer) + prefix(), length);
     }
 
     /// For a driver that learns a frame's length only by reading it. Fills `buffers` with the payload areas
@@ -63,15 +63,11 @@ public:
     PBUFKIT_FAST_PATH Result<Packet> allocate_heap(std::size_t length, std::size_t headroom = headroom::raw,
                                                    Holder holder = Holder::application,
                                                    Caller caller = Caller::here()) {
-        if (!is_plain(headroom, length)) [[unlikely]] {
-            const Result<detail::Segment*> block = make_heap_segment(headroom, length, holder, caller);
-            if (!block) return block.error();
-            return Packet(this, *block, bytes(**block), length);
-        }
+        std::byte* bytes = nullptr;
         Error error;
-        detail::Segment* block = make_plain_segment(headroom, length, error, caller);
+        detail::Segment* block = make_heap_segment(headroom, length, bytes, error, holder, caller);
         if (block == nullptr) return error;
-        return over_block(*block, length);
+        return Packet(this, block, bytes, length);
     }
 
     Result<Packet> allocate(Place place, std::size_t length, std::size_t headroom = headroom::raw,
@@ -112,9 +108,6 @@ private:
 
     friend class Packet;
 
-    Packet over_block(detail::Segment& owner, std::size_t length) {
-        return {this, &owner, reinterpret_cast<std::byte*>(&owner) + prefix(), length};
-    }
     Result<Packet> refer_to(const External& external, detail::Kind kind, Holder holder, Caller caller);
 };
 

@@ -13,8 +13,7 @@ public:
     using Config = StackConfig;
 
     static constexpr std::size_t storage_size(const Config& config) {
-        return detail::Ip::storage_size(config) +
-               detail::PortTable<UdpHandler>::storage_size(config.udp_bindings) +
+        return detail::Ip::storage_size(config) + detail::PortTable::storage_size(config.udp_bindings) +
                detail::TcpContext::storage_size(config.tcp);
     }
 
@@ -60,7 +59,7 @@ public:
     /// For the driver. The link starts as up. While it is down TCP waits, and other frames are counted as
     /// lost. When it comes up the stack announces its addresses and groups.
     void set_link_up(bool is_up, Time now);
-    [[nodiscard]] bool is_link_up() const { return ethernet_.is_up(); }
+    [[nodiscard]] bool is_link_up() const { return context_.ethernet.is_up(); }
 
     /// Resets every connection and empties every queue.
     void shut_down();
@@ -107,7 +106,6 @@ private:
     void run_timers(Time now);
 
     detail::Context context_;
-    detail::Ethernet ethernet_;
     detail::Ip ip_;
     Udp udp_;
     Tcp tcp_;

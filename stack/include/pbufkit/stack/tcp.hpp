@@ -10,7 +10,7 @@ class Tcp : detail::Pinned {
 public:
     Status listen(LocalPort port, TcpHandler& handler) {
         if (!tcp_context_.context.has_storage) return Error::storage_too_small;
-        return tcp_context_.listeners.add(port, handler, Error::tcp_listeners_full);
+        return tcp_context_.listeners.add(port, &handler, Error::tcp_listeners_full);
     }
     /// Connections that have begun go on.
     void stop_listening(LocalPort port) { tcp_context_.listeners.remove(port); }

@@ -18,8 +18,8 @@ constexpr bool operator<=(Time a, Time b) { return a.count() <= b.count(); }
 constexpr bool operator>=(Time a, Time b) { return a.count() >= b.count(); }
 
 /// Unlike `std::min` and `std::max` these take no references, so their operands stay in registers.
-constexpr Time earliest(Time a, Time b) { return b < a ? b : a; }
-constexpr Time latest(Time a, Time b) { return a < b ? b : a; }
+constexpr Time earliest(Time a, Time b) { return Time{b < a ? b.count() : a.count()}; }
+constexpr Time latest(Time a, Time b) { return Time{a < b ? b.count() : a.count()}; }
 
 }  // namespace detail
 

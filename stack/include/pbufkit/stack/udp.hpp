@@ -32,7 +32,7 @@ public:
 
     /// The handler must outlive the binding.
     Status bind(LocalPort port, UdpHandler& handler) {
-        return ports_.add(port, handler, Error::udp_bindings_full);
+        return ports_.add(port, &handler, Error::udp_bindings_full);
     }
     /// Binds a port from 49152 up that nobody has, as a client does, and gives it.
     Result<std::uint16_t> bind_free_port(UdpHandler& handler);
@@ -72,7 +72,7 @@ private:
 
     detail::Context& context_;
     detail::Ip& ip_;
-    detail::PortTable<UdpHandler> ports_;
+    detail::PortTable ports_;
     std::uint32_t ports_drawn_ = 0;
 };
 

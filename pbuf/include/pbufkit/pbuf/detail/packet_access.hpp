@@ -7,18 +7,6 @@ namespace pbufkit::detail {
 /// What TCP's send queue needs beyond a packet's public calls. Its blocks are packets of one segment, and a
 /// slice of one may have the headroom in front of it, so that a frame needs no second block for its headers.
 struct PacketAccess {
-    /// `Packet::push` for the usual packets, and for a slice that was given headroom. Otherwise null.
-    PBUFKIT_INLINE static std::byte* push(Packet& packet, std::size_t count) {
-        Segment* first = packet.head_;
-        if (first == nullptr || count > first->begin) return nullptr;
-        if (!first->has_headroom && (!first->precedes_bytes || first->references != 1)) return nullptr;
-        const std::size_t begin = first->begin - count;
-        first->begin = u16(begin);
-        packet.size_ += u32(count);
-        if (packet.bytes_ == nullptr) __builtin_unreachable();
-        return packet.bytes_ + begin;
-    }
-
     /// Before the packet leaves the stack.
     static void take_back_headroom(Packet& packet) { packet.head_->has_headroom = false; }
 
@@ -60,9 +48,7 @@ struct PacketAccess {
         SegmentStore& store = *block.store_;
         const Segment& only = *block.head_;
         const bool is_unshared = only.references == 1;
-        if ((!is_unshared && store.at(only.backing).references == UINT8_MAX) ||
-            !store.descriptors().require(1))
-            return false;
+        if (!store.require_slice(only)) return false;
         Segment& part = store.take_slice(only, offset, length, Holder::stack);
         if (frame.head_ == nullptr) {
             if (is_unshared && only.precedes_bytes && offset == 0 && only.begin >= headroom)

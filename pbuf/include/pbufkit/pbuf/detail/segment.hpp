@@ -35,8 +35,9 @@ struct [[gnu::packed]] Segment {
     std::uint16_t capacity;
     std::uint8_t references;  ///< In a backing segment: the windows on its bytes, its own included. Else 0.
     Kind kind : 5;
-    /// A slice that was its block's only other window when it was made, and may have what lies in front of
-    /// it.
+    /// Spares `push` its other checks, while no slice refers to this segment. A slice has it only inside the
+    /// stack, if it was its
+    /// block's only other window when it was made.
     bool has_headroom : 1 = false;
     bool precedes_bytes : 1 = false;  ///< The common case: it heads a pool buffer or a heap block.
     /// Another context may read a packet while the owner changes `references`, so that cannot tell this.
@@ -59,6 +60,7 @@ struct [[gnu::packed]] Segment {
                             .capacity = 0,
                             .references = 1,
                             .kind = kind,
+                            .has_headroom = true,
                             .precedes_bytes = true};
         std::memcpy(static_cast<std::byte*>(place) + offsetof(Segment, references), &flags.references, 2);
         return *segment;
@@ -73,14 +75,14 @@ static_assert(sizeof(Segment) == 16, "the size of lwIP's struct pbuf on a 32-bit
 
 inline constexpr std::size_t max_segment_size = UINT16_MAX;
 /// For all but `push`, which can add no more than one segment holds, and so needs no check.
-inline constexpr std::uint64_t max_packet_size = UINT32_MAX - max_segment_size;
+inline constexpr std::uint32_t max_packet_size = UINT32_MAX - max_segment_size;
 
 /// The descriptor of bytes that lie outside the store's regions.
 struct Reference {
     Segment segment;
-    std::byte* bytes;
-    void (*release)(void* context);
-    void* context;
+    std::byte* bytes = nullptr;
+    void (*release)(void* context) = nullptr;
+    void* context = nullptr;
 };
 
 }  // namespace pbufkit::detail

@@ -67,6 +67,7 @@ public:
         }
         return why_not_writable_elsewhere(segment);
     }
+    [[nodiscard]] Error why_not_writable_elsewhere(const Segment& segment) const;
 
     /// A chain of pool buffers, all or none.
     [[gnu::noinline]] Result<Segment*> make_buffers(std::size_t begin, std::size_t length, Holder holder,
@@ -79,32 +80,44 @@ public:
                                                : nullptr;
     }
 
+    /// Whether one more slice of these bytes can be made. If descriptors are short, that is one failure.
+    PBUFKIT_INLINE Status require_slice(const Segment& of) {
+        const bool is_counted = of.references == 1 || at(of.backing).references != UINT8_MAX;
+        return is_counted ? descriptors_.require(1) : Error::too_many_references;
+    }
     /// Only after `descriptors().require`, and for a backing that can count one more reference.
     Segment& take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder);
 
-    [[gnu::noinline]] Result<Segment*> make_heap_segment(std::size_t begin, std::size_t length, Holder holder,
-                                                         Caller caller);
-    /// Whether `make_plain_segment` can take its place: the block is far from the largest, the heap has a
-    /// region, and nobody watches.
-    [[nodiscard]] bool is_plain(std::size_t begin, std::size_t length) const {
-        return (begin | length) < plain_sizes_;
-    }
-    Segment* make_plain_segment(std::size_t begin, std::size_t length, Error& error, Caller caller) {
+    /// Gives the block's descriptor and its `bytes`, or null and the reason.
+    Segment* make_heap_segment(std::size_t begin, std::size_t length, std::byte*& bytes, Error& error,
+                               Holder holder, Caller caller) {
         owner_.check();
+        const bool is_plain = (begin | length) < plain_sizes_;
+        if (!is_plain) [[unlikely]] {
+            error = why_no_heap_block(begin, length);
+            if (error != Error::none) return nullptr;
+        }
         begin = aligned(begin);
         const std::size_t capacity = aligned(begin + length);
         std::byte* block = heap_.allocate(prefix_ + capacity, error, caller);
-        if (block == nullptr) return nullptr;
-        count_heap_block();
-        const SegmentId id = u32(address_of(block) - heap_bias_);
-        return &Segment::make_owner(block, id, Kind::heap, begin, length, capacity);
+        if (block == nullptr) [[unlikely]] {
+            if (is_watching(observer_)) observer_->on_shortage(Resource::heap, Shortage::exhausted);
+            return nullptr;
+        }
+        if constexpr (has_assertions) ++heap_blocks_;
+        bytes = block + prefix_;
+        Segment& segment = Segment::make_owner(block, u32(address_of(block) - heap_bias_), Kind::heap, begin,
+                                               length, capacity);
+        return is_plain ? &segment : &finish_heap_segment(segment, holder, caller);
     }
-    Result<Segment*> make_reference(const Reference& reference, Holder holder);
+    Result<Reference*> make_reference(const Segment& segment, Holder holder);
 
     PBUFKIT_FAST_PATH void release_chain(Segment& first) {
         owner_.check();
-        if (first.next != no_segment || first.references != 1) [[unlikely]] {
+        if (first.next != no_segment) [[unlikely]] {
             release_each(&first);
+        } else if (first.references != 1) {
+            release(first);
         } else if (first.kind == Kind::pool) {
             buffers_.give(&first);
         } else {
@@ -152,7 +165,6 @@ private:
     [[nodiscard]] std::byte* address(SegmentId id) const {
         return bases_[id >> region_shift] + offset_of(id);
     }
-    [[nodiscard]] Error why_not_writable_elsewhere(const Segment& segment) const;
     [[nodiscard]] std::byte* heap_block(const Segment& backing) const { return bytes(backing) - prefix_; }
     [[nodiscard]] BlockId block_of(const Segment& segment) const;
     /// `slot` has just been taken from `buffers()`.
@@ -160,10 +172,9 @@ private:
         const SegmentId id = make_id(Region::pool, offset_from(buffers_.pool().region().data(), slot));
         return Segment::make_owner(slot, id, Kind::pool, begin, length, buffer_size_);
     }
-    Result<std::byte*> take_heap_block(std::size_t size, Caller caller);
-    void count_heap_block() {
-        if constexpr (has_assertions) ++heap_blocks_;
-    }
+    [[gnu::noinline]] Error why_no_heap_block(std::size_t begin, std::size_t length);
+    [[gnu::noinline]] Segment& finish_heap_segment(Segment& segment, Holder holder, Caller caller);
+    Reference& take_record(const Segment& segment, Holder holder);
     void free_heap_block(void* block) {
         if constexpr (has_assertions) --heap_blocks_;
         free_or_report(heap_, block);
@@ -172,8 +183,8 @@ private:
         if (is_watching(observer_)) observer_->on_release({Resource::heap, offset_of(segment.backing)});
         free_heap_block(&segment);
     }
-    [[gnu::noinline]] void release_each(Segment* segment);
-    void release(Segment& segment);
+    void release_each(Segment* segment);
+    [[gnu::noinline]] void release(Segment& segment);
     [[gnu::noinline]] void free_backing(Segment& segment);
 
     std::array<std::byte*, 4> bases_{};
@@ -181,6 +192,8 @@ private:
     std::size_t prefix_;            // From a descriptor to its bytes.
     std::size_t alignment_mask_;
     std::uint16_t buffer_size_;
+    /// Below this a heap block needs no further care: the heap has a region, nobody watches, and no sum
+    /// overflows.
     std::uint16_t plain_sizes_;
     Observer* observer_;
     ObservedPool buffers_;

@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "pbufkit/pbuf/detail/packet_access.hpp"
+#include "pbufkit/stack/detail/link/ethernet.hpp"
 #include "pbufkit/stack/detail/policy/memory_policy.hpp"
 #include "pbufkit/stack/time.hpp"
-#include "pbufkit/stack/verdict.hpp"
-#include "pbufkit/stack/wire/bytes.hpp"
 
 namespace pbufkit::detail {
 
@@ -14,13 +13,13 @@ using namespace std::chrono_literals;
 
 /// Where a fragment belongs in its datagram.
 struct FragmentPlace {
-    std::uint16_t offset = 0;
-    bool has_more = false;
+    std::uint16_t offset;
+    bool has_more;
 };
 
 /// What every protocol of one stack shares.
 struct Context {
-    Context(Store& packets, const StackConfig& settings);
+    Context(Store& packets, Link& driver, const StackConfig& settings);
 
     void count(Eviction eviction, std::size_t amount = 1) {
         evicted[static_cast<std::size_t>(eviction)] += amount;
@@ -28,11 +27,9 @@ struct Context {
 
     /// Puts `size` bytes in front of the packet: in its headroom if it can, else in a new segment that has
     /// `room` for the headers below. Null, and counted as an unsent reply, if there is no memory.
-    [[gnu::noinline]] std::byte* push_header(Packet& packet, std::size_t size, std::size_t room);
-    /// The same, for the paths that every frame takes.
-    PBUFKIT_INLINE std::byte* push_header_inline(Packet& packet, std::size_t size, std::size_t room) {
-        std::byte* pushed = PacketAccess::push(packet, size);
-        return pushed != nullptr ? pushed : push_header(packet, size, room);
+    PBUFKIT_FAST_PATH std::byte* push_header(Packet& packet, std::size_t size, std::size_t room) {
+        Result<std::span<std::byte>> pushed = packet.push(size);
+        return pushed ? pushed->data() : prepend_segment(packet, size, room);
     }
 
     /// For every deadline that is set, so that a frame need not look at each protocol's.
@@ -41,17 +38,23 @@ struct Context {
     Time now{};
     Time next_timer{};  ///< No later than any deadline.
     Store& store;
-    StackConfig config;
     MemoryPolicy policy;
-    bool is_link_clear = true;             ///< It is up, and no frame waits for it.
+    Ethernet ethernet;
+    StackConfig config;
     bool has_storage = true;               ///< For every table.
     std::uint32_t waiting_heap_bytes = 0;  ///< Of the packets that wait for a neighbour, of either family.
     std::array<std::size_t, eviction_count> evicted{};
+
+private:
+    [[gnu::noinline]] std::byte* prepend_segment(Packet& packet, std::size_t size, std::size_t room);
 };
 
 /// The start of a packet in one piece: `scratch.size()` bytes, or all there are. They stay where they are
 /// while less than that is taken off the packet.
 const std::byte* peek(const Packet& packet, std::span<std::byte> scratch);
+
+/// The checksum of a packet whose pseudo-header, and whatever else goes in front, add up to `start`.
+std::uint16_t checksum_of(const Packet& packet, std::uint32_t start = 0);
 
 /// Takes off bytes that the packet is known to have, such as a header that has been read.
 void drop_first(Packet& packet, std::size_t size);

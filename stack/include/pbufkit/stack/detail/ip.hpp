@@ -13,46 +13,39 @@ public:
                Ipv6::storage_size(config);
     }
 
-    Ip(Context& context, Ethernet& ethernet, Carver& storage)
-        : ethernet_(ethernet),
+    Ip(Context& context, Carver& storage)
+        : context_(context),
           reassembly_(context, storage),
-          ipv4_(context, ethernet, reassembly_, storage),
-          ipv6_(context, ethernet, reassembly_, storage) {}
+          ipv4_(context, reassembly_, storage),
+          ipv6_(context, reassembly_, storage) {}
 
-    [[nodiscard]] Ethernet& ethernet() const { return ethernet_; }
     Ipv4& ipv4() { return ipv4_; }
     Ipv6& ipv6() { return ipv6_; }
     [[nodiscard]] const Ipv6& ipv6() const { return ipv6_; }
 
     /// Sees to it that the path starts at one of the stack's addresses. Says whether it does.
-    bool choose_source(Path& path) const { return !is_ipv6(path) || ipv6_.choose_source(path); }
+    bool choose_source(Path& path) const { return !path.is_ipv6 || ipv6_.choose_source(path); }
 
     /// Whatever is left of the payload afterwards is of no use.
     Status send(Packet&& payload, const Path& path) {
-        if (is_ipv6(path)) return ipv6_.send(std::move(payload), path);
+        if (path.is_ipv6) return ipv6_.send(std::move(payload), path);
         return ipv4_.send(std::move(payload), {{path.remote_address}, path.protocol});
     }
 
     [[nodiscard]] bool can_reach(const Path& path) const {
-        return is_ipv6(path) ? ipv6_.can_reach(path) : ipv4_.can_reach({path.remote_address});
+        return path.is_ipv6 ? ipv6_.can_reach(path) : ipv4_.can_reach({path.remote_address});
     }
     /// What a transport's header must leave free in front of it.
     static std::size_t headroom(const Path& path) {
-        return is_ipv6(path) ? headroom::link + wire::Ipv6Header::size : headroom::ip;
+        return path.is_ipv6 ? headroom::link + wire::Ipv6Header::size : headroom::ip;
     }
     /// The most that one packet carries, the transport's header included.
     [[nodiscard]] std::size_t largest_payload(const Path& path) const {
-        return is_ipv6(path) ? ipv6_.largest_payload(path)
-                             : ipv4_.context().config.mtu - wire::Ipv4Header::min_size;
-    }
-    /// The start of the checksum of a datagram from this stack.
-    [[nodiscard]] Checksum pseudo_header(const Path& path, std::size_t length) const {
-        return detail::pseudo_header(path, ipv4_.address(), length);
+        return path.is_ipv6 ? ipv6_.largest_payload(path) : context_.config.mtu - wire::Ipv4Header::min_size;
     }
     /// Whether the hardware sums a TCP or UDP datagram of that length.
     [[nodiscard]] bool offloads_checksum(const Path& path, std::size_t length) const {
-        return ethernet_.capabilities().transport_checksum &&
-               (length == 0 || length <= largest_payload(path));
+        return context_.ethernet.capabilities().transport_checksum && length <= largest_payload(path);
     }
 
     /// Tells the driver which multicast addresses to let in.
@@ -69,7 +62,7 @@ public:
     void clear();
 
 private:
-    Ethernet& ethernet_;
+    Context& context_;
     Reassembly reassembly_;
     Ipv4 ipv4_;
     [[no_unique_address]] Ipv6 ipv6_;

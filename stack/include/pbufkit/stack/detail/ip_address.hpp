@@ -14,9 +14,18 @@ namespace pbufkit::detail {
 struct Path : Flow {
 #if PBUFKIT_IPV6
     Ipv6Address local_address6{};
+    bool is_ipv6 = false;
+#else
+    static constexpr bool is_ipv6 = false;
 #endif
 
-    friend bool operator==(const Path&, const Path&) = default;
+    friend bool operator==(const Path& a, const Path& b) {
+        if (a.is_ipv6 || b.is_ipv6) [[unlikely]] {
+            return static_cast<const Flow&>(a) == b PBUFKIT_IF_IPV6(&&a.local_address6 == b.local_address6);
+        }
+        return a.remote_port == b.remote_port && a.remote_address == b.remote_address &&
+               a.local_port == b.local_port && a.protocol == b.protocol;
+    }
 };
 
 inline constexpr std::size_t longest_transport_header = 60;
@@ -37,69 +46,44 @@ struct Refusal {
     bool is_too_big = false;     ///< Otherwise the network has turned it away for good.
 };
 
-#if PBUFKIT_IPV6
-
-inline bool is_ipv6(const Flow& flow) { return !Ipv6Address{flow.remote_address6}.is_unspecified(); }
-
-inline Path path_to(const Endpoint& remote, std::uint16_t local_port, std::uint8_t protocol) {
-    return {{remote.address.value, remote.port, local_port, protocol, remote.address6.octets}};
-}
-
 inline Endpoint remote_end(const Flow& flow) {
-    return {{flow.remote_address}, flow.remote_port, {flow.remote_address6}};
+    return {{flow.remote_address}, flow.remote_port, PBUFKIT_IF_IPV6({flow.remote_address6})};
 }
 
 inline Endpoint local_end(const Arrival& arrival, std::uint16_t port) {
-    return {arrival.destination, port, arrival.path.local_address6};
+    return {arrival.destination, port, PBUFKIT_IF_IPV6(arrival.path.local_address6)};
 }
 
 inline Path path_between(const Endpoint& remote, const Endpoint& local, std::uint8_t protocol) {
-    // Not through `path_to`: copying what has just been written field by field stalls the processor.
-    return {{remote.address.value, remote.port, local.port, protocol, remote.address6.octets},
-            local.address6};
+    return {
+        {remote.address.value, remote.port, local.port, protocol, PBUFKIT_IF_IPV6(remote.address6.octets)},
+        PBUFKIT_IF_IPV6(local.address6, remote.is_ipv6())};
 }
 
 /// The remote address and both ports, for hashing. Without the key, a peer could choose an IPv6 address
 /// that gives the same words as another's.
-inline std::array<std::uint32_t, 2> words_of(const Flow& flow, std::uint64_t key) {
-    const auto address6 = std::bit_cast<std::array<std::uint32_t, 4>>(flow.remote_address6);
-    return {is_ipv6(flow) ? keyed_hash(key, address6) : flow.remote_address,
-            std::uint32_t{flow.local_port} << 16U | flow.remote_port};
-}
-
-/// The start of a TCP or UDP checksum. It is the same in both directions.
-inline Checksum pseudo_header(const Path& path, Ipv4Address local, std::size_t length) {
-    if (is_ipv6(path)) [[unlikely]] {
-        return wire::Ipv6Header{path.local_address6, {path.remote_address6}}.pseudo_header(path.protocol,
-                                                                                           length);
-    }
-    return wire::Ipv4Header{local, {path.remote_address}, path.protocol}.pseudo_header(length);
-}
-
-#else
-
-constexpr bool is_ipv6(const Flow& /*flow*/) { return false; }
-
-inline Path path_to(Endpoint remote, std::uint16_t local_port, std::uint8_t protocol) {
-    return {{remote.address.value, remote.port, local_port, protocol}};
-}
-
-inline Endpoint remote_end(const Flow& flow) { return {{flow.remote_address}, flow.remote_port}; }
-
-inline Endpoint local_end(const Arrival& arrival, std::uint16_t port) { return {arrival.destination, port}; }
-
-inline Path path_between(Endpoint remote, Endpoint local, std::uint8_t protocol) {
-    return path_to(remote, local.port, protocol);
-}
-
-inline std::array<std::uint32_t, 2> words_of(const Flow& flow, std::uint64_t /*key*/) {
-    return {flow.remote_address, std::uint32_t{flow.local_port} << 16U | flow.remote_port};
-}
-
-inline Checksum pseudo_header(const Path& path, Ipv4Address local, std::size_t length) {
-    return wire::Ipv4Header{local, {path.remote_address}, path.protocol}.pseudo_header(length);
-}
-
+inline std::array<std::uint32_t, 2> words_of(const Path& path, [[maybe_unused]] std::uint64_t key) {
+    const std::uint32_t ports = std::uint32_t{path.local_port} << 16U | path.remote_port;
+#if PBUFKIT_IPV6
+    if (path.is_ipv6)
+        return {keyed_hash(key, std::bit_cast<std::array<std::uint32_t, 4>>(path.remote_address6)), ports};
 #endif
+    return {path.remote_address, ports};
+}
+
+/// The start of a TCP or UDP checksum, which is the same in both directions. It is below 2^20, so 16-bit
+/// fields can be added with no care for carries.
+inline std::uint32_t pseudo_header(const Path& path, Ipv4Address local, std::size_t length) {
+#if PBUFKIT_IPV6
+    if (path.is_ipv6) [[unlikely]] {
+        return wire::Ipv6Header{path.local_address6, {path.remote_address6}}
+                   .pseudo_header(path.protocol, length)
+                   .value() ^
+               0xFFFFU;
+    }
+#endif
+    const auto halves = [](std::uint32_t address) { return (address >> 16U) + (address & 0xFFFFU); };
+    return halves(local.value) + halves(path.remote_address) + path.protocol + u32(length);
+}
 
 }  // namespace pbufkit::detail

@@ -19,8 +19,9 @@ public:
 
     /// Null, and one failure, if the pool is empty.
     template <class... Args>
-    T* make(Holder holder, Args&&... args) {
-        return require(1) ? new (take(holder)) T(std::forward<Args>(args)...) : nullptr;
+    T* make(Holder holder, Args&... args) {
+        std::byte* slot = try_take(holder);
+        return slot != nullptr ? new (slot) T(args...) : nullptr;
     }
 
     void destroy(T* object) {

@@ -10,15 +10,14 @@ namespace pbufkit::detail {
 inline constexpr std::uint32_t free_ports = 16384;
 constexpr std::uint16_t free_port(std::uint32_t number) { return u16(49152 + number % free_ports); }
 
-/// Who listens on which port.
-template <class Handler>
+/// Who listens on which port. UDP and TCP share the code, so it does not know their handlers' types.
 class PortTable {
 public:
     static constexpr std::size_t storage_size(std::size_t count) { return Carver::array_size<Entry>(count); }
 
     PortTable(Carver& storage, std::size_t count) : entries_(storage.array<Entry>(count)) {}
 
-    Status add(LocalPort wanted, Handler& handler, Error when_full) {
+    Status add(LocalPort wanted, void* handler, Error when_full) {
         if (wanted == any) return Error::out_of_range;
         const std::uint16_t port = wanted.value_or(any);
         Entry* vacant = nullptr;
@@ -30,7 +29,7 @@ public:
             }
         }
         if (vacant == nullptr) return when_full;
-        *vacant = {&handler, port};
+        *vacant = {handler, port};
         return {};
     }
 
@@ -40,8 +39,8 @@ public:
         }
     }
 
-    [[nodiscard]] Handler* find(std::uint16_t port) const {
-        Handler* fallback = nullptr;
+    [[nodiscard]] void* find(std::uint16_t port) const {
+        void* fallback = nullptr;
         for (const Entry& entry : entries_) {
             if (entry.handler == nullptr) continue;
             if (entry.port == port) return entry.handler;
@@ -54,7 +53,7 @@ private:
     static constexpr std::uint16_t any = 0;
 
     struct Entry {
-        Handler* handler = nullptr;
+        void* handler = nullptr;
         std::uint16_t port = 0;
     };
 

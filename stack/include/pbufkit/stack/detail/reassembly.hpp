@@ -8,8 +8,9 @@ namespace pbufkit::detail {
 
 /// A received packet's IP header, once that has been taken off.
 struct ReceivedHeader {
-    bool checksum_verified = false;  ///< The transport's.
-    bool is_link_broadcast = false;  ///< Or multicast.
+    bool checksum_verified;  ///< The transport's.
+    bool is_link_broadcast;  ///< Or multicast.
+    FragmentPlace place;
     /// It starts with the header as it came, which an ICMP error quotes. An IPv6 fragment has its fragment
     /// header right behind that.
     std::array<std::byte, wire::Ipv4Header::max_size> bytes;
@@ -29,7 +30,7 @@ public:
 
     /// Takes a fragment's payload. If that completes a datagram, `payload` becomes the whole of it and
     /// `arrival` its first fragment's header. Otherwise a `handled` fragment leaves `payload` empty.
-    Verdict add(Packet& payload, ReceivedHeader& arrival, FragmentPlace place);
+    Verdict add(Packet& payload, ReceivedHeader& arrival);
 
     [[nodiscard]] Time next_deadline() const { return oldest_ != nullptr ? oldest_->expires : never; }
     /// Gives up the datagram whose deadline has come. Gives its first fragment, if that came, and its header.

@@ -17,6 +17,8 @@ constexpr bool is_vlan(std::uint16_t type) { return type == 0x8100 || type == 0x
 struct VlanTags {
     std::array<std::uint32_t, 2> tags{};
     std::uint8_t count = 0;
+
+    [[nodiscard]] std::size_t size() const { return std::size_t{4} * count; }
 };
 
 /// A header where it lies, for those who need few of its fields.
@@ -41,10 +43,9 @@ public:
     [[nodiscard]] MacAddress source() const { return get_mac(at_ + 6); }
     [[nodiscard]] bool is_for_group() const { return (get8(at_) & 1U) != 0; }
     [[nodiscard]] const std::byte* payload() const { return at_ + size_; }
-    void read_tags(VlanTags& vlan) const {
-        vlan.count = 0;
-        for (std::size_t end = min_size; end != size_; end += 4)
-            vlan.tags[vlan.count++] = get32(at_ + end - 2);
+    [[nodiscard]] VlanTags tags() const {
+        return {{size_ > min_size ? get32(at_ + 12) : 0, size_ == max_size ? get32(at_ + 16) : 0},
+                static_cast<std::uint8_t>((size_ - min_size) / 4)};
     }
 
 private:
@@ -54,9 +55,8 @@ private:
 };
 
 /// Gives the place behind it.
-PBUFKIT_INLINE inline std::byte* put_ethernet_header(std::byte* at, const MacAddress& destination,
-                                                     const MacAddress& source, const VlanTags& vlan,
-                                                     std::uint16_t type) {
+inline std::byte* put_ethernet_header(std::byte* at, const MacAddress& destination, const MacAddress& source,
+                                      const VlanTags& vlan, std::uint16_t type) {
     put_mac(at, destination);
     put_mac(at + 6, source);
     at += 12;
@@ -74,14 +74,14 @@ struct EthernetHeader {
     VlanTags vlan;
     std::uint16_t type = 0;
 
-    [[nodiscard]] std::size_t size() const { return min_size + std::size_t{4} * vlan.count; }
+    [[nodiscard]] std::size_t size() const { return min_size + vlan.size(); }
 
     [[nodiscard]] bool read(Bytes bytes) {
         EthernetView view;
         if (!view.read(bytes.data(), bytes.size())) return false;
         destination = view.destination();
         source = view.source();
-        view.read_tags(vlan);
+        vlan = view.tags();
         type = view.type();
         return true;
     }

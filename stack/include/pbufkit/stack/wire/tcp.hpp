@@ -18,7 +18,10 @@ constexpr bool before(Sequence a, Sequence b) { return static_cast<std::int32_t>
 constexpr bool after(Sequence a, Sequence b) { return before(b, a); }
 constexpr Sequence later_of(Sequence a, Sequence b) { return before(a, b) ? b : a; }
 /// How far `to` lies ahead of `from`, or 0 if it does not.
-constexpr std::uint32_t ahead(Sequence from, Sequence to) { return before(from, to) ? to - from : 0; }
+constexpr std::uint32_t ahead(Sequence from, Sequence to) {
+    const auto distance = static_cast<std::int32_t>(to - from);
+    return distance < 0 ? 0 : static_cast<std::uint32_t>(distance);
+}
 
 /// The data of the first option of that kind, or nothing.
 inline Bytes find_tcp_option(Bytes options, std::uint8_t kind) {

@@ -20,15 +20,16 @@ public:
         return NeighbourCache<Arp>::storage_size(config.arp.entries, config.arp.waiting_packets);
     }
 
-    Ipv4(Context& context, Ethernet& ethernet, Reassembly& reassembly, Carver& storage);
+    Ipv4(Context& context, Reassembly& reassembly, Carver& storage);
 
     // ---- input.cpp
 
-    /// Checks a frame's packet and takes the headers off. If the verdict is `handled` and `packet` has
-    /// segments, it is a whole datagram's payload, for the protocol that `arrival` names. The header of one
-    /// that came in fragments is kept in `whole`.
-    Verdict input(Packet& packet, const wire::EthernetView& frame, Verified verified, Ipv4Arrival& arrival,
-                  ReceivedHeader& whole);
+    /// Checks a frame's packet and takes the headers off. If the verdict is `handled`, `packet` is the
+    /// payload.
+    Verdict input(Packet& packet, const wire::EthernetView& frame, Verified verified, Ipv4Arrival& arrival);
+    /// Takes a fragment's payload. Unless that is empty afterwards, it is the whole datagram's, and `arrival`
+    /// refers to its header in `whole`.
+    Verdict reassemble(Packet& payload, Ipv4Arrival& arrival, ReceivedHeader& whole);
 
     void advance() { neighbours_.advance(); }
     [[nodiscard]] Time next_deadline() const { return neighbours_.next_deadline(); }
@@ -77,7 +78,7 @@ public:
     [[nodiscard]] Context& context() const { return context_; }
     /// Whether the hardware sums an ICMP message of that size.
     [[nodiscard]] bool offloads_icmp(std::size_t size) const {
-        return ethernet_.capabilities().icmp_checksum &&
+        return context_.ethernet.capabilities().icmp_checksum &&
                size + wire::Ipv4Header::min_size <= context_.config.mtu;
     }
 
@@ -85,7 +86,7 @@ private:
     void derive_subnet();
     [[nodiscard]] bool is_forged(Ipv4Address source) const;
     void note_sender(Ipv4Address sender, const wire::EthernetView& frame);
-    [[gnu::noinline]] Status route_then_send(Packet&& payload, const Route& route);
+    [[gnu::noinline]] Status route_then_send(Packet&& payload, Route route);
 
     Verdict input_multicast(Packet& packet, wire::Ipv4View ip);
     void send_igmp(std::uint8_t type, Ipv4Address group, Ipv4Address destination);
@@ -98,10 +99,9 @@ private:
     /// Adds the headers and hands the datagram to the driver, in fragments if it must.
     Status transmit(Packet& payload, const Route& route, const LinkAddress& next_hop);
     PBUFKIT_SIDE_PATH Status transmit_fragments(Packet& rest, Route route, const LinkAddress& next_hop);
-    void send_resolved(Packet&& payload, Route route, const LinkAddress& next_hop) override;
+    void send_resolved(Packet&& payload, const Route& route, const LinkAddress& next_hop) override;
 
     Context& context_;
-    Ethernet& ethernet_;
     Reassembly& reassembly_;
     NeighbourCache<Arp> neighbours_;
     /// The station that last brought a packet from another subnet, or the broadcast address until one has. It

@@ -47,7 +47,7 @@ public:
 
     // ---- ipv6.cpp
 
-    Ipv6(Context& context, Ethernet& ethernet, Reassembly& reassembly, Carver& storage);
+    Ipv6(Context& context, Reassembly& reassembly, Carver& storage);
 
     /// Checks the addresses and asks for routers, as on a link that has just come up.
     void restart();
@@ -75,7 +75,7 @@ public:
     // ---- output.cpp
 
     bool choose_source(Path& path) const;
-    PBUFKIT_SIDE_PATH Status send(Packet&& payload, const Path& path);
+    PBUFKIT_SIDE_PATH Status send(Packet&& payload, Path path);
     /// Whether it is one other station, on the link or behind a router.
     [[nodiscard]] bool can_reach(const Path& path) const;
     [[nodiscard]] std::size_t largest_payload(const Path& path) const {
@@ -134,7 +134,7 @@ private:
     Status transmit(Packet& payload, const Route& route, const LinkAddress& next_hop);
     Status transmit_one(Packet& packet, const Route& route, const LinkAddress& next_hop,
                         const wire::FragmentHeader* fragment);
-    void send_resolved(Packet&& payload, Route route, const LinkAddress& next_hop) override;
+    void send_resolved(Packet&& payload, const Route& route, const LinkAddress& next_hop) override;
 
     // ---- neighbour_discovery.cpp
 
@@ -165,7 +165,6 @@ private:
     void send_listener_report(wire::Bytes body, std::uint8_t type, const Ipv6Address& destination);
 
     Context& context_;
-    Ethernet& ethernet_;
     Reassembly& reassembly_;
     Neighbours neighbours_;
     AddressTable addresses_;
@@ -192,7 +191,7 @@ private:
 // NOLINTBEGIN(readability-named-parameter, readability-convert-member-functions-to-static)
 struct Ipv6 {
     static constexpr std::size_t storage_size(const StackConfig&) { return 0; }
-    Ipv6(Context&, Ethernet&, Reassembly&, Carver&) {}
+    Ipv6(Context&, Reassembly&, Carver&) {}
     static constexpr std::size_t most_groups = 0;
     void for_each_group(FunctionRef<void(const Ipv6Address&)>) const {}
     bool take_change_of_groups() { return false; }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pbufkit/detail/carver.hpp"
-#include "pbufkit/stack/detail/link/ethernet.hpp"
+#include "pbufkit/stack/detail/context.hpp"
 
 namespace pbufkit::detail {
 
@@ -12,10 +12,11 @@ struct Arp {
     struct Route {
         Address destination;
         std::uint8_t protocol = 0;
-        FragmentPlace fragment{};
+        std::uint16_t fragment = 0;  ///< The flags and the offset, as in the header.
     };
 
     static constexpr Holder holder = Holder::arp_queue;
+    static constexpr MemoryPolicy::Queue queue = MemoryPolicy::arp;
     static constexpr Eviction pressure = Eviction::arp_pressure;
     static constexpr Eviction timeout = Eviction::arp_timeout;
     static constexpr Time lifetime = 300s;  // lwIP's ARP_MAXAGE.
@@ -35,6 +36,7 @@ struct NeighbourDiscovery {
     };
 
     static constexpr Holder holder = Holder::neighbour_queue;
+    static constexpr MemoryPolicy::Queue queue = MemoryPolicy::discovery;
     static constexpr Eviction pressure = Eviction::neighbour_pressure;
     static constexpr Eviction timeout = Eviction::neighbour_timeout;
     static constexpr Time lifetime = never;
@@ -55,7 +57,7 @@ public:
     public:
         virtual void solicit(Address neighbour, const LinkAddress& to) = 0;
         /// Sends a datagram that has waited.
-        virtual void send_resolved(Packet&& payload, Route route, const LinkAddress& next_hop) = 0;
+        virtual void send_resolved(Packet&& payload, const Route& route, const LinkAddress& next_hop) = 0;
 
     protected:
         ~Resolver() = default;
@@ -65,8 +67,8 @@ public:
         return Carver::array_size<Entry>(entries) + Carver::array_size<Waiter>(waiters);
     }
 
-    NeighbourCache(Context& context, const Ethernet& ethernet, Resolver& resolver, Carver& storage,
-                   std::size_t entries, std::size_t waiters);
+    NeighbourCache(Context& context, Resolver& resolver, Carver& storage, std::size_t entries,
+                   std::size_t waiters);
 
     /// The neighbour that was looked up last, if it is this one and nothing needs doing about it.
     [[nodiscard]] const LinkAddress* find_recent(Address address) const {
@@ -78,7 +80,7 @@ public:
     /// Asks for the address if that is due. Fails as `would_block` while the answer is awaited.
     Result<const LinkAddress*> resolve(Address address);
     /// Keeps a datagram until `next_hop` answers.
-    Status wait(Packet&& payload, Route route, Address next_hop);
+    Status wait(Packet&& payload, const Route& route, Address next_hop);
 
     [[nodiscard]] bool has(Address address) { return find(address) != nullptr; }
     [[nodiscard]] bool has_fresh(Address address) { return find_fresh(address) != nullptr; }
@@ -123,14 +125,15 @@ private:
     /// Forgets an entry that has expired.
     Entry* find_fresh(Address address);
     Entry* replace_entry(Address address);
+    void forget(Entry& entry);
     void request(Entry& entry);
+    bool make_room(const Charge& charge);
     void remove_waiter(std::size_t index);
     std::size_t release_waiters(Address next_hop, const LinkAddress* link);
     /// Throws away the datagram that has waited longest.
     bool evict_one() override;
 
     Context& context_;
-    const Ethernet& ethernet_;
     Resolver& resolver_;
     std::span<Entry> entries_;
     std::span<Waiter> waiters_;  // Oldest first.

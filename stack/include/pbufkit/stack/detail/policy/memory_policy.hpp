@@ -23,8 +23,8 @@ class MemoryPolicy : Pinned {
 public:
     MemoryPolicy(Store& store, const StackConfig& config);
 
-    /// `holder` is `reassembly`, `arp_queue`, `neighbour_queue` or `tcp_out_of_order`.
-    void add_evictable(Holder holder, Evictable& queue);
+    enum Queue : std::uint8_t { out_of_order, fragments, arp, discovery };
+    void add_evictable(Queue kind, Evictable& queue) { evictables_[kind] = &queue; }
 
     /// What a queue pays for a packet: nothing, when there are no budgets.
     [[nodiscard]] Charge price(const Packet& packet) const { return is_fair() ? packet.charge() : Charge{}; }
@@ -53,7 +53,7 @@ public:
     }
 
     /// Throws away a packet that waits for a neighbour. Says whether there was one.
-    bool evict_waiting();
+    bool evict_waiting() { return evict(arp) || (has_ipv6 && evict(discovery)); }
     /// Evicts until the pool has that many free buffers. Says whether it has.
     bool reclaim(std::size_t buffers);
 
@@ -74,14 +74,13 @@ private:
     friend struct TcpPolicy;
 
     [[nodiscard]] bool is_fair() const { return !can_replay || is_fair_; }
+    bool evict(Queue kind) { return evictables_[kind]->evict_one(); }
     bool evict_for(Holder claimant);
 
     Store& store_;
     Budget budget_;
     bool is_fair_;
-    Evictable* fragments_ = nullptr;
-    std::array<Evictable*, has_ipv6 ? 2 : 1> waiting_for_neighbours_{};  // IPv4's, and IPv6's.
-    Evictable* out_of_order_ = nullptr;
+    std::array<Evictable*, has_ipv6 ? 4 : 3> evictables_{};
 };
 
 }  // namespace pbufkit::detail

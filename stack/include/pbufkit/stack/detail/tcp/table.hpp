@@ -19,7 +19,7 @@ public:
     Tcb* add(TcpContext& tcp, const Path& flow, TcpHandler& handler);
     void remove(Tcb& tcb);
     /// Passes over connections that have ended.
-    [[nodiscard]] Tcb* find(const Path& flow) const;
+    [[nodiscard]] Tcb* find(const Path& flow);
 
     /// Whether that connection is still there for its handler. The pointer may be stale.
     [[nodiscard]] bool has(const TcpConnection* connection, std::uint32_t serial) const;
@@ -30,7 +30,7 @@ public:
     void hold(const Tcb& tcb, Holder holder) const { pool_.hold(&tcb, holder, tcb.flow); }
 
     void schedule(Tcb& tcb, Time deadline);
-    [[nodiscard]] Time next_deadline() const { return size_ == 0 ? never : queue_[0]->timers.queued_for; }
+    [[nodiscard]] Time next_deadline() const { return size_ == 0 ? never : queue_[0]->times.queued_for; }
     [[nodiscard]] Tcb& next_due() const { return *queue_[0]; }
 
 private:
@@ -41,6 +41,7 @@ private:
     ObjectPool<Tcb> pool_;
     std::span<Tcb*> buckets_;
     std::span<Tcb*> queue_;
+    Tcb* last_found_ = nullptr;  // Segments come in trains.
     std::size_t size_ = 0;
     std::uint32_t seed_;
     std::uint32_t added_ = 0;

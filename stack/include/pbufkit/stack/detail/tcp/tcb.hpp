@@ -10,6 +10,7 @@
 namespace pbufkit::detail {
 
 struct Context;
+struct Tcb;
 struct TcpContext;
 using wire::Sequence;
 
@@ -61,8 +62,6 @@ struct Receiver {
     std::uint16_t max_offered = 0;
     bool fin_seen = false;
     bool closed = false;
-    bool ack_now = false;
-    bool ack_owed = false;    ///< For data that came since the last ACK.
     bool delivering = false;  ///< The end of `unread` is on offer to the handler, and not yet paid for.
 };
 
@@ -131,42 +130,51 @@ struct TcpTimers {
     std::uint8_t probes = 0;
     bool urgent_probes = false;
     bool keeps_alive = true;
-    std::uint32_t queue_index = 0;
+};
+
+struct TcpTimes {
     Time heard{};     ///< The peer's last acceptable segment.
     Time progress{};  ///< When memory that it holds last began to move.
     Time data_sent{};
     Time next_challenge{};
-    Time queued_for = never;            ///< Its key in the timer queue.
-    std::array<Time, count> deadlines;  ///< Of those that run.
+    Time queued_for = never;                         ///< Its key in the timer queue.
+    std::array<Time, TcpTimers::count> deadlines{};  ///< Of the timers that run.
+    std::uint32_t queue_index = 0;
 };
 
 /// What is used most comes first, and bytes before words, as Thumb's short instructions reach only so far.
-struct Tcb final : TcpConnection {
-    Tcb(Context& shared, TcpContext& owner, const Path& ends, TcpHandler& user)
-        : context(shared), tcp(owner), handler(&user), flow(ends) {}
-
+struct TcbFields {
     State state = State::syn_sent;
-    Error ending = Error::none;
-    bool known_to_handler = false;
-    bool can_be_forgotten = false;  ///< While it is half open, as its first number is a cookie.
-    bool busy = false;  ///< An event is being handled, and will send and clean up when it is done.
+    bool busy = false;    ///< An event is being handled, and will send and clean up when it is done.
+    bool paused = false;  ///< Its last data and its FIN wait for the retry timer.
+    bool ack_now = false;
+    bool ack_owed = false;  ///< For data that came since the last ACK.
     bool sack_permitted = false;
-    bool awaits_link = false;
-    bool paused = false;         ///< Its last data and its FIN wait for the retry timer.
-    std::uint8_t throttles = 0;  ///< A bit for each `Resource` that the observer knows to be holding it back.
-    Sender snd;
+    TcpTimers timers{};
+    Sender snd{};
     Context& context;
     TcpContext& tcp;
     TcpHandler* handler;  ///< Null once it has been told of the end.
-    Receiver rcv;
-    ConnectionAccount account;
-    Congestion congestion;
+    Receiver rcv{};
+    ConnectionAccount account{};
+    Congestion congestion{};
     Path flow;
     Tcb* next_in_bucket = nullptr;
     std::uint32_t serial = 0;  ///< Tells it from others that have had its place in the table.
-    RoundTrip rtt;
-    TcpTimers timers;
-    Scoreboard scoreboard;
+    RoundTrip rtt{};
+    TcpTimes times{};
+    Scoreboard scoreboard{};
+    Error ending = Error::none;
+    bool known_to_handler = false;
+    bool can_be_forgotten = false;  ///< While it is half open, as its first number is a cookie.
+    bool awaits_link = false;
+    std::uint8_t throttles = 0;  ///< A bit for each `Resource` that the observer knows to be holding it back.
+};
+
+/// The fields are an aggregate, which is cleared in one go and not member by member.
+struct Tcb final : TcpConnection, TcbFields {
+    Tcb(Context& shared, TcpContext& owner, const Path& ends, TcpHandler& user)
+        : TcbFields{.context = shared, .tcp = owner, .handler = &user, .flow = ends} {}
 };
 
 inline bool is_open(const Tcb& tcb) {

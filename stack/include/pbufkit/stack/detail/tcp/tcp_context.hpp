@@ -18,11 +18,15 @@ struct ShareBasis {
     std::uint32_t buffers_per_segment;
 };
 
+namespace tcp {
+struct ActiveOpen;
+}
+
 /// What the connections of one stack share.
 struct TcpContext final : Evictable {
     static constexpr std::size_t storage_size(const TcpConfig& config) {
         return TcpTable::storage_size(config.connections) + ObjectPool<Piece>::storage_size(config.segments) +
-               PortTable<TcpHandler>::storage_size(config.listeners);
+               PortTable::storage_size(config.listeners);
     }
 
     TcpContext(Context& shared, Ip& network, Carver& storage);
@@ -35,7 +39,8 @@ struct TcpContext final : Evictable {
     TcpConfig config;
     TcpTable table;
     ObjectPool<Piece> pieces;
-    PortTable<TcpHandler> listeners;
+    PortTable listeners;
+    const tcp::ActiveOpen* active_open = nullptr;
     std::uint16_t mss;         ///< Over IPv4.
     std::uint16_t opened = 0;  ///< Steps through the local ports.
     ShareBasis basis;
@@ -45,16 +50,15 @@ struct TcpContext final : Evictable {
 };
 
 inline std::uint16_t mss_for(const TcpContext& tcp, const Path& path) {
-    if (!is_ipv6(path)) return tcp.mss;
+    if (!path.is_ipv6) return tcp.mss;
     return u16(std::min<std::size_t>(tcp.mss, tcp.ip.largest_payload(path) - wire::TcpHeader::min_size));
 }
 
 inline const Time& now(const Tcb& tcb) { return tcb.context.now; }
 
-/// A delay that the user chose may be `never`, or negative.
-constexpr Time bounded(Time delay) { return earliest(latest(delay, Time{1}), never / 2); }
-
-/// In place of its last deadline. The delay must be `bounded`.
+/// In place of its last deadline.
 void start_timer(Tcb& tcb, Timer timer, Time delay);
+/// The same for a delay that the user chose, which may be `never` or negative.
+void start_users_timer(Tcb& tcb, Timer timer, Time delay);
 
 }  // namespace pbufkit::detail
