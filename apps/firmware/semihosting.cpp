@@ -18,21 +18,22 @@ std::uintptr_t call(Operation operation, std::uintptr_t argument) {
     return result;
 }
 
-std::uintptr_t call(Operation operation, const std::array<std::uintptr_t, 3>& arguments) {
+std::uintptr_t call(Operation operation, std::uintptr_t first, std::uintptr_t second, std::uintptr_t third) {
+    const std::array arguments{first, second, third};
     return call(operation, word(arguments.data()));
 }
 
 }  // namespace
 
 File::File(std::string_view name, Mode mode)
-    : handle_(call(Operation::open, {word(name.data()), static_cast<std::uintptr_t>(mode), name.size()})) {}
+    : handle_(call(Operation::open, word(name.data()), static_cast<std::uintptr_t>(mode), name.size())) {}
 
 bool File::read(std::span<std::byte> bytes) const {
-    return call(Operation::read, {handle_, word(bytes.data()), bytes.size()}) == 0;
+    return call(Operation::read, handle_, word(bytes.data()), bytes.size()) == 0;
 }
 
 bool File::write(std::span<const std::byte> bytes) const {
-    return call(Operation::write, {handle_, word(bytes.data()), bytes.size()}) == 0;
+    return call(Operation::write, handle_, word(bytes.data()), bytes.size()) == 0;
 }
 
 void exit(bool succeeded) {

@@ -56,8 +56,8 @@ def test_the_modbus_servers_handlers_compile_unchanged_for_firmware():
     assert forbidden_in("modbus.o") == set() and "on_readable" in run("arm-none-eabi-nm", "modbus.o").stdout
 
 
-def test_the_echo_firmware_fits_in_26_kib():
-    assert counts.flash(BUILD / "apps/firmware/echo.elf") <= 26 * 1024
+def test_the_echo_firmware_fits_in_24_kib():
+    assert counts.flash(BUILD / "apps/firmware/echo.elf") <= 24 * 1024
 
 
 def check_the_echo_firmware(pbufkit, folder):
