@@ -34,7 +34,7 @@ Result<Packet> Store::copy_of(std::span<const std::byte> bytes, Place place, std
     Result<Packet> packet = allocate(place, bytes.size(), headroom, holder, caller);
     if (packet && !bytes.empty()) {
         if (packet->is_flat()) [[likely]] {
-            std::memcpy(packet->bytes_ + packet->head_->begin, bytes.data(), bytes.size());
+            std::memcpy(packet->bytes_ + aligned(headroom), bytes.data(), bytes.size());
         } else {
             PBUFKIT_VERIFY(packet->copy_in(0, bytes), "it is new, and has that size");
         }

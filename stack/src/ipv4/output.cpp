@@ -34,9 +34,4 @@ Status Ipv4::transmit_fragments(Packet& rest, Route route, const LinkAddress& ne
         });
 }
 
-void Ipv4::send_resolved(Packet&& payload, const Route& route, const LinkAddress& next_hop) {
-    static_cast<void>(
-        transmit(payload, route, next_hop));  // Its sender has gone on, and a failure is counted.
-}
-
 }  // namespace pbufkit::detail

@@ -37,10 +37,7 @@ Status Ipv4::route_then_send(Packet&& payload, Route route) {
     if (!next_hop.is_unicast())
         return last_router_.mac.is_group() ? Error::no_route : transmit(payload, route, last_router_);
 
-    const Result<const LinkAddress*> link = neighbours_.resolve(next_hop);
-    if (link) return transmit(payload, route, **link);
-    return link.error() == Error::would_block ? neighbours_.wait(std::move(payload), route, next_hop)
-                                              : link.error();
+    return neighbours_.send(std::move(payload), route, next_hop);
 }
 
 }  // namespace pbufkit::detail

@@ -105,7 +105,7 @@ void Ipv6::send_listener_report(wire::Bytes body, std::uint8_t type, const Ipv6A
     std::byte* options = context_.push_header(message, alert.size(), headroom::link + wire::Ipv6Header::size);
     if (options == nullptr) return;
     std::memcpy(options, alert.data(), alert.size());
-    send_resolved(std::move(message), route, context_.ethernet.group(destination));
+    static_cast<void>(transmit(message, route, context_.ethernet.group(destination)));  // It may be lost.
 }
 
 }  // namespace pbufkit::detail

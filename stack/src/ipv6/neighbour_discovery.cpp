@@ -100,7 +100,7 @@ Verdict Ipv6::input_redirect(const Packet& message, const Ipv6Arrival& arrival) 
     routes_.note_redirect(destination, target, arrival.ip.source, context_.now);
     if (redirect.mac) neighbours_.overhear(target, {*redirect.mac, arrival.sender.vlan});
     // The redirect lasts as long as the target's entry, so it needs one now (RFC 4861, section 8.3).
-    if (!neighbours_.has(target)) static_cast<void>(neighbours_.resolve(target));
+    if (!neighbours_.has(target)) neighbours_.ask_for(target);
     return Verdict::handled;
 }
 
@@ -117,7 +117,7 @@ void Ipv6::send_discovery(std::uint8_t type, std::span<std::byte> body, Route ro
     if (message.empty() || !push_icmp_header(message, u16(std::size_t{type} << 8U), route)) return;
     const LinkAddress link{
         route.destination.is_multicast() ? context_.ethernet.group(route.destination).mac : to.mac, to.vlan};
-    send_resolved(std::move(message), route, link);
+    static_cast<void>(transmit(message, route, link));  // It may be lost, as on the wire.
 }
 
 void Ipv6::send_solicitation(const Ipv6Address& source, const Ipv6Address& target, const LinkAddress& to) {

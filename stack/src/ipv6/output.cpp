@@ -67,10 +67,7 @@ Status Ipv6::route_then_send(Packet&& payload, const Route& route) {
     const Ipv6Address neighbour = next_hop(route.destination);
     if (neighbour.is_unspecified())
         return last_router_.mac.is_group() ? Error::no_route : transmit(payload, route, last_router_);
-    const Result<const LinkAddress*> link = neighbours_.resolve(neighbour);
-    if (link) return transmit(payload, route, **link);
-    return link.error() == Error::would_block ? neighbours_.wait(std::move(payload), route, neighbour)
-                                              : link.error();
+    return neighbours_.send(std::move(payload), route, neighbour);
 }
 
 Status Ipv6::transmit_one(Packet& packet, const Route& route, const LinkAddress& next_hop,
@@ -99,11 +96,6 @@ Status Ipv6::transmit(Packet& payload, const Route& route, const LinkAddress& ne
                                  header.more_fragments = place.has_more;
                                  return transmit_one(fragment, route, next_hop, &header);
                              });
-}
-
-void Ipv6::send_resolved(Packet&& payload, const Route& route, const LinkAddress& next_hop) {
-    static_cast<void>(
-        transmit(payload, route, next_hop));  // Its sender has gone on, and a failure is counted.
 }
 
 }  // namespace pbufkit::detail

@@ -53,8 +53,8 @@ auto NeighbourCache<Protocol>::replace_entry(Address address) -> Entry* {
                 victim = &entry;
         }
         if (victim == nullptr) return nullptr;
-        forget(*victim);
     }
+    forget(*victim);
     victim->address = address;
     victim->updated = context_.now;
     return victim;
@@ -110,15 +110,19 @@ void NeighbourCache<Protocol>::request(Entry& entry) {
 }
 
 template <class Protocol>
-Result<const LinkAddress*> NeighbourCache<Protocol>::resolve(Address address) {
+auto NeighbourCache<Protocol>::resolve(Address address) -> Entry* {
     Entry* entry = find_fresh(address);
     if (entry == nullptr) entry = replace_entry(address);
-    if (entry == nullptr) return Error::no_route;
-    if (entry->requests == 0 && (!entry->resolved || !is_trusted(*entry))) {
+    if (entry != nullptr && entry->requests == 0 && (!entry->resolved || !is_trusted(*entry)))
         request(*entry);
-    }
-    if (!entry->resolved) return Error::would_block;
-    return &entry->link;
+    return entry;
+}
+
+template <class Protocol>
+Status NeighbourCache<Protocol>::send(Packet&& payload, const Route& route, Address next_hop) {
+    const Entry* entry = resolve(next_hop);
+    if (entry == nullptr) return Error::no_route;
+    return entry->resolved ? resolver_.transmit(payload, route, entry->link) : wait(payload, route, next_hop);
 }
 
 template <class Protocol>
@@ -132,7 +136,7 @@ bool NeighbourCache<Protocol>::make_room(const Charge& charge) {
 }
 
 template <class Protocol>
-Status NeighbourCache<Protocol>::wait(Packet&& payload, const Route& route, Address next_hop) {
+Status NeighbourCache<Protocol>::wait(Packet& payload, const Route& route, Address next_hop) {
     if (const Status copied = context_.store.copy_if_borrowed(payload, Place::heap, Protocol::holder);
         !copied)
         return copied;
@@ -171,7 +175,8 @@ std::size_t NeighbourCache<Protocol>::release_waiters(Address next_hop, const Li
             continue;
         }
         Waiter& waiter = waiters_[index];
-        if (link != nullptr) resolver_.send_resolved(std::move(waiter.payload), waiter.route, *link);
+        // Its sender has gone on, and a failure is counted.
+        if (link != nullptr) static_cast<void>(resolver_.transmit(waiter.payload, waiter.route, *link));
         remove_waiter(index);
     }
     return before - waiting_;

@@ -215,19 +215,15 @@ std::uint16_t TcpPolicy::shared_window(const Tcb& tcb) {
 std::size_t TcpPolicy::wished_capacity(const Tcb& tcb, std::size_t length) {
     const Sender& snd = tcb.snd;
     // Spare room doubles with the queue, so small writes are packed and at most half of the memory is idle.
-    if (is_fair(tcb)) {
-        const std::size_t spare =
-            snd.queued > tcb.tcp.basis.guaranteed_bytes ? snd.queued : tcb.tcp.basis.guaranteed_bytes;
-        const std::size_t capacity = spare < snd.mss ? spare : snd.mss;
-        return length > capacity ? length : capacity;
-    }
+    const std::uint32_t spare = std::max(snd.queued, tcb.tcp.basis.guaranteed_bytes);
+    if (is_fair(tcb)) return std::max<std::size_t>(length, std::min<std::uint32_t>(spare, snd.mss));
     return snd.queued != 0 && !snd.no_delay ? snd.mss : length;  // lwIP's TCP_OVERSIZE.
 }
 
 /// Under the fair policy bytes that the peer has no window for are not taken, so a peer that stops reading
 /// pins next to no heap.
 std::size_t TcpPolicy::queue_limit(const Tcb& tcb) {
-    const std::uint32_t usable = std::max<std::uint32_t>(tcb.snd.wnd, +tcb.tcp.basis.guaranteed_bytes);
+    const std::uint32_t usable = std::max<std::uint32_t>(tcb.snd.wnd, tcb.tcp.basis.guaranteed_bytes);
     return is_fair(tcb) && usable < tcb.tcp.config.send_buffer ? usable : tcb.tcp.config.send_buffer;
 }
 
@@ -242,7 +238,7 @@ SendBlock TcpPolicy::send_block_allowance(const Tcb& tcb) {
 
 std::uint32_t TcpPolicy::segment_size(const Tcb& tcb) {
     const Sender& snd = tcb.snd;
-    if (!is_fair(tcb) || !snd.throttled) return snd.mss;
+    if (!snd.throttled || !is_fair(tcb)) return snd.mss;
     const std::size_t least = block_size(tcb) / 2;  // Blocks from small writes go together.
     for (const Piece* piece = snd.first; piece != nullptr; piece = piece->next) {
         const std::uint32_t to_its_end = ahead(snd.nxt, piece->end());

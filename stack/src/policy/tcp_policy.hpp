@@ -34,6 +34,7 @@ struct TcpPolicy {
 
     static ShareBasis basis_for(const Context& context, std::size_t mss);
     static std::uint16_t opening_window(const TcpContext& tcp);
+    /// With nothing unread and few claims, `shared_window` would come to the whole window.
     PBUFKIT_INLINE static std::uint16_t window_to_offer(const Tcb& tcb) {
         const bool is_calm = tcb.rcv.unread.empty() &&
                              tcb.tcp.account.claims() < tcb.tcp.basis.calm_claims + tcb.account.claim() &&

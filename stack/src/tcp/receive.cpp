@@ -66,8 +66,8 @@ Verdict deliver(Tcb& tcb, Packet&& data) {
     rcv.delivering = true;
     tcb.handler->on_readable(tcb);
     rcv.delivering = false;
-    if (!TcpPolicy::packs_unread(tcb) || rcv.unread.empty()) {
-        was_empty&& rcv.unread.empty() ? rcv.unread.reset() : recharge(tcb);
+    if (rcv.unread.empty() || !TcpPolicy::packs_unread(tcb)) {
+        (was_empty && rcv.unread.empty()) ? rcv.unread.reset() : recharge(tcb);
         return Verdict::handled;
     }
 
@@ -150,7 +150,7 @@ Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
     }
     // No second segment can come if the window has no room for one.
     const std::uint32_t unit = peer_send_unit(tcb);
-    if (TcpPolicy::hurries_acks(tcb) && before(rcv.edge, position + u32(size) + unit)) tcb.ack_now = true;
+    if (before(rcv.edge, position + u32(size) + unit) && TcpPolicy::hurries_acks(tcb)) tcb.ack_now = true;
     if (data.size() >= unit / 2) TcpPolicy::mark_active(tcb);
     tcb.ack_owed = true;
     return deliver(tcb, std::move(data));

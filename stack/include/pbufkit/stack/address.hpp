@@ -71,9 +71,6 @@ struct Ipv6Address {
     [[nodiscard]] constexpr bool is_unicast() const { return !is_multicast() && !is_unspecified(); }
     [[nodiscard]] constexpr bool is_link_local() const { return octets[0] == 0xFE && octets[1] >> 6U == 2; }
 
-    friend constexpr bool operator==(const Ipv6Address& a, const Ipv6Address& b) {
-        return detail::are_same(a.octets, b.octets);
-    }
     // NOLINTNEXTLINE(modernize-use-nullptr): it sees the compiler's own comparison with 0.
     friend auto operator<=>(const Ipv6Address&, const Ipv6Address&) = default;
 };

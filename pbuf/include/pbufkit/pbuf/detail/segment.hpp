@@ -35,9 +35,8 @@ struct [[gnu::packed]] Segment {
     std::uint16_t capacity;
     std::uint8_t references;  ///< In a backing segment: the windows on its bytes, its own included. Else 0.
     Kind kind : 5;
-    /// Spares `push` its other checks, while no slice refers to this segment. A slice has it only inside the
-    /// stack, if it was its
-    /// block's only other window when it was made.
+    /// `push` need check only `references`. A slice has this only inside the stack, and only if it was its
+    /// block's one other window when it was made.
     bool has_headroom : 1 = false;
     bool precedes_bytes : 1 = false;  ///< The common case: it heads a pool buffer or a heap block.
     /// Another context may read a packet while the owner changes `references`, so that cannot tell this.

@@ -192,9 +192,7 @@ private:
     std::size_t prefix_;            // From a descriptor to its bytes.
     std::size_t alignment_mask_;
     std::uint16_t buffer_size_;
-    /// Below this a heap block needs no further care: the heap has a region, nobody watches, and no sum
-    /// overflows.
-    std::uint16_t plain_sizes_;
+    std::uint16_t plain_sizes_;  // Below this no sum overflows. 0 if the heap has no region, or is watched.
     Observer* observer_;
     ObservedPool buffers_;
     ObservedPool descriptors_;

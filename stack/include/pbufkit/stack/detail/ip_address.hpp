@@ -20,9 +20,11 @@ struct Path : Flow {
 #endif
 
     friend bool operator==(const Path& a, const Path& b) {
-        if (a.is_ipv6 || b.is_ipv6) [[unlikely]] {
-            return static_cast<const Flow&>(a) == b PBUFKIT_IF_IPV6(&&a.local_address6 == b.local_address6);
-        }
+#if PBUFKIT_IPV6
+        if (a.is_ipv6 || b.is_ipv6)
+            return static_cast<const Flow&>(a) == b && a.local_address6 == b.local_address6;
+#endif
+        // The ports have just been written one by one. Side by side, GCC would read them as one, and stall.
         return a.remote_port == b.remote_port && a.remote_address == b.remote_address &&
                a.local_port == b.local_port && a.protocol == b.protocol;
     }
@@ -76,10 +78,8 @@ inline std::array<std::uint32_t, 2> words_of(const Path& path, [[maybe_unused]] 
 inline std::uint32_t pseudo_header(const Path& path, Ipv4Address local, std::size_t length) {
 #if PBUFKIT_IPV6
     if (path.is_ipv6) [[unlikely]] {
-        return wire::Ipv6Header{path.local_address6, {path.remote_address6}}
-                   .pseudo_header(path.protocol, length)
-                   .value() ^
-               0xFFFFU;
+        const wire::Ipv6Header ends{path.local_address6, {path.remote_address6}};
+        return ends.pseudo_header(path.protocol, length).value() ^ 0xFFFFU;
     }
 #endif
     const auto halves = [](std::uint32_t address) { return (address >> 16U) + (address & 0xFFFFU); };

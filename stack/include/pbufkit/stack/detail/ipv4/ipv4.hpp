@@ -24,8 +24,7 @@ public:
 
     // ---- input.cpp
 
-    /// Checks a frame's packet and takes the headers off. If the verdict is `handled`, `packet` is the
-    /// payload.
+    /// Checks a frame's packet, and takes the headers off.
     Verdict input(Packet& packet, const wire::EthernetView& frame, Verified verified, Ipv4Arrival& arrival);
     /// Takes a fragment's payload. Unless that is empty afterwards, it is the whole datagram's, and `arrival`
     /// refers to its header in `whole`.
@@ -96,10 +95,8 @@ private:
 
     // ---- output.cpp
 
-    /// Adds the headers and hands the datagram to the driver, in fragments if it must.
-    Status transmit(Packet& payload, const Route& route, const LinkAddress& next_hop);
+    Status transmit(Packet& payload, const Route& route, const LinkAddress& next_hop) override;
     PBUFKIT_SIDE_PATH Status transmit_fragments(Packet& rest, Route route, const LinkAddress& next_hop);
-    void send_resolved(Packet&& payload, const Route& route, const LinkAddress& next_hop) override;
 
     Context& context_;
     Reassembly& reassembly_;

@@ -130,11 +130,9 @@ private:
     /// It is :: if there is none.
     Ipv6Address next_hop(const Ipv6Address& destination);
     Status route_then_send(Packet&& payload, const Route& route);
-    /// Adds the headers and hands the datagram to the driver, in fragments if it must.
-    Status transmit(Packet& payload, const Route& route, const LinkAddress& next_hop);
+    Status transmit(Packet& payload, const Route& route, const LinkAddress& next_hop) override;
     Status transmit_one(Packet& packet, const Route& route, const LinkAddress& next_hop,
                         const wire::FragmentHeader* fragment);
-    void send_resolved(Packet&& payload, const Route& route, const LinkAddress& next_hop) override;
 
     // ---- neighbour_discovery.cpp
 

@@ -38,10 +38,10 @@ public:
 
     /// Says whether it was there.
     bool remove(const Address& group) {
-        const auto end = std::remove(groups_.begin(), groups_.begin() + count_, group);
-        const bool was_there = end != groups_.begin() + count_;
-        if (was_there) --count_;
-        return was_there;
+        const auto end = groups_.begin() + count_;
+        if (std::remove(groups_.begin(), end, group) == end) return false;
+        --count_;
+        return true;
     }
 
 private:

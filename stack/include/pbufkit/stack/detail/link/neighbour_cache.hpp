@@ -56,8 +56,8 @@ public:
     class Resolver {
     public:
         virtual void solicit(Address neighbour, const LinkAddress& to) = 0;
-        /// Sends a datagram that has waited.
-        virtual void send_resolved(Packet&& payload, const Route& route, const LinkAddress& next_hop) = 0;
+        /// Adds the headers and hands the datagram to the driver, in fragments if it must.
+        virtual Status transmit(Packet& payload, const Route& route, const LinkAddress& next_hop) = 0;
 
     protected:
         ~Resolver() = default;
@@ -77,10 +77,9 @@ public:
             entry != nullptr && entry->address == address && entry->resolved && is_trusted(*entry);
         return is_ready ? &entry->link : nullptr;
     }
-    /// Asks for the address if that is due. Fails as `would_block` while the answer is awaited.
-    Result<const LinkAddress*> resolve(Address address);
-    /// Keeps a datagram until `next_hop` answers.
-    Status wait(Packet&& payload, const Route& route, Address next_hop);
+    /// Sends a datagram, or keeps it until `next_hop` answers. Asks for the address if that is due.
+    Status send(Packet&& payload, const Route& route, Address next_hop);
+    void ask_for(Address address) { resolve(address); }
 
     [[nodiscard]] bool has(Address address) { return find(address) != nullptr; }
     [[nodiscard]] bool has_fresh(Address address) { return find_fresh(address) != nullptr; }
@@ -125,9 +124,12 @@ private:
     /// Forgets an entry that has expired.
     Entry* find_fresh(Address address);
     Entry* replace_entry(Address address);
+    /// Null if the cache has no entries.
+    Entry* resolve(Address address);
     void forget(Entry& entry);
     void request(Entry& entry);
     bool make_room(const Charge& charge);
+    Status wait(Packet& payload, const Route& route, Address next_hop);
     void remove_waiter(std::size_t index);
     std::size_t release_waiters(Address next_hop, const LinkAddress* link);
     /// Throws away the datagram that has waited longest.
