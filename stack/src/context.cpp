@@ -21,9 +21,13 @@ std::byte* Context::prepend_segment(Packet& packet, std::size_t size, std::size_
     if (!header && policy.lends_pool_to_headers() && fits_one_buffer) {
         header = store.allocate_pool(size, room, Holder::stack);
     }
-    if (!header) count(Eviction::reply_unsent);
-    if (!header || !packet.prepend(std::move(*header))) return nullptr;
-    return const_cast<std::byte*>(packet.front().data());  // The segment is new, so nobody shares it.
+    if (!header) {
+        count(Eviction::reply_unsent);
+        return nullptr;
+    }
+    if (!packet.empty()) PacketAccess::take_back_headroom(packet);
+    auto* bytes = const_cast<std::byte*>(header->front().data());  // The segment is new, so nobody shares it.
+    return packet.prepend(std::move(*header)) ? bytes : nullptr;
 }
 
 const std::byte* peek(const Packet& packet, std::span<std::byte> scratch) {

@@ -55,5 +55,21 @@ TEST_F(TcpHeaders, GiveTheDriverNoWayToWriteIntoTheQueue) {
     EXPECT_EQ(peer.receive().at(0).data, pattern(100));
 }
 
+TEST(TaggedTcpHeaders, GiveTheDriverNoWayToWriteIntoTheQueue) {
+    StackConfig config = device_config();
+    config.accepts_any_vlan = true;
+    Rig rig(config);
+    Peer peer(rig);
+    ASSERT_TRUE(peer.connect());
+    const Bytes arp = arp_frame(1, 2);
+    rig.input(part(arp, 0, 12) + big_endian(0x8100'0005U, 4) + part(arp, 12));
+    rig.keeps_packets = true;
+    peer.send({ack, 1, 1, pattern(100)});
+    Packet& frame = rig.kept.at(0);
+    ASSERT_EQ(frame.segment_count(), 2U) << "only the TCP header fits in front of the data";
+    ASSERT_TRUE(frame.drop_front(frame.size() - 40));
+    EXPECT_EQ(frame.push(4).error(), Error::shared);
+}
+
 }  // namespace
 }  // namespace pbufkit::test

@@ -120,6 +120,15 @@ TEST_F(Ipv6Test, PacketTooBigMakesTcpResendInSmallerSegmentsAndUdpFragment) {
     EXPECT_EQ(hear(), "part part");
 }
 
+TEST_F(Ipv6Test, AllOfTcpsHeadersGoInFrontOfTheData) {
+    rig.input(tcp6_frame(syn, 0, 0));
+    ASSERT_EQ(hear(), "tcp");
+    rig.keeps_packets = true;
+    rig.input(tcp6_frame(ack, 1, number_at(heard[0], 58, 4) + 1, pattern(100)));
+    EXPECT_EQ(part(bytes_of(rig.kept.at(0)), 74), pattern(100));
+    EXPECT_EQ(rig.kept.at(0).segment_count(), 1U);
+}
+
 TEST_F(Ipv6Test, OneListenerTellsFamiliesAndLocalAddressesApart) {
     EXPECT_TRUE(Peer(rig).connect());
     for (const Bytes& asked : {ip6_of(2), link_local_of(device_identifier)}) {

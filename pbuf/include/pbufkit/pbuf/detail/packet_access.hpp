@@ -7,7 +7,7 @@ namespace pbufkit::detail {
 /// What TCP's send queue needs beyond a packet's public calls. Its blocks are packets of one segment, and a
 /// slice of one may have the headroom in front of it, so that a frame needs no second block for its headers.
 struct PacketAccess {
-    /// Before the packet leaves the stack.
+    /// Before the first segment leaves the stack, or gets another in front of it.
     static void take_back_headroom(Packet& packet) { packet.head_->has_headroom = false; }
 
     /// Makes a new heap block's data its tailroom. Gives what the block takes of the heap.
