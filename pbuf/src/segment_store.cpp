@@ -125,8 +125,7 @@ Result<Reference*> SegmentStore::make_reference(const Segment& segment, Holder h
     return &take_record(segment, holder);
 }
 
-PBUFKIT_FLAT Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length,
-                                               Holder holder) {
+Segment& SegmentStore::take_slice(const Segment& of, std::size_t skip, std::size_t length, Holder holder) {
     owner_.check();
     const std::size_t begin = of.begin + skip;
     auto* slice = new (descriptors_.take(holder)) Segment{.next = of.backing,

@@ -89,6 +89,12 @@ TEST_F(PacketTest, ShrinkingGivesTheHeapItsTailBack) {
     EXPECT_EQ(memory.tracker.used(Resource::heap), memory.heap.stats().used);
 }
 
+TEST_F(PacketTest, AnAdoptedBufferMayBeNull) {
+    Packet nothing = store.adopt({}).value();
+    EXPECT_TRUE(nothing.push(0).value().empty());
+    EXPECT_EQ(nothing.push(1).error(), Error::no_room);
+}
+
 TEST_F(PacketTest, OutsideBytesAreReadOnlyLentOrAdopted) {
     EXPECT_EQ(store.reference(content)->copy_in(0, pattern(1)).error(), Error::read_only);
     Packet lent = *store.borrow(content);

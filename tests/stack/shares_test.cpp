@@ -169,6 +169,17 @@ TEST_F(Shares, AStalledReaderIsEvictedOnlyAfterTheConfiguredTime) {
     EXPECT_EQ(erasing_flash.app.ending, Error::evicted);
 }
 
+TEST_F(Shares, AKeepAliveOfNeverDoesNotOverflowTheClock) {
+    config.tcp.keepalive_idle = never;
+    const Client& silent = add();
+    for (int timers = 0; timers < 100 && rig().stack.next_deadline() != never; ++timers) {
+        ASSERT_GT(rig().stack.next_deadline(), rig().now);
+        rig().stack.advance(rig().now = rig().stack.next_deadline());
+    }
+    EXPECT_GT(rig().now, 24h * 365 * 100);
+    EXPECT_EQ(silent.app.ending, Error::timed_out);
+}
+
 TEST_F(Shares, KeepAliveAndTimeWaitAreConfigurable) {
     config.tcp.keepalive_idle = 2s;
     config.tcp.keepalive_interval = 1s;

@@ -32,8 +32,9 @@ void Ipv4::send_arp(std::uint16_t operation, Ipv4Address target, const LinkAddre
     Packet frame;
     std::byte* bytes = context_.ethernet.push_headers(frame, ArpMessage::size, wire::ethertype::arp, to);
     if (bytes == nullptr) return;
-    const MacAddress target_mac = operation == ArpMessage::reply ? to.mac : MacAddress{};
-    ArpMessage{operation, context_.config.mac, address(), target_mac, target}.write(bytes);
+    ArpMessage message{operation, context_.config.mac, address(), {}, target};
+    if (operation == ArpMessage::reply) message.target_mac = to.mac;
+    message.write(bytes);
     static_cast<void>(context_.ethernet.transmit(frame));  // It may be lost, as on the wire.
 }
 

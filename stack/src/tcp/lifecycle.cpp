@@ -44,8 +44,9 @@ void on_lifetime_timer(Tcb& tcb) {
     TcpTimers& timers = tcb.timers;
     if (tcb.state == State::time_wait) return set_state(tcb, State::closed);
     const Time silence = now(tcb) - tcb.times.heard;  // The peer may have spoken since the timer started.
-    if (timers.probes == 0 && !timers.urgent_probes && silence < tcb.tcp.config.keepalive_idle)
-        return start_users_timer(tcb, Timer::lifetime, tcb.tcp.config.keepalive_idle - silence);
+    const Time idle = tcb.tcp.config.keepalive_idle;
+    if (timers.probes == 0 && !timers.urgent_probes && silence < idle)
+        return start_users_timer(tcb, Timer::lifetime, idle - silence);
     if (timers.probes++ == max_probes) return give_up(tcb);
     send_probe(tcb);
     const std::uint32_t round_trip = retransmission_timeout(tcb) >> (tcb.rtt.backoff + 1);

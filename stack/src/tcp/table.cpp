@@ -2,6 +2,9 @@
 
 namespace pbufkit::detail {
 
+/// Added to the time, it does not overflow.
+constexpr Time longest_timer = never / 2;
+
 TcpContext::TcpContext(Context& shared, Ip& network, Carver& storage)
     : context(shared),
       ip(network),
@@ -11,6 +14,7 @@ TcpContext::TcpContext(Context& shared, Ip& network, Carver& storage)
       listeners(storage, config.listeners),
       mss(u16(std::clamp<std::size_t>(config.mss, 1, ip.largest_payload({}) - wire::TcpHeader::min_size))),
       basis(TcpPolicy::basis_for(shared, mss)) {
+    config.keepalive_idle = earliest(config.keepalive_idle, longest_timer);
     context.policy.add_evictable(MemoryPolicy::out_of_order, *this);
 }
 
@@ -22,7 +26,7 @@ void start_timer(Tcb& tcb, Timer timer, Time delay) {
 }
 
 void start_users_timer(Tcb& tcb, Timer timer, Time delay) {
-    start_timer(tcb, timer, earliest(latest(delay, Time{1}), never / 2));
+    start_timer(tcb, timer, earliest(latest(delay, Time{1}), longest_timer));
 }
 
 TcpTable::TcpTable(Carver& storage, std::size_t count, Observer* observer, std::uint32_t seed)

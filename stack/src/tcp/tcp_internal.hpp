@@ -130,8 +130,8 @@ void slice_queue(Tcb& tcb, Sequence from, std::uint32_t length, Packet& data);
 
 // ---- output.cpp
 void output(Tcb& tcb);
-/// Sends the SYN, or up to `length` queued bytes and the FIN if they are the last. Gives the sequence numbers
-/// used. If they begin at `nxt`, that moves on.
+/// Sends up to `length` queued bytes, and the FIN if they are the last. With other `flags` it sends the SYN.
+/// Gives the sequence numbers used. If they begin at `nxt`, that moves on.
 std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length, std::uint8_t flags = flag::ack);
 PBUFKIT_SIDE_PATH void send_probe(Tcb& tcb);
 void send_reset(Tcb& tcb);

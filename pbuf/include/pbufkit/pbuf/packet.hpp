@@ -101,7 +101,6 @@ public:
         }
         if (count > first->begin) return Error::no_room;
         std::byte* start = bytes_ + first->begin - count;
-        if (start == nullptr) __builtin_unreachable();
         first->begin = detail::u16(first->begin - count);
         size_ += detail::u32(count);
         return std::span(start, count);

@@ -67,7 +67,7 @@ public:
         }
         return why_not_writable_elsewhere(segment);
     }
-    [[nodiscard]] Error why_not_writable_elsewhere(const Segment& segment) const;
+    [[nodiscard, gnu::noinline]] Error why_not_writable_elsewhere(const Segment& segment) const;
 
     /// A chain of pool buffers, all or none.
     [[gnu::noinline]] Result<Segment*> make_buffers(std::size_t begin, std::size_t length, Holder holder,

@@ -29,7 +29,9 @@ struct Context {
     /// `room` for the headers below. Null, and counted as an unsent reply, if there is no memory.
     PBUFKIT_FAST_PATH std::byte* push_header(Packet& packet, std::size_t size, std::size_t room) {
         Result<std::span<std::byte>> pushed = packet.push(size);
-        return pushed ? pushed->data() : prepend_segment(packet, size, room);
+        if (!pushed) return prepend_segment(packet, size, room);
+        if (pushed->data() == nullptr) __builtin_unreachable();  // A header has bytes.
+        return pushed->data();
     }
 
     /// For every deadline that is set, so that a frame need not look at each protocol's.

@@ -21,7 +21,6 @@ namespace icmp6 {
 inline constexpr std::uint8_t unreachable = 1;
 inline constexpr std::uint8_t packet_too_big = 2;
 inline constexpr std::uint8_t time_exceeded = 3;
-inline constexpr std::uint8_t parameter_problem = 4;
 inline constexpr std::uint8_t echo_request = 128;
 inline constexpr std::uint8_t echo_reply = 129;
 inline constexpr std::uint8_t listener_query = 130;
