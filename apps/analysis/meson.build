@@ -4,6 +4,7 @@ sources = files(
   'src/heap_layout.cpp',
   'src/history.cpp',
   'src/jam_detector.cpp',
+  'src/lazy_observer.cpp',
   'src/overview.cpp',
   'src/recorder.cpp',
   'src/running_shares.cpp',

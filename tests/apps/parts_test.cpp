@@ -1,7 +1,7 @@
 #include <random>
 
 #include "analysis/heap_layout.hpp"
-#include "analysis/recorder.hpp"
+#include "analysis/lazy_observer.hpp"
 #include "analysis/running_shares.hpp"
 #include "support/memory.hpp"
 
@@ -116,7 +116,8 @@ public:
 
     void step() {
         const auto index = static_cast<std::uint32_t>(random_() % states_.size());
-        const BlockId buffer{Resource::pbuf_pool, index};
+        // Some of the slots want the same place in a lazy observer.
+        const BlockId buffer{Resource::pbuf_pool, index / 4 * 256 + index % 4};
         const BlockId slice{Resource::descriptors, index};
         const auto holder = static_cast<Holder>(random_() % 4);
         State& state = states_[index];
@@ -146,23 +147,47 @@ private:
     std::array<State, 5> states_{};
 };
 
-TEST(Recorder, NamesTheHoldersOfATrackerThatHearsOfEveryHold) {
+TEST(LazyObserver, ARecorderBehindItNamesTheHoldersOfATrackerThatHearsOfEverything) {
     constexpr Resource pool = Resource::pbuf_pool;
-    for (int steps = 1; steps <= 150; ++steps) {
+    for (int steps = 1; steps <= 400; ++steps) {
         Recorder recorder({});
+        LazyObserver lazy(recorder);
         Tracker tracker;
-        std::array lives{RandomLives(recorder), RandomLives(tracker)};
-        for (int step = 0; step < steps; ++step) std::ranges::for_each(lives, &RandomLives::step);
+        std::array lives{RandomLives(lazy), RandomLives(tracker)};
+        for (int step = 0; step < steps; ++step) {
+            const Flow flow{.remote_port = static_cast<std::uint16_t>(step % 3)};
+            recorder.set_clock(Time{step});
+            recorder.set_frame(static_cast<std::uint64_t>(step), flow);
+            tracker.set_time(Time{step});
+            tracker.set_origin(static_cast<std::uint64_t>(step), flow);
+            std::ranges::for_each(lives, &RandomLives::step);
+        }
+        lazy.on_shortage(pool, Shortage::exhausted);
         for (const Holder holder : {Holder::application, Holder::rx_ring, Holder::rx_queue, Holder::stack}) {
             ASSERT_EQ(recorder.held(pool, holder), tracker.held(pool, holder)) << steps;
         }
-        ASSERT_EQ(figures_of(recorder.snapshot(pool).holders),
-                  figures_of(group_by_holder(tracker.blocks(pool), {})))
+        const MemoryReport report = recorder.finish();
+        ASSERT_EQ(figures_of(report.first_failure.value().snapshot.holders),
+                  figures_of(group_by_holder(tracker.blocks(pool), recorder.now())))
             << steps;
-        ASSERT_EQ(figures_of(recorder.finish().of(pool).peak.holders),
-                  figures_of(group_by_holder(tracker.blocks_at_peak(pool), {})))
+        const Snapshot& peak = report.of(pool).peak;
+        ASSERT_EQ(figures_of(peak.holders),
+                  figures_of(group_by_holder(tracker.blocks_at_peak(pool), peak.time)))
             << steps;
     }
+}
+
+TEST(LazyObserver, TellsOfABufferBelowThePeakOnlyOnceThatMatters) {
+    constexpr BlockId buffer{Resource::pbuf_pool, 3};
+    Recorder recorder({});
+    LazyObserver lazy(recorder);
+    lazy.on_allocate(buffer, 1, Holder::rx_queue);
+    EXPECT_EQ(recorder.used(buffer.resource), 1U);
+    lazy.on_release(buffer);
+    lazy.on_allocate(buffer, 1, Holder::application);
+    EXPECT_EQ(recorder.used(buffer.resource), 0U);
+    lazy.on_site(buffer, {"main.cpp", 7});
+    EXPECT_EQ(site_of(recorder.blocks(buffer.resource).at(0)), "main.cpp:7");
 }
 
 TEST(RunningShares, AgreeWithGroupingEveryBlock) {

@@ -7,7 +7,7 @@
 
 namespace pbufkit::app {
 
-Recorder::Recorder(const Keeps& keeps) {
+Recorder::Recorder(const Keeps& keeps) : keeps_records_(keeps.any()) {
     if (keeps.timeline) timeline_.emplace();
     if (keeps.history) history_ = std::make_unique<History>();
     for (std::size_t i = 0; i < detail::resource_count; ++i)
@@ -26,42 +26,35 @@ void Recorder::set_capacity(Resource resource, std::size_t capacity) {
     reserve(resource, capacity);
 }
 
+void Recorder::advance_records() {
+    if (timeline_) timeline_->advance(now(), last_arrival_, *this);
+    if (history_) history_->advance(now(), *this);
+}
+
 void Recorder::note_moment(Snapshot& snapshot) const {
-    snapshot.frame = frame_;
-    snapshot.time = now_;
+    snapshot.frame = occasion_.frame;
+    snapshot.time = now();
     snapshot.used = used(snapshot.resource);
     if (snapshot.resource == Resource::heap) snapshot.largest_hole = largest_hole_();
 }
 
-void Recorder::tell_hold() {
-    if (untold_.slot == no_slot) return;
-    Tracker::on_hold({Resource::pbuf_pool, std::exchange(untold_.slot, no_slot)}, untold_.holder, {});
-}
-
-std::vector<TrackedBlock> Recorder::blocks(Resource resource) {
-    tell_hold();
-    return Tracker::blocks(resource);
-}
-
-std::size_t Recorder::held(Resource resource, Holder holder) const {
-    const std::size_t told = Tracker::held(resource, holder);
-    if (resource != Resource::pbuf_pool || untold_.slot == no_slot) return told;
-    const TrackedBlock& block = tracked({resource, untold_.slot});
-    return told + (untold_.holder == holder ? block.amount : 0) - (block.holder == holder ? block.amount : 0);
-}
-
-Snapshot Recorder::snapshot(Resource resource) {
+Snapshot Recorder::snapshot(Resource resource) const {
     Snapshot snapshot{.resource = resource,
                       .capacity = capacity(resource),
-                      .holders = group_by_holder(blocks(resource), now_),
+                      .holders = group_by_holder(blocks(resource), now()),
                       .words = report_.of(resource).peak.words};
     note_moment(snapshot);
     return snapshot;
 }
 
-void Recorder::on_allocate(BlockId block, std::size_t amount, Holder holder) {
-    if (block.resource == Resource::pbuf_pool) tell_hold();  // It may be the pool's peak.
+void Recorder::add_block(BlockId block, std::size_t amount, Holder holder, const Occasion& occasion) {
+    set_time(occasion.time);
+    set_origin(occasion.frame, occasion.flow);
     Tracker::on_allocate(block, amount, holder);
+}
+
+void Recorder::on_allocate(BlockId block, std::size_t amount, Holder holder) {
+    add_block(block, amount, holder, occasion_);
     if (Snapshot& peak = usage(block.resource).peak; used(block.resource) > peak.used) note_moment(peak);
     if (timeline_) timeline_->on_change(block.resource, *this);
     if (history_) add_to_history(Event::Kind::allocate, block);
@@ -69,7 +62,7 @@ void Recorder::on_allocate(BlockId block, std::size_t amount, Holder holder) {
 
 void Recorder::add_to_history(Event::Kind kind, BlockId id) {
     const TrackedBlock& block = tracked(id);
-    history_->add({.frame = kind == Event::Kind::allocate ? frame_ : last_arrival_,
+    history_->add({.frame = kind == Event::Kind::allocate ? occasion_.frame : last_arrival_,
                    .flow = block.flow,
                    .index = id.index,
                    .amount = detail::u32(block.amount),
@@ -85,8 +78,6 @@ void Recorder::on_resize(BlockId block, std::size_t amount) {
 }
 
 void Recorder::on_release(BlockId block) {
-    if (block == BlockId{Resource::pbuf_pool, untold_.slot}) untold_.slot = no_slot;
-    if (block.resource == Resource::descriptors) tell_hold();  // A slice's buffer may change hands.
     if (history_) {
         history_->end_life(tracked(block));
         history_->add({.frame = last_arrival_,
@@ -102,23 +93,10 @@ void Recorder::on_inherit(BlockId block) {
     if (history_) add_to_history(Event::Kind::change, block);
 }
 
-PBUFKIT_HOT_PATH void Recorder::on_hold(BlockId block, Holder holder, const Flow& flow) {
-    if (block.resource != Resource::pbuf_pool || flow != Flow{} || timeline_ || history_)
-        return hold_at_once(block, holder, flow);
-    if (block.index != untold_.slot) tell_hold();
-    untold_ = {block.index, holder};
-}
-
-void Recorder::hold_at_once(BlockId block, Holder holder, const Flow& flow) {
-    tell_hold();
+void Recorder::on_hold(BlockId block, Holder holder, const Flow& flow) {
     Tracker::on_hold(block, holder, flow);
     if (timeline_ && holder != Holder::stack) timeline_->on_change(block.resource, *this);
     if (history_) add_to_history(Event::Kind::change, block);
-}
-
-void Recorder::on_orphan(BlockId backing) {
-    tell_hold();
-    Tracker::on_orphan(backing);
 }
 
 void Recorder::on_shortage(Resource resource, Shortage shortage) {
@@ -126,7 +104,7 @@ void Recorder::on_shortage(Resource resource, Shortage shortage) {
     if (!report_.first_failure) report_.first_failure = {shortage, snapshot(resource)};
     if (timeline_) timeline_->on_failure();
     if (!history_) return;
-    history_->add({.frame = frame_,
+    history_->add({.frame = occasion_.frame,
                    .index = static_cast<std::uint32_t>(shortage),
                    .kind = Event::Kind::failure,
                    .resource = resource},
@@ -135,13 +113,13 @@ void Recorder::on_shortage(Resource resource, Shortage shortage) {
 
 void Recorder::on_throttle(Resource resource, bool begins) {
     Throttle& throttle = throttles_[static_cast<std::size_t>(resource)];
-    const Time now = std::min(now_, traffic_end_);
+    const Time now = std::min(occasion_.time, traffic_end_);
     if (begins && throttle.connections++ == 0) throttle.since = now;
     if (!begins && --throttle.connections == 0) usage(resource).throttled += now - throttle.since;
 }
 
 void Recorder::end_traffic() {
-    traffic_end_ = now_;
+    traffic_end_ = now();
     report_.timeline = std::exchange(timeline_, std::nullopt);
     if (history_) history_->finish(*this);
     report_.history = std::move(history_);
@@ -174,7 +152,6 @@ void Recorder::add_leftover(const TrackedBlock& block) {
 
 MemoryReport Recorder::finish(bool is_shut_down) {
     if (traffic_end_ == never) end_traffic();
-    tell_hold();
     for (Usage& each : report_.usage) {
         each.peak.holders = group_by_holder(blocks_at_peak(each.peak.resource), each.peak.time);
         if (is_shut_down)

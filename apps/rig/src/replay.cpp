@@ -138,7 +138,7 @@ private:
         while (are_frames_under_way() && next_event() < limit) step(next_event());
     }
 
-    [[nodiscard]] bool are_frames_under_way() const {
+    [[nodiscard]] bool are_frames_under_way() {
         return std::min(to_device_.next_arrival(), to_peers_.next_arrival()) != never ||
                rig_.has_frames_waiting();
     }
@@ -254,7 +254,7 @@ private:
         const bool has_no_address_yet = headers.ip && headers.ip->source.value == 0;
         if ((!station_.is_source_of(headers) && !has_no_address_yet) || station_.is_destination_of(headers))
             return;
-        rig_.recorder().set_frame(record_, headers.flow(true));
+        rig_.act_for(record_, headers.flow(true));
         if (stand_in_->send_datagram(frame, headers)) rig_.tally().count_for_device(true);
     }
 

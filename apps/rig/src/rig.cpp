@@ -72,7 +72,9 @@ Rig::Rig(const Settings& settings, const RigOptions& options, BoardListener& lis
 
 Observer& Rig::observer() {
     if (settings_.injection.is_on()) return injector_;
-    return recorder_;
+    // A user's sites and leaks that are equally large are listed in the order of the recorder's blocks.
+    if (settings_.app || options_.keeps.any()) return recorder_;
+    return lazy_;
 }
 
 void Rig::on_lwip_limit(const LwipLimit& limit, std::string_view name, std::string_view option) {
@@ -83,11 +85,6 @@ void Rig::on_lwip_limit(const LwipLimit& limit, std::string_view name, std::stri
     settings_.lwip.is_found = true;
     settings_.heap_size = limit.capacity;
     settings_.align = std::max<std::size_t>(lwip_.option("MEM_ALIGNMENT"), 1);
-}
-
-void Rig::on_time(Time now) {
-    now_ = now;
-    recorder_.set_clock(now);
 }
 
 void Rig::arrive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number,
@@ -121,7 +118,7 @@ void Rig::pass_to_device(const netif::Frame& frame, const netif::Headers& header
     note.pieces = detail::u32(pieces);
     note.verified.transport |= !(options_.strict_checksums && unfinished.transport);
     for (std::size_t i = 0; i < pieces; ++i) {
-        run_until(now_);
+        run_until(now());
         put_to_board(cutter_.piece(frame, headers, i), note);
     }
 }
@@ -166,7 +163,7 @@ void Rig::skip(Skip reason, const netif::Headers& headers, std::uint64_t number)
 void Rig::on_hand_over(const FrameNote& note) { recorder_.set_frame(note.number, note.flow); }
 
 void Rig::on_verdict(const FrameNote& note, Verdict verdict) {
-    jams_.on_frame(note.number, now_, verdict == Verdict::no_buffer);
+    jams_.on_frame(note.number, now(), verdict == Verdict::no_buffer);
     if (const std::optional<Verdict> whole =
             tally_of(note).count_verdict(note.number, note.pieces, verdict)) {
         if (note.is_for_device) tally_.count_for_device(!is_rejection(*whole));
@@ -217,7 +214,7 @@ void Rig::shut_down() {
     // With no peer to answer, every timer gives up after a bounded number of tries, except the one that waits
     // for memory, and the application's.
     // lwIP's never end, and its lists tell what waits for them.
-    const Time last_call = now_ + std::chrono::minutes{lwip_.exists() ? 0 : 10};
+    const Time last_call = now() + std::chrono::minutes{lwip_.exists() ? 0 : 10};
     while (options_.runs_out_timers && next_event() < last_call && !is_interrupted) run_until(next_event());
     board_->shut_down();
     drain();
@@ -232,10 +229,11 @@ Report Rig::run(detail::FunctionRef<void()> traffic) {
     keep_crash(report, [this] { start(); });
     if (!report.crash) attempt(traffic);
     attempt([this] { drain(); });
-    report.duration = now_;
+    report.duration = now();
     recorder_.end_traffic();
     attempt([this] { shut_down(); });
     tally_.skip_unanswered();
+    lazy_.catch_up();
     report.memory = recorder_.finish(board_->inventory().has_stopped);
     fill_in(report);
     add_injection(report);

@@ -194,7 +194,7 @@ private:
         return traffic;
     }
 
-    [[nodiscard]] bool are_frames_under_way() const {
+    [[nodiscard]] bool are_frames_under_way() {
         return peer_.has_frames_waiting() || to_server_.wire.next_arrival() != never ||
                server_.has_frames_waiting() || to_clients_.wire.next_arrival() != never;
     }

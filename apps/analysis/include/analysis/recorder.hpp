@@ -12,11 +12,20 @@ namespace pbufkit::app {
 struct Keeps {
     bool timeline = false;  ///< For CSV.
     bool history = false;   ///< For HTML.
+
+    [[nodiscard]] bool any() const { return timeline || history; }
 };
 
 /// Turns allocation events into a `MemoryReport`.
 class Recorder final : public Tracker {
 public:
+    /// When, and for which frame, a block is allocated.
+    struct Occasion {
+        Time time{};
+        std::uint64_t frame = 0;
+        Flow flow{};
+    };
+
     explicit Recorder(const Keeps& keeps);
 
     void set_capacity(Resource resource, std::size_t capacity);
@@ -25,21 +34,21 @@ public:
     void set_hole_finder(std::function<std::size_t()> finder) { largest_hole_ = std::move(finder); }
 
     void set_clock(Time now) {
-        now_ = now;
-        set_time(now);
-        if (timeline_) timeline_->advance(now, last_arrival_, *this);
-        if (history_) history_->advance(now, *this);
+        occasion_.time = now;
+        if (keeps_records_) advance_records();
     }
     /// Names the frame that is being handled, which may have arrived long ago.
     void set_frame(std::uint64_t number, const Flow& flow) {
-        frame_ = number;
-        set_origin(number, flow);
+        occasion_.frame = number;
+        occasion_.flow = flow;
     }
+    [[nodiscard]] const Occasion& occasion() const { return occasion_; }
+    [[nodiscard]] Time now() const { return occasion_.time; }
     /// What is allocated until `end_arrival` is for this frame. `length` is 0 if it is unknown.
     void begin_arrival(std::uint64_t number, const Flow& flow, std::size_t length) {
         last_arrival_ = number;
         if (!history_) return;
-        history_->advance(now_, *this);  // A capture may give a million frames the same time.
+        history_->advance(now(), *this);  // A capture may give a million frames the same time.
         history_->add({.frame = number, .flow = flow, .amount = detail::u32(length)}, *this);
     }
     void end_arrival() {
@@ -57,19 +66,16 @@ public:
     [[nodiscard]] std::size_t capacity(Resource resource) const { return report_.of(resource).peak.capacity; }
 
     [[nodiscard]] const std::vector<Usage>& all_usage() const { return report_.usage; }
-    Snapshot snapshot(Resource resource);
-    /// These two are the tracker's, with the hold that it has not been told yet.
-    std::vector<TrackedBlock> blocks(Resource resource);
-    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): so that nobody gets the stale figure.
-    [[nodiscard]] std::size_t held(Resource resource, Holder holder) const;
+    [[nodiscard]] Snapshot snapshot(Resource resource) const;
     /// With `is_shut_down`, what is still allocated counts as leaked.
     MemoryReport finish(bool is_shut_down = true);
 
+    /// For a block that is told of late. It must not be what makes a new peak.
+    void add_block(BlockId block, std::size_t amount, Holder holder, const Occasion& occasion);
     void on_allocate(BlockId block, std::size_t amount, Holder holder) override;
     void on_resize(BlockId block, std::size_t amount) override;
     void on_release(BlockId block) override;
     void on_hold(BlockId block, Holder holder, const Flow& flow) override;
-    void on_orphan(BlockId backing) override;
     void on_shortage(Resource resource, Shortage shortage) override;
     void on_throttle(Resource resource, bool begins) override;
 
@@ -79,30 +85,19 @@ private:
         Time since{};
     };
 
-    /// A pool buffer passes through several hands on its way from the driver back to the driver. Unless a
-    /// timeline or history is kept, only the last matters, and only if something else happens while it has
-    /// it.
-    struct UntoldHold {
-        std::uint32_t slot = no_slot;
-        Holder holder{};
-    };
-    static constexpr std::uint32_t no_slot = UINT32_MAX;
-
-    void tell_hold();
-    PBUFKIT_SIDE_PATH void hold_at_once(BlockId block, Holder holder, const Flow& flow);
+    void advance_records();
     Usage& usage(Resource resource) { return report_.usage[static_cast<std::size_t>(resource)]; }
     void note_moment(Snapshot& snapshot) const;
     void add_leftover(const TrackedBlock& block);
     void on_inherit(BlockId block) override;
-    PBUFKIT_SIDE_PATH void add_to_history(Event::Kind kind, BlockId id);
+    void add_to_history(Event::Kind kind, BlockId id);
 
-    UntoldHold untold_;
     MemoryReport report_;
+    bool keeps_records_;  // Over time: either of the next two.
     std::optional<Timeline> timeline_;
     std::unique_ptr<History> history_;
     std::function<std::size_t()> largest_hole_;
-    Time now_{};
-    std::uint64_t frame_ = 0;
+    Occasion occasion_;
     std::uint64_t last_arrival_ = 0;
     std::array<Throttle, detail::most_resources> throttles_{};
     Time traffic_end_ = never;

@@ -2,6 +2,7 @@
 
 #include "analysis/frame_tally.hpp"
 #include "analysis/jam_detector.hpp"
+#include "analysis/lazy_observer.hpp"
 #include "capture/frame_cutter.hpp"
 #include "pbufkit/detail/application.hpp"
 #include "rig/board_config.hpp"
@@ -34,15 +35,15 @@ public:
     Report run(detail::FunctionRef<void()> traffic);
 
     [[nodiscard]] Time next_event() const { return board_->next_deadline(); }
-    [[nodiscard]] bool has_frames_waiting() const {
-        return board_->has_frames_waiting() || recorder_.held(Resource::pbuf_pool, Holder::echo_queue) != 0;
+    [[nodiscard]] bool has_frames_waiting() {
+        return board_->has_frames_waiting() || recorder().held(Resource::pbuf_pool, Holder::echo_queue) != 0;
     }
     /// Does all the work that is due at or before `now`.
     void run_until(Time now) { board_->advance(now); }
     /// See `Board::advance_quietly`. Gives the time that it has come to.
     Time run_quietly_until(Time limit) {
         board_->advance_quietly(limit);
-        return now_;
+        return now();
     }
 
     /// Why the device would never see this frame, if it would not.
@@ -75,10 +76,16 @@ public:
     }
 
     FrameTally& tally() { return tally_; }
-    Recorder& recorder() { return recorder_; }
+    /// What is allocated from now on is for that record, which the device sent.
+    void act_for(std::uint64_t number, const Flow& flow) { recorder_.set_frame(number, flow); }
+    const Recorder& recorder() {
+        lazy_.catch_up();
+        return recorder_;
+    }
     [[nodiscard]] std::span<const Ipv6Assignment> addresses6() const { return board_->addresses6(); }
 
 private:
+    [[nodiscard]] Time now() const { return recorder_.now(); }
     FrameTally& tally_of(const FrameNote& note) { return note.is_played ? played_ : tally_; }
     void arrive(const netif::Frame& frame, const netif::Headers& headers, std::uint64_t number,
                 bool is_played);
@@ -101,7 +108,7 @@ private:
     void add_losses(const Inventory& inventory, Report& report);
     void on_lwip_option(std::string_view name, long value) override { lwip_.options.emplace(name, value); }
     void on_lwip_limit(const LwipLimit& limit, std::string_view name, std::string_view option) override;
-    void on_time(Time now) override;
+    void on_time(Time now) override { recorder_.set_clock(now); }
     void on_hand_over(const FrameNote& note) override;
     void on_verdict(const FrameNote& note, Verdict verdict) override;
     void on_sent(wire::Bytes frame, Time now) override;
@@ -113,10 +120,10 @@ private:
     FrameTally tally_;
     FrameTally played_;
     Recorder recorder_;
+    LazyObserver lazy_{recorder_};
     Injector injector_{settings_.injection, recorder_};
     std::optional<AnswerWatch> answers_;
     FrameCutter cutter_;
-    Time now_{};
     std::uint64_t unicast_ipv6_ = 0;  // While IPv6 is off.
     JamDetector jams_{recorder_};
     LwipBuild lwip_;
