@@ -59,6 +59,23 @@ TEST(DeviceModel, AReplyKeepsItsBuffersUntilItsLastBitHasLeft) {
     EXPECT_EQ(it.memory.tracker.held(Resource::pbuf_pool, Holder::rx_ring), 1U);
 }
 
+TEST(Ring, KeepsItsOrderAroundTheEndAndDestroysWhatIsLeft) {
+    const auto shared = std::make_shared<int>();
+    {
+        app::Ring<std::pair<int, std::shared_ptr<int>>> ring(3);
+        for (int i = 0; i < 10; ++i) {
+            ring.push(i, shared);
+            ASSERT_EQ(ring.full(), i >= 2);
+            if (i < 2) continue;
+            ASSERT_EQ(ring.front().first, i - 2);
+            ring.pop();
+        }
+        EXPECT_EQ(shared.use_count(), 3);
+    }
+    EXPECT_EQ(shared.use_count(), 1);
+    EXPECT_TRUE(app::Ring<int>(0).full());
+}
+
 TEST(FaultyWire, TheSeedDecidesLossDuplicationAndOrder) {
     const auto arrivals = [&](std::uint64_t seed) {
         app::FaultyWire wire({1ms, 0.2, 0.1, 0.1}, seed);

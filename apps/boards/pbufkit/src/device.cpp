@@ -19,15 +19,6 @@ LinkCapabilities capabilities_of(const DeviceConfig& config) {
             detail::u8(segments == SIZE_MAX ? 0 : std::min<std::size_t>(segments, UINT8_MAX))};
 }
 
-void fill(Packet& packet, wire::Bytes bytes) {
-    if (bytes.size() == packet.size() && packet.copy_in(0, bytes)) return;
-    (void)packet.for_each_writable([&bytes](std::span<std::byte> buffer) {
-        const std::size_t present = std::min(buffer.size(), bytes.size());
-        std::fill(std::copy_n(bytes.begin(), present, buffer.begin()), buffer.end(), std::byte{0});
-        bytes = bytes.subspan(present);
-    });
-}
-
 }  // namespace
 
 Device::Device(Store& store, const DeviceConfig& config, BoardListener& listener)
@@ -35,12 +26,19 @@ Device::Device(Store& store, const DeviceConfig& config, BoardListener& listener
       store_(store),
       config_(config),
       listener_(listener),
-      sending_entries_(most_frames_sending(store, config)),
       received_(store.pool().available()),
-      sending_(sending_entries_, Holder::tx_queue) {
+      sending_(most_frames_sending(store, config)) {
     if (config.rx_ring != 0) {
         ring_ = *store.allocate_pool(config.rx_ring * store.buffer_size(), 0, Holder::rx_ring);
     }
+}
+
+/// With zeros for what the capture did not keep.
+wire::Bytes Device::whole(const netif::Frame& frame) {
+    if (frame.bytes.size() == frame.length) return frame.bytes;
+    padded_.assign(frame.bytes.begin(), frame.bytes.end());
+    padded_.resize(frame.length);
+    return padded_;
 }
 
 void Device::receive(const netif::Frame& frame, const FrameNote& note) {
@@ -48,13 +46,9 @@ void Device::receive(const netif::Frame& frame, const FrameNote& note) {
     if (store_.pool().available() * store_.buffer_size() <= frame.length) {
         stack_->reclaim(std::max<std::size_t>(detail::divide_up(frame.length, store_.buffer_size()), 1));
     }
-    Result<Packet> packet = store_.allocate_pool(frame.length, headroom::raw, Holder::rx_queue);
+    Result<Packet> packet = store_.copy_of(whole(frame), Place::pool, headroom::raw, Holder::rx_queue);
     if (!packet) return listener_.on_verdict(note, Verdict::no_buffer);
-    fill(*packet, frame.bytes);
-    Waiting& waiting = received_.push();  // It has a place for every buffer.
-    waiting.frame = std::move(*packet);
-    waiting.due = timing_.hand_over(now_);
-    waiting.note = note;
+    received_.push(std::move(*packet), timing_.hand_over(now_), note);  // It has a place for every buffer.
 }
 
 bool Device::has_room(std::size_t segments) {
@@ -63,35 +57,43 @@ bool Device::has_room(std::size_t segments) {
     return fits;
 }
 
-void Device::put_on_wire(const Packet& frame, Time now) {
+wire::Bytes Device::gather(const Packet& frame) {
     const wire::Bytes bytes = netif::flatten(frame, flat_);
-    listener_.on_sent(config_.offloads_checksums ? with_checksums(bytes, summed_) : bytes, now);
+    return config_.offloads_checksums ? with_checksums(bytes, summed_) : bytes;
 }
 
-PBUFKIT_HOT_PATH void Device::transmit(Packet&& frame) {
-    Packet sent = std::move(frame);
-    if (timing_.sends_at_once()) return put_on_wire(sent, now_);
-    const std::size_t size = sent.size();
-    const std::size_t descriptors = config_.tx_ring == 0 ? 0 : sent.segment_count();
-    if (!sending_.full() && store_.copy_if_borrowed(sent, Place::heap, Holder::tx_queue) &&
-        sending_.push(std::move(sent), {timing_.departure(now_, size), descriptors})) {
-        descriptors_used_ += descriptors;
-        return;
+void Device::transmit(Packet&& frame) {
+    if (timing_.sends_at_once()) {
+        put_on_wire(frame, now_);
+    } else if (!enqueue(frame)) {
+        ++unsent_;
+        if (Observer* observer = store_.observer())
+            observer->on_shortage(Resource::heap, Shortage::exhausted);
     }
-    ++unsent_;
-    if (Observer* observer = store_.observer()) observer->on_shortage(Resource::heap, Shortage::exhausted);
+    frame.reset();
+}
+
+bool Device::enqueue(Packet& frame) {
+    const std::size_t descriptors = config_.tx_ring == 0 ? 0 : frame.segment_count();
+    if (sending_.full() || !store_.copy_if_borrowed(frame, Place::heap, Holder::tx_queue)) return false;
+    frame.hold(Holder::tx_queue);
+    descriptors_used_ += descriptors;
+    const Time departure = timing_.departure(now_, frame.size());
+    sending_.push(std::move(frame), departure, descriptors);
+    return true;
 }
 
 void Device::send_next() {
-    const Leaving leaving = sending_.front().note;
+    const Leaving& leaving = sending_.front();
     descriptors_used_ -= leaving.descriptors;
-    put_on_wire(sending_.pop(), leaving.departure);
+    put_on_wire(leaving.frame, leaving.departure);
+    sending_.pop();
 }
 
 void Device::advance(Time now) {
     now_ = now;
     const bool resumes = has_refused_ && next_departure() <= now;
-    while (!sending_.empty() && next_departure() <= now) send_next();
+    while (sends_by(now)) send_next();
     if (resumes) has_refused_ = false;
     resumes ? stack_->resume_sending(now) : stack_->advance(now);
     while (!received_.empty() && received_.front().due <= now) {
@@ -105,7 +107,7 @@ void Device::advance(Time now) {
 
 void Device::stop() {
     ring_ = {};
-    for (; !received_.empty(); received_.pop()) received_.front().frame = {};
+    received_.clear();
     sending_.clear();
 }
 

@@ -18,9 +18,9 @@ void StackBoard::set_time(Time now) {
 
 /// A frame that leaves changes no deadline, so those are worked out only after the processor's work.
 void StackBoard::advance(Time now) {
-    Time work = std::min(device_.next_work(), application_->next_deadline());
-    while (now_ < now || std::min(work, device_.next_departure()) <= now) {
-        const Time time = std::max(now_, std::min(work, now));
+    Time work = detail::earliest(application_->next_deadline(), device_.next_work());
+    while (now_ < now || work <= now || device_.sends_by(now)) {
+        const Time time = std::max(now_, detail::earliest(work, now));
         while (device_.next_departure() < time) {
             set_time(device_.next_departure());
             device_.send_next();
@@ -32,7 +32,7 @@ void StackBoard::advance(Time now) {
             application_->advance();
             timer = application_->next_deadline();
         }
-        work = std::min(device_.next_work(), timer);
+        work = detail::earliest(device_.next_work(), timer);
     }
 }
 

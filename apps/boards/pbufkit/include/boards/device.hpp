@@ -3,7 +3,6 @@
 
 #include "boards/board.hpp"
 #include "boards/ring.hpp"
-#include "pbufkit/pbuf/packet_queue.hpp"
 #include "pbufkit/stack/stack.hpp"
 
 namespace pbufkit::app {
@@ -23,12 +22,14 @@ public:
     [[nodiscard]] Time next_event() const { return std::min(next_work(), next_departure()); }
     /// The next for the processor.
     [[nodiscard]] Time next_work() const {
-        const Time frame = received_.empty() ? never : received_.front().due;
-        return std::min(has_refused_ ? std::min(frame, next_departure()) : frame, stack_->next_deadline());
+        Time work = stack_->next_deadline();
+        if (!received_.empty()) work = detail::earliest(work, received_.front().due);
+        return has_refused_ ? detail::earliest(work, next_departure()) : work;
     }
     [[nodiscard]] Time next_departure() const {
-        return sending_.empty() ? never : sending_.front().note.departure;
+        return sending_.empty() ? never : sending_.front().departure;
     }
+    [[nodiscard]] bool sends_by(Time time) const { return !sending_.empty() && next_departure() <= time; }
     /// Lets the oldest frame leave, at `next_departure()`.
     void send_next();
     /// Moves to `now`, which is not after `next_event()`, and does the work that is due.
@@ -48,25 +49,32 @@ private:
     };
 
     struct Leaving {
+        Packet frame;
         Time departure{};
         std::size_t descriptors = 0;
     };
 
-    void put_on_wire(const Packet& frame, Time now);
+    wire::Bytes whole(const netif::Frame& frame);
+    wire::Bytes gather(const Packet& frame);
+    bool enqueue(Packet& frame);
+    void put_on_wire(const Packet& frame, Time now) {
+        const bool goes_as_it_is = frame.is_flat() && !config_.offloads_checksums;
+        listener_.on_sent(goes_as_it_is ? frame.front() : gather(frame), now);
+    }
 
     Store& store_;
     DeviceConfig config_;
     BoardListener& listener_;
     Stack* stack_ = nullptr;
     Packet ring_;
-    std::vector<PacketQueue<Leaving>::Entry> sending_entries_;
     Ring<Waiting> received_;
-    PacketQueue<Leaving> sending_;
+    Ring<Leaving> sending_;
     Time now_{};
     detail::DeviceTiming timing_{config_};
     std::size_t descriptors_used_ = 0;
     bool has_refused_ = false;  // Then the stack is to hear of the next frame that leaves.
     std::uint64_t unsent_ = 0;
+    std::vector<std::byte> padded_;
     std::vector<std::byte> flat_;
     std::vector<std::byte> summed_;
 };
