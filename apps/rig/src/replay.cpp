@@ -24,12 +24,10 @@ constexpr Time time_to_settle = 2min;
 
 constexpr netif::Frame no_frame;
 
-/// Nobody answers such a frame from the built-in board, so it need not be parsed.
-bool is_ipv4_but_not_tcp(wire::Bytes frame) {
-    constexpr std::size_t ip = wire::EthernetHeader::min_size;
-    constexpr std::size_t protocol = ip + 9;
-    return frame.size() > protocol && wire::get16(&frame[ip - 2]) == wire::ethertype::ipv4 &&
-           wire::get8(&frame[protocol]) != wire::protocol::tcp;
+/// Of the built-in board's IPv4 frames only TCP's get an answer, and only the annotator asks for verdicts.
+bool needs_every_frame(const Settings& settings, const RunOutputs& outputs) {
+    return settings.app || !outputs.replies.empty() || !outputs.recording.empty() ||
+           !outputs.annotated.empty();
 }
 
 class Replay final : private BoardListener {
@@ -58,7 +56,8 @@ public:
                 .promiscuous = input.promiscuous,
                 .undoes_offloads = true,
                 .strict_checksums = input.strict_checksums,
-                .runs_out_timers = true},
+                .runs_out_timers = true,
+                .tells_everything = needs_every_frame(settings, outputs)},
                *this),
           files_(outputs) {
         if (settings.app) {  // Its timers, too, would run through every silence.
@@ -244,7 +243,7 @@ private:
 
     bool send_as_captured(const netif::Frame& frame, const netif::Headers& headers) {
         if (!is_wire_perfect_) return to_device_.send(frame, now_, {record_, true});
-        files_.add_received(frame.bytes, stamp_of(now_));
+        record_received(frame);
         rig_.receive(frame, headers, record_);
         return true;
     }
@@ -267,7 +266,7 @@ private:
 
     void deliver_to_device(const FaultyWire::Delivery& delivery) {
         const netif::Headers headers(delivery.frame);
-        files_.add_received(delivery.frame.bytes, stamp_of(now_));
+        record_received(delivery.frame);
         if (delivery.label.is_captured) return rig_.receive(delivery.frame, headers, delivery.label.record);
         rig_.receive_played(delivery.frame, headers, delivery.label.record);
     }
@@ -278,6 +277,10 @@ private:
                                                              answer_stray_segment(headers, answer_)
                                                        : answer_solicitation(frame, headers, answer_);
         if (needs_answer) send_to_device(answer_, record_);
+    }
+
+    void record_received(const netif::Frame& frame) {
+        if (files_.is_recording()) files_.add_received(frame.bytes, stamp_of(now_));
     }
 
     [[nodiscard]] Time stamp_of(Time time) const {
@@ -292,7 +295,6 @@ private:
 
     void on_sent(wire::Bytes bytes, Time now) override {
         files_.add_sent(bytes, stamp_of(now));
-        if (stand_in_ != nullptr && is_ipv4_but_not_tcp(bytes)) return;
         const netif::Frame frame{bytes, bytes.size()};
         const netif::Headers headers(frame);
         if (datagram_peers_) datagram_peers_->on_sent(frame, headers);

@@ -18,6 +18,13 @@ bool is_discovery(const netif::Frame& frame, const netif::Headers& headers) {
     return headers.ip6 && headers.icmp_type(frame).value_or(0) > wire::icmp6::echo_reply;
 }
 
+bool is_ipv4_but_not_tcp(wire::Bytes frame) {
+    constexpr std::size_t ip = wire::EthernetHeader::min_size;
+    constexpr std::size_t protocol = ip + 9;
+    return frame.size() > protocol && wire::get16(&frame[ip - 2]) == wire::ethertype::ipv4 &&
+           wire::get8(&frame[protocol]) != wire::protocol::tcp;
+}
+
 /// Measured on an empty heap of the same kind, since each lays itself out in its own way.
 std::optional<HeapGeometry> geometry_of(const Settings& settings) {
     const std::unique_ptr<AnyHeap> heap = make_heap(heap_config(settings));
@@ -168,14 +175,14 @@ void Rig::on_verdict(const FrameNote& note, Verdict verdict) {
             tally_of(note).count_verdict(note.number, note.pieces, verdict)) {
         if (note.is_for_device) tally_.count_for_device(!is_rejection(*whole));
         recorder_.set_fate(note.number, Fate::of(*whole));
-        listener_.on_verdict(note, *whole);
+        if (options_.tells_everything) listener_.on_verdict(note, *whole);
     }
 }
 
 void Rig::on_sent(wire::Bytes frame, Time now) {
     tally_.count_sent();
     if (answers_) answers_->on_sent({frame, frame.size()});
-    listener_.on_sent(frame, now);
+    if (options_.tells_everything || !is_ipv4_but_not_tcp(frame)) listener_.on_sent(frame, now);
 }
 
 void Rig::drain() {

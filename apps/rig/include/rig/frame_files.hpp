@@ -14,6 +14,7 @@ public:
         if (!outputs.recording.empty()) recording_.emplace(outputs.recording);
     }
 
+    [[nodiscard]] bool is_recording() const { return recording_.has_value(); }
     void add_received(wire::Bytes frame, Time stamp) {
         if (recording_) recording_->writer().write(stamp, frame);
     }

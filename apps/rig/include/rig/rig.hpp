@@ -20,6 +20,8 @@ struct RigOptions {
     bool undoes_offloads = false;
     bool strict_checksums = false;
     bool runs_out_timers = false;  ///< After the last frame.
+    /// Otherwise the listener hears of no verdict, and of no IPv4 frame but TCP's.
+    bool tells_everything = true;
 };
 
 /// Puts frames to a board, and records what its memory does. Live runs, replays and scenarios differ only in
