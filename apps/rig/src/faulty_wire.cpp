@@ -25,6 +25,7 @@ void FaultyWire::launch(const Delivery& delivery, Time now) {
     bytes.assign(delivery.frame.bytes.begin(), delivery.frame.bytes.end());
     in_flight_.push_back({arrival, launched_++, std::move(bytes), delivery});
     std::push_heap(in_flight_.begin(), in_flight_.end(), arrives_later);
+    next_arrival_ = in_flight_.front().arrival;
 }
 
 bool FaultyWire::send(const netif::Frame& frame, Time now, WireLabel label, Time further_delay) {
@@ -43,6 +44,7 @@ FaultyWire::Delivery FaultyWire::receive() {
     Delivery delivery = in_flight_.back().delivery;
     delivery.frame.bytes = delivered_;
     in_flight_.pop_back();
+    next_arrival_ = in_flight_.empty() ? never : in_flight_.front().arrival;
     return delivery;
 }
 

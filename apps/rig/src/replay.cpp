@@ -137,10 +137,7 @@ private:
         while (are_frames_under_way() && next_event() < limit) step(next_event());
     }
 
-    [[nodiscard]] bool are_frames_under_way() {
-        return std::min(to_device_.next_arrival(), to_peers_.next_arrival()) != never ||
-               rig_.has_frames_waiting();
-    }
+    [[nodiscard]] bool are_frames_under_way() { return next_arrival() != never || rig_.has_frames_waiting(); }
 
     /// The capture's clock stands still meanwhile. To raise its speed is to ask for peers that do not wait.
     void await_answers(const CaptureSource::Arrival& arrival, const netif::Headers& headers) {
@@ -172,19 +169,28 @@ private:
         players_.schedule().active_until = now_;
     }
 
+    [[nodiscard]] Time next_arrival() const {
+        return detail::earliest(to_device_.next_arrival(), to_peers_.next_arrival());
+    }
     [[nodiscard]] Time next_event_outside() const {
-        return std::min({players_.next_event(), to_device_.next_arrival(), to_peers_.next_arrival()});
+        return detail::earliest(players_.next_event(), next_arrival());
     }
     [[nodiscard]] Time next_event() const { return std::min(rig_.next_event(), next_event_outside()); }
 
     void run_until(Time end) {
-        // With no peer to answer it at once, the board may do a millisecond's work in one call.
-        const Time stride = players_.has_had_any() ? Time{} : 1ms;
         do {
             if (stand_in_ == nullptr) pass_idle_time(end);
-            const Time limit = std::min(end, next_event_outside());
-            step(limit <= now_ + stride ? limit : std::min(limit, std::min(rig_.next_event(), end) + stride));
+            advance_board(next_stop(end));
+            if (now_ >= end && next_event_outside() > now_) return;
+            serve_outside();
         } while (now_ < end || next_event_outside() <= end);
+    }
+
+    [[nodiscard]] Time next_stop(Time end) const {
+        // With no peer to answer it at once, the board may do a millisecond's work in one call.
+        const Time stride = players_.has_had_any() ? Time{} : 1ms;
+        const Time limit = detail::earliest(end, next_event_outside());
+        return limit <= now_ + stride ? limit : std::min(limit, std::min(rig_.next_event(), end) + stride);
     }
 
     /// An application that wakes each millisecond would otherwise take a turn each time.
@@ -195,9 +201,17 @@ private:
     }
 
     void step(Time time) {
+        advance_board(time);
+        serve_outside();
+    }
+
+    void advance_board(Time time) {
         stop_if_interrupted();
         now_ = std::max(now_, time);
         rig_.run_until(now_);
+    }
+
+    void serve_outside() {
         if (to_peers_.next_arrival() <= now_) deliver_to_peer(to_peers_.receive().frame);
         if (players_.next_event() <= now_) players_.advance(now_);
         if (to_device_.next_arrival() <= now_) deliver_to_device(to_device_.receive());
@@ -207,33 +221,35 @@ private:
         record_ = arrival.number;
         const bool annotates = annotator_ && source_.pass() == 0;
         if (annotates) annotator_->begin_record();
-        const std::optional<Fate> fate = fate_on_arrival(arrival, headers);
-        if (annotates && fate) annotator_->settle(record_, *fate);
+        route(arrival, headers);
         if (annotates) annotator_->end_record(rig_.recorder());
         files_.check();
     }
 
-    /// Nothing, if the board is to decide it.
-    std::optional<Fate> fate_on_arrival(const CaptureSource::Arrival& arrival,
-                                        const netif::Headers& headers) {
+    void settle(Fate fate) {
+        if (annotator_ && source_.pass() == 0) annotator_->settle(record_, fate);
+    }
+
+    /// Puts the record to the board, or settles its fate at once.
+    void route(const CaptureSource::Arrival& arrival, const netif::Headers& headers) {
         rig_.tally().count_read(arrival.wire_length);
         if (!arrival.passes_filter) {
             const Skip skip = rig_.tally().count_unplayable(arrival.is_converted, arrival.link_type);
             rig_.pass_over(skip, record_);
-            return Fate::of(skip);
+            return settle(Fate::of(skip));
         }
         std::optional<Skip> skip = rig_.reason_to_skip(headers);
         if (!skip && headers.tcp && reader_.is_in_conversation(record_)) {
             rig_.leave_to_conversation(arrival.frame, headers);
-            return Fate::of(Verdict::handled);
+            return settle(Fate::of(Verdict::handled));
         }
         if (stand_in_ != nullptr && headers.udp)
             involve_stand_in(arrival.frame, headers, skip == Skip::from_device);
         if (!skip && datagram_peers_) send_copies(arrival.frame, headers);
         if (!skip && !send_as_captured(arrival.frame, headers)) skip = Skip::lost_on_wire;
-        if (!skip) return std::nullopt;
+        if (!skip) return;
         rig_.skip(*skip, headers, record_);
-        return Fate::of(*skip);
+        settle(Fate::of(*skip));
     }
 
     void send_copies(const netif::Frame& frame, const netif::Headers& headers) {

@@ -47,9 +47,7 @@ public:
 
     /// Says whether it is going to arrive.
     bool send(const netif::Frame& frame, Time now, WireLabel label = {}, Time further_delay = {});
-    [[nodiscard]] Time next_arrival() const {
-        return in_flight_.empty() ? never : in_flight_.front().arrival;
-    }
+    [[nodiscard]] Time next_arrival() const { return next_arrival_; }
     /// The frame that arrives next. It is valid until the next call.
     Delivery receive();
     /// From now on it only delays.
@@ -71,6 +69,7 @@ private:
     WireFaults faults_;
     std::mt19937_64 random_;
     std::vector<InFlight> in_flight_;  // A heap.
+    Time next_arrival_ = never;
     std::vector<std::vector<std::byte>> spare_;
     std::vector<std::byte> delivered_;
     std::uint64_t launched_ = 0;
