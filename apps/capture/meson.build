@@ -7,6 +7,7 @@ sources = files(
   'src/frame_cutter.cpp',
   'src/frame_filter.cpp',
   'src/link_converter.cpp',
+  'src/station.cpp',
   'src/stream.cpp',
   'src/transcriber.cpp',
 )

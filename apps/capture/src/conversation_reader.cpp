@@ -14,11 +14,12 @@ CapturedSegment segment_of(const CaptureSource::Arrival& arrival, const netif::H
     const wire::Bytes bytes = arrival.frame.bytes.subspan(headers.transport_at);
     const wire::Bytes data = bytes.subspan(headers.tcp->size);
     const std::size_t size = headers.tcp_payload();
+    const std::size_t missing = arrival.wire_length - std::min(arrival.kept_length, arrival.wire_length);
     return {.from = from,
             .header = *headers.tcp,
             .options = bytes.first(headers.tcp->size).subspan(wire::TcpHeader::min_size),
             .size = size,
-            .known = data.first(std::min(data.size(), size - std::min(arrival.missing_bytes, size))),
+            .known = data.first(std::min(data.size(), size - std::min(missing, size))),
             .frame = arrival.number,
             .time = arrival.time};
 }

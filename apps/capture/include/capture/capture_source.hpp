@@ -30,7 +30,7 @@ public:
         std::uint64_t number = 0;
         Time time{};
         std::size_t wire_length = 0;
-        std::size_t missing_bytes = 0;  ///< That a short snap length cut off.
+        std::size_t kept_length = 0;  ///< Less than that, if a short snap length cut it off.
         std::uint16_t link_type = 0;
         bool is_converted = false;  ///< Otherwise the link type is unknown, and there is no frame.
         bool passes_filter = false;
@@ -47,7 +47,7 @@ public:
     void shorten_silences() { longest_gap_ = std::chrono::hours{1}; }
 
     /// The capture's time at 0.
-    [[nodiscard]] Time epoch() const { return epoch_.value_or(Time{}); }
+    [[nodiscard]] Time epoch() const { return epoch_; }
     /// Counts from 1 in each pass.
     [[nodiscard]] std::uint64_t position() const { return reader_->records_read(); }
     [[nodiscard]] std::uint64_t pass() const { return pass_; }
@@ -56,7 +56,7 @@ public:
 
 private:
     [[nodiscard]] std::uint64_t passes() const { return input_.loops * (input_.encore_after ? 2 : 1); }
-    bool next_record(netif::Record& record);
+    bool start_next_pass();
     [[nodiscard]] Time arrival_of(Time stamp) const;
 
     const CaptureInput& input_;
@@ -64,9 +64,10 @@ private:
     LinkConverter converter_;
     ClockSteps clock_;
     std::optional<netif::CaptureReader> reader_;
+    netif::Record record_;
     std::uint64_t pass_ = 0;
     std::uint64_t arrivals_ = 0;
-    std::optional<Time> epoch_;
+    Time epoch_{};
     Time pass_start_{};
     Time now_{};
     Time longest_gap_ = never;

@@ -14,10 +14,7 @@ struct Station {
     std::vector<Ipv6Address> addresses6{};
 
     /// An IPv4 address is given as its mapping.
-    [[nodiscard]] bool has(const Ipv6Address& other) const {
-        return other == Ipv6Address::mapping(address) ||
-               std::find(addresses6.begin(), addresses6.end(), other) != addresses6.end();
-    }
+    [[nodiscard]] bool has(const Ipv6Address& other) const;
     [[nodiscard]] bool is_source_of(const netif::Headers& frame) const {
         return frame.ip ? frame.ip->source == address : frame.ip6 && has(frame.ip6->source);
     }
@@ -26,10 +23,7 @@ struct Station {
     }
 
     [[nodiscard]] bool sent(const netif::Headers& frame) const {
-        // Another station defends its IPv6 address by advertising it, from that address, to all nodes.
-        const bool is_rival = frame.ip6 && frame.ip6->destination.is_multicast() && frame.ethernet &&
-                              frame.ethernet->source != mac;
-        if (is_source_of(frame) && !is_rival) return true;
+        if (frame.ip ? frame.ip->source == address : frame.ip6 && sent_ipv6(frame)) return true;
         // On a loopback interface both hardware addresses are the same, and tell nothing.
         return frame.ethernet && frame.ethernet->source == mac && frame.ethernet->destination != mac;
     }
@@ -38,6 +32,13 @@ struct Station {
     [[nodiscard]] bool accepts(const netif::Headers& frame) const {
         return !frame.ethernet || frame.ethernet->destination == mac ||
                frame.ethernet->destination.is_group();
+    }
+
+private:
+    [[nodiscard]] bool sent_ipv6(const netif::Headers& frame) const {
+        // Another station defends its IPv6 address by advertising it, from that address, to all nodes.
+        const bool is_rival = frame.ip6->destination.is_multicast() && frame.ethernet->source != mac;
+        return has(frame.ip6->source) && !is_rival;
     }
 };
 
