@@ -72,18 +72,6 @@ std::optional<wire::ArpMessage> Headers::arp(const Frame& frame) const {
     return message;
 }
 
-Flow Headers::flow(bool outbound) const {
-    Flow flow{.protocol = protocol};
-    if (ip) flow.remote_address = (outbound ? ip->destination : ip->source).value;
-    if (ip6) flow.remote_address6 = (outbound ? ip6->destination : ip6->source).octets;
-    if (tcp || udp) {
-        flow.remote_port = tcp ? tcp->source_port : udp->source_port;
-        flow.local_port = tcp ? tcp->destination_port : udp->destination_port;
-        if (outbound) std::swap(flow.remote_port, flow.local_port);
-    }
-    return flow;
-}
-
 Bytes flatten(const Packet& packet, std::vector<std::byte>& scratch) {
     if (const Bytes front = packet.front(); front.size() == packet.size()) return front;
     if (scratch.size() < packet.size()) scratch.resize(std::max<std::size_t>(packet.size(), 2048));

@@ -57,6 +57,18 @@ struct Headers {
     [[nodiscard]] Flow flow(bool outbound = false) const;
 };
 
+inline Flow Headers::flow(bool outbound) const {
+    Flow flow{.protocol = protocol};
+    if (ip) flow.remote_address = (outbound ? ip->destination : ip->source).value;
+    if (ip6) flow.remote_address6 = (outbound ? ip6->destination : ip6->source).octets;
+    if (tcp || udp) {
+        flow.remote_port = tcp ? tcp->source_port : udp->source_port;
+        flow.local_port = tcp ? tcp->destination_port : udp->destination_port;
+        if (outbound) std::swap(flow.remote_port, flow.local_port);
+    }
+    return flow;
+}
+
 /// A host leaves checksums for its network card to finish, so a frame that was captured above the card has
 /// zero there, or only the pseudo-header's sum. This finds those. Checksums that are merely wrong are not.
 Verified unfinished_checksums(const Frame& frame, const Headers& headers);
