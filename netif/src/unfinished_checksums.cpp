@@ -9,7 +9,7 @@ Checksum pseudo_header(const Headers& headers, std::size_t length) {
 }
 
 /// Linux leaves the sum of the whole pseudo-header. Windows, for a large send, leaves the length out of it.
-bool is_unfinished(std::uint16_t found, const Headers& headers) {
+bool is_pseudo_header_sum(std::uint16_t found, const Headers& headers) {
     Checksum sum = pseudo_header(headers, 0);
     const auto is_found = [&] { return found == (sum.value() ^ 0xFFFF); };
     if (is_found()) return true;
@@ -17,7 +17,18 @@ bool is_unfinished(std::uint16_t found, const Headers& headers) {
     return is_found();
 }
 
-/// One right checksum in 65,536 looks unfinished.
+Bytes ip_header(const Frame& frame, const Headers& headers) {
+    return frame.bytes.subspan(headers.ethernet->size(), headers.ip->size);
+}
+
+bool transport_looks_unfinished(const Frame& frame, const Headers& headers) {
+    if (!headers.udp && !headers.tcp) return false;
+    const std::uint16_t found =
+        headers.udp ? headers.udp->checksum
+                    : wire::get16(&frame.bytes[headers.transport_at + wire::TcpHeader::checksum_offset]);
+    return found == 0 ? !headers.udp : is_pseudo_header_sum(found, headers);  // UDP need not have one.
+}
+
 bool transport_sum_is_right(const Frame& frame, const Headers& headers) {
     if (frame.bytes.size() < headers.transport_at + headers.transport_length) return false;
     const wire::Bytes transport = frame.bytes.subspan(headers.transport_at, headers.transport_length);
@@ -27,21 +38,13 @@ bool transport_sum_is_right(const Frame& frame, const Headers& headers) {
 }  // namespace
 
 Verified unfinished_checksums(const Frame& frame, const Headers& headers) {
-    Verified unfinished;
-    if (headers.ip) {
-        const wire::Bytes header = frame.bytes.subspan(headers.ethernet->size(), headers.ip->size);
-        unfinished.ip_header = wire::get16(&header[wire::Ipv4Header::checksum_offset]) == 0 &&
-                               Checksum{}.add(header).value() != 0;
-    }
-    if (headers.tcp) {
-        const std::uint16_t found =
-            wire::get16(&frame.bytes[headers.transport_at + wire::TcpHeader::checksum_offset]);
-        unfinished.transport = found == 0 || is_unfinished(found, headers);
-    } else if (headers.udp) {
-        unfinished.transport = headers.udp->checksum != 0 && is_unfinished(headers.udp->checksum, headers);
-    }
-    if (unfinished.transport) unfinished.transport = !transport_sum_is_right(frame, headers);
-    return unfinished;
+    const bool ip =
+        headers.ip && wire::get16(&ip_header(frame, headers)[wire::Ipv4Header::checksum_offset]) == 0;
+    const bool transport = transport_looks_unfinished(frame, headers);
+    if (!ip && !transport) return {};
+    // One right checksum in 65,536 looks unfinished.
+    return {ip && Checksum{}.add(ip_header(frame, headers)).value() != 0,
+            transport && !transport_sum_is_right(frame, headers)};
 }
 
 }  // namespace pbufkit::netif
