@@ -207,12 +207,11 @@ void SegmentStore::tell_site(const Segment* segment, Origin site) const {
         observer_->on_site(block_of(*segment), site);
 }
 
-void SegmentStore::hold_chain(const Segment* segment, Holder holder, const Flow& flow) const {
+void SegmentStore::hold_each(const Segment* segment, Holder holder, const Flow& flow) const {
     for (; segment != nullptr; segment = after(*segment)) {
         observer_->on_hold(block_of(*segment), holder, flow);
-        if (segment->kind == Kind::heap && region_of(id_of(*segment)) == Region::references) {
+        if (segment->kind == Kind::heap && region_of(id_of(*segment)) == Region::references)
             references_.hold(segment, holder, flow);
-        }
     }
 }
 

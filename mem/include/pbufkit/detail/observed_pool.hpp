@@ -23,9 +23,7 @@ public:
     std::byte* take(Holder holder) {
         PBUFKIT_ASSERT(!pool_.exhausted(), "the caller has required the slot");
         std::byte* slot = pool_.take();
-        if (is_watching(observer_)) [[unlikely]] {
-            observer_->on_allocate(id_of(slot), 1, holder);
-        }
+        if (is_watching(observer_)) observer_->on_allocate(id_of(slot), 1, holder);
         return slot;
     }
 
@@ -33,9 +31,7 @@ public:
     [[nodiscard]] bool is_ready() const { return !is_watching(observer_) && !pool_.exhausted(); }
 
     void give(void* slot) {
-        if (is_watching(observer_)) [[unlikely]] {
-            observer_->on_release(id_of(slot));
-        }
+        if (is_watching(observer_)) observer_->on_release(id_of(slot));
         free_or_report(pool_, slot);
     }
 

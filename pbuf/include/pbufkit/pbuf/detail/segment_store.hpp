@@ -114,7 +114,10 @@ public:
 
     void shrink_to_fit(Segment& segment);
     [[nodiscard]] Charge charge(const Segment& segment) const;
-    void hold_chain(const Segment* segment, Holder holder, const Flow& flow) const;
+    void hold_chain(const Segment* first, Holder holder, const Flow& flow) const {
+        const bool is_one_buffer = first->next == no_segment && first->kind == Kind::pool && !first->is_slice;
+        is_one_buffer ? buffers_.hold(first, holder, flow) : hold_each(first, holder, flow);
+    }
 
     void note_site(const Segment* chain, Holder holder, Caller caller) const {
         if (is_watching(observer_) && holder == Holder::application) tell_site(chain, caller);
@@ -148,6 +151,7 @@ private:
         return {sizeof(Reference), config.references, alignof(Reference)};
     }
 
+    void hold_each(const Segment* segment, Holder holder, const Flow& flow) const;
     void tell_site(const Segment* segment, Origin site) const;
     [[nodiscard]] std::byte* address(SegmentId id) const {
         return bases_[id >> region_shift] + offset_of(id);
