@@ -187,12 +187,12 @@ bool CaptureReader::next(Record& record) {
         end(result, error.what());
         return false;
     }
-    if (result == detail::ReadResult::record) {
-        ++records_;
-    } else {
+    if (result != detail::ReadResult::record) {
         end(result, {});
+        return false;
     }
-    return !ended_;
+    ++records_;
+    return true;
 }
 
 void CaptureReader::end(detail::ReadResult result, const std::string& damage) {

@@ -111,15 +111,10 @@ void LinkConverter::pad_headers(netif::Frame& frame) {
     }
 }
 
-bool LinkConverter::convert(const netif::Record& record, netif::Frame& frame) {
+/// False for a link type that is not supported.
+bool LinkConverter::replace_link_header(const netif::Record& record, netif::Frame& frame) {
     const wire::Bytes bytes = record.bytes;
-    read_as_it_is(record, frame);
     switch (record.link_type) {
-        case netif::link_type::ethernet:
-            if (record.fcs_length != 0 || ends_with_fcs(frame)) {
-                drop_last(record.fcs_length != 0 ? record.fcs_length : fcs_size, frame);
-            }
-            break;
         case netif::link_type::linux_cooked: wrap(frame, 16, ethertype_at(bytes, 14)); break;
         case netif::link_type::linux_cooked_v2: wrap(frame, 20, ethertype_at(bytes, 0)); break;
         case netif::link_type::bsd_loopback:
@@ -128,6 +123,16 @@ bool LinkConverter::convert(const netif::Record& record, netif::Frame& frame) {
         case netif::link_type::ipv4:
         case netif::link_type::ipv6: wrap(frame, 0, ethertype_by_version(bytes, 0)); break;
         default: return false;
+    }
+    return true;
+}
+
+bool LinkConverter::convert(const netif::Record& record, netif::Frame& frame) {
+    read_as_it_is(record, frame);
+    if (record.link_type != netif::link_type::ethernet) {
+        if (!replace_link_header(record, frame)) return false;
+    } else if (record.fcs_length != 0 || ends_with_fcs(frame)) {
+        drop_last(record.fcs_length != 0 ? record.fcs_length : fcs_size, frame);
     }
     if (frame.truncated && frame.bytes.size() < padded_.size()) pad_headers(frame);
     return true;

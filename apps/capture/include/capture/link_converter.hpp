@@ -15,7 +15,8 @@ public:
     bool convert(const netif::Record& record, netif::Frame& frame);
 
 private:
-    PBUFKIT_SIDE_PATH void wrap(netif::Frame& frame, std::size_t link_header, std::uint16_t ethertype);
+    PBUFKIT_SIDE_PATH bool replace_link_header(const netif::Record& record, netif::Frame& frame);
+    void wrap(netif::Frame& frame, std::size_t link_header, std::uint16_t ethertype);
     void add_addresses(netif::Frame& frame);
     PBUFKIT_SIDE_PATH void pad_headers(netif::Frame& frame);
     [[nodiscard]] MacAddress mac_of(Ipv4Address address) const;
