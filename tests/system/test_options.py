@@ -190,6 +190,23 @@ def test_the_status_is_0_only_for_what_was_read_and_compiles(pbufkit, content, s
     assert text.startswith(("None of", "lwIP would not compile", "Cannot tell")[status])
 
 
+@pytest.mark.parametrize("name, content, setting", [
+    ("lwipopts.h", "", "MEM_SIZE=4000"), ("lwipopts.h", "#define mem_size 16000\n", "MEM_SIZE=4000"),
+    ("sdkconfig", 'CONFIG_IDF_TARGET="esp32"\n', "CONFIG_LWIP_MAX_SOCKETS=8"),
+    ("sdkconfig", 'CONFIG_LWIP_LOCAL_HOSTNAME="a"\n# CONFIG_LWIP_MAX_SOCKETS=8\n', "CONFIG_LWIP_IPV6=n"),
+    ("sdkconfig.defaults", "CONFIG_ESP_WIFI_STATIC_RX_BUFFER_NUM=10\n", "CONFIG_TCP_MSS=1440"),
+    ("sdkconfig.h", "#define CONFIG_IDF_TARGET_ESP32 1\n", "CONFIG_LWIP_MAX_SOCKETS=8")])
+def test_defaults_alone_give_no_verdict(pbufkit, name, content, setting):
+    write(content, name)
+    for flags, status in (([], 0), (["--fail-on-drop"], 2)):
+        headline = " ".join(pbufkit("options", name, *flags, status=status).stdout.split("\n\n")[0].split())
+        assert headline.startswith(
+            f"Cannot tell whether lwIP compiles: none of its memory options was found in {name}.")
+    (doubt,) = of_severity(pbufkit, "unknown", name)
+    assert doubt.startswith(f"{name} sets none of lwIP's memory options")
+    assert pbufkit("options", name, "-D", setting, "--fail-on-drop").stdout.startswith("None of")
+
+
 @pytest.mark.parametrize("name, option", [
     ("mdns-no-timer", "MEMP_NUM_SYS_TIMEOUT"), ("heap-for-one-connection", "MEM_SIZE"), ("tls-window", "TCP_WND"),
     ("inpkt-below-mbox", "MEMP_NUM_TCPIP_MSG_INPKT")])

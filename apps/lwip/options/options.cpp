@@ -248,7 +248,8 @@ Options read_header_options(const OptionsFile& file) {
     add_reading_doubts(preprocessed, options);
     add_open_questions(preprocessed, file, options);
     const auto is_default = [](const Option& option) { return option.origin == "default"; };
-    if (std::ranges::all_of(options.all, is_default)) {
+    options.has_only_defaults = std::ranges::all_of(options.all, is_default);
+    if (options.has_only_defaults) {
         options.doubts.push_back(
             {Severity::unknown,
              file.path + " sets none of lwIP's memory options, so all values are "

@@ -59,6 +59,7 @@ struct Options {
     Names defined;                   ///< Every macro of the user's, option or not.
     Names unsettled;                 ///< Macros, defined or not, that the build may treat otherwise.
     bool has_unread_header = false;  ///< Which may define any macro.
+    bool has_only_defaults = false;  ///< No option was read, so the values are no evidence.
     std::optional<Release> release;
     /// Set for a firmware that was linked: the messages of the rules that its lwIP evidently lacks.
     std::optional<Names> waived_rules;

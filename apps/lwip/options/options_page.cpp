@@ -54,6 +54,9 @@ std::string headline_on(const Options& options, std::size_t errors, std::size_t 
         return has_doubts ? "The firmware was built, but not all of its options could be read."
                           : "The firmware was built with these options.";
     }
+    if (options.has_only_defaults)
+        return fmt::format("Cannot tell whether {} compiles: none of its memory options was found in {}.",
+                           subject, options.source);
     if (has_doubts)
         return fmt::format("Cannot tell whether {} compiles: not all of the options could be read.", subject);
     return fmt::format("None of the compile-time rules of {} is broken.",

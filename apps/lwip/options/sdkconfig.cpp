@@ -109,6 +109,12 @@ std::size_t number_in(const Assignment& assignment, std::string_view name) {
                   "Write a plain number, or y or n for a switch");
 }
 
+bool sets_an_option(const Assignments& assignments) {
+    return std::ranges::any_of(esp_settings, [&](const EspSetting& setting) {
+        return !setting.option.empty() && find_assignment(assignments, setting.name) != nullptr;
+    });
+}
+
 void rename_options(std::string& text) {
     constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     for (std::size_t at = text.find_first_of(letters); at != std::string::npos;
@@ -191,6 +197,13 @@ Options read_sdkconfig(const OptionsFile& file) {
         if (option.origin != "default") option.origin = "ESP-IDF";
     }
     options.all.insert(options.all.begin(), shown.begin(), shown.end());
+    options.has_only_defaults = !sets_an_option(assignments);
+    if (options.has_only_defaults) {
+        options.doubts.push_back(
+            {Severity::unknown,
+             file.path + " sets none of lwIP's memory options, so their values are ESP-IDF's "
+                         "defaults. Give the sdkconfig that the build wrote, which has them all."});
+    }
     return options;
 }
 
