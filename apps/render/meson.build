@@ -1,5 +1,6 @@
 sources = files(
   'src/html_renderer.cpp',
+  'src/json.cpp',
   'src/terminal.cpp',
   'src/text_renderer.cpp',
 )
