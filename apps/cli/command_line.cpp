@@ -59,7 +59,10 @@ int run_command_line(int count, const char* const* arguments) {
     int result = status::done;
     const auto add = [&](const char* name, Command (*declare)(CLI::App&), const char* description) {
         CLI::App& command = *app.add_subcommand(name, description);
-        command.callback([run = declare(command), &result] { result = run(); });
+        // Declaring every command's flags would take longer than a short run.
+        command.preparse_callback([&command, declare, &result](std::size_t /*arguments_left*/) {
+            command.callback([run = declare(command), &result] { result = run(); });
+        });
     };
     add("echo", echo_command, "Serve ping, UDP echo and TCP echo on a TAP device, then report");
     add("serve", serve_command, "The same for an application of your own");
