@@ -269,10 +269,9 @@ def test_what_ran_out_comes_first_and_idle_resources_fold_away(page, show):
 
 def test_millions_of_frames_give_a_small_page_with_full_detail_at_the_failure(pbufkit, page):
     """Each frame is a flow of its own, which is the worst case for the page's size."""
-    sequence = (
-        frames.replaced(frames.udp(b"x"), 34, (number % 65536).to_bytes(2, "big") + b"\0\7\0\x09\0\0")
-        for number in range(2_000_000)
-    )
+    datagram = frames.udp(b"x")
+    flows = [frames.replaced(datagram, 34, port.to_bytes(2, "big") + b"\0\7\0\x09\0\0") for port in range(65536)]
+    sequence = (flows[number % 65536] for number in range(2_000_000))
     burst = range(1_234_000, 1_234_040)
     name = captures.save(
         captures.pcap((100 * (burst[0] if number in burst else number), frame) for number, frame in enumerate(sequence))
