@@ -19,6 +19,9 @@ project(
 pkgconfig = import('pkgconfig')
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wconversion', language: 'cpp')
+if get_option('build_once') and cpp.get_id() == 'gcc'
+  add_project_arguments('--param=ggc-min-heapsize=1048576', language: 'cpp')  # No garbage is collected below 1 GiB.
+endif
 
 is_firmware = host_machine.system() == 'none'
 builds_command = get_option('command').disable_auto_if(meson.is_subproject() or is_firmware).allowed()
