@@ -11,7 +11,10 @@ test_packages=(libgtest-dev librapidcheck-dev python3-pytest python3-pytest-xdis
 slow_test_packages=(git tshark man-db chromium chromium-driver python3-selenium gcc-arm-none-eabi libnewlib-arm-none-eabi
     libstdc++-arm-none-eabi-newlib qemu-system-arm gdb-multiarch cmake mbpoll curl netcat-openbsd tcpdump "${fuzz_packages[@]}")
 # Older versions of clang-tidy also analyse the system's headers, which takes four times as long.
-lint_packages=(clang-format clang-tidy-22 shellcheck flake8)
+lint_packages=(clang-format clang-22 clang-tidy-22 shellcheck flake8)
+
+# With these, malloc takes huge pages, which makes compilers and clang-tidy about a tenth faster.
+huge_pages=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864
 
 fail() {
     echo "$*" >&2
@@ -49,7 +52,8 @@ configure() {
     local folder=$1 log again=()
     shift
     [[ ! -f $folder/build.ninja ]] || again=(--reconfigure)
-    log=$(meson setup "${again[@]}" "$folder" "$root" ${CI:+-Dwerror=true -Dunity_size=64} "$@" 2>&1) ||
+    log=$(meson setup "${again[@]}" "$folder" "$root" ${CI:+-Dwerror=true -Dunity_size=128} \
+        ${PBUFKIT_BUILD_ONCE:+-Dbuild_once=true} "$@" 2>&1) ||
         fail "$log"$'\n'"Cannot set up the build. Install what Debian calls: $wanted"
 }
 
@@ -58,7 +62,7 @@ compile() {
     [[ $(ninja -n -C "$@") != *"no work to do"* ]] || return 0
     echo "Building in ${1#"$root"/}" >&2
     # A compiler takes up to a gigabyte, so there are no more of them than cores.
-    flock "$1" ninja -j "$(nproc)" -C "$@" >&2 || fail "The build failed."
+    GLIBC_TUNABLES=$huge_pages flock "$1" ninja -j "$(nproc)" -C "$@" >&2 || fail "The build failed."
 }
 
 # variant NAME TARGET [MESON OPTIONS] builds in a folder of its own, beside the release build.
@@ -72,7 +76,7 @@ variant() {
 # sanitized NAME TARGET LEVEL FLAGS builds with Clang, ASan and UBSan. FLAGS say what the fuzzers get to see.
 sanitized() {
     CC=clang CXX=clang++ CC_LD=mold CXX_LD=mold variant "$1" "$2" -Dtests=fuzz -Db_lto=false -Doptimization="$3" \
-        -Db_lundef=false -Dcpp_link_args=-no-pie \
+        -Db_staticpic=false -Db_lundef=false -Dcpp_link_args=-no-pie \
         -Db_sanitize=address,undefined -Dcpp_args="-fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS $4"
 }
 

@@ -5,8 +5,12 @@ root=$(dirname "$(dirname "$(readlink -f "$0")")")
 # shellcheck source=.ci/setup.sh
 source "$root/.ci/setup.sh"
 
+export GLIBC_TUNABLES=$huge_pages
 folder=$root/build/variants/tidy
-CC=clang CXX=clang++ configure "$folder" -Dtests=unit -Dbenchmarks=true -Db_lto=false -Dwerror=false -Dunity_size=64
+CC=clang-22 CXX=clang++-22 configure "$folder" -Dtests=unit -Dbenchmarks=true -Db_lto=false -Dwerror=false \
+    -Dunity_size=128 -Dbuild_once=true -Doptimization=0 -Db_staticpic=false
+precompiled=apps/precompiled/system_headers.pch
+compile "$folder" "$precompiled"
 cd "$root"
 tidy() { xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- -std=c++20 "${includes[@]}" "$@"; }
 includes=(-Iapps/{support,render,capture,analysis,boards,boards/pbufkit,rig}/include -Iapps/lwip -I{mem,pbuf,stack,netif}/include -Istack/src)
@@ -14,8 +18,10 @@ mapfile -t arm_headers < <(arm-none-eabi-g++ -mcpu=cortex-m4 -xc++ -E -v /dev/nu
     sed -n 's|^ \(/[^ ]*\)$|-isystem\1|p')
 
 status=0
-run-clang-tidy-22 -p "$folder" -quiet || status=1
-printf '%s\n' tests/fuzz/*.cpp | tidy || status=1
+# In Meson's order the largest files come early. In run-clang-tidy's, one may come last and leave a core idle.
+grep -oP '"file": "\K[^"]+' "$folder/compile_commands.json" |
+    env -C "$folder" xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet -p . {} || status=1
+printf '%s\n' tests/fuzz/*.cpp | tidy -pthread -include-pch "$folder/$precompiled" || status=1
 printf '%s\n' apps/firmware/*.cpp tests/firmware/*.cpp pbuf/src/sum.cpp |
     tidy --target=thumbv7em-none-eabi -fno-exceptions -Itests -Iapps/firmware "${arm_headers[@]}" || status=1
 # The linker dictates the names of the probe's wrappers, and its table keeps addresses as numbers.
