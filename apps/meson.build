@@ -5,16 +5,11 @@ subdir('boards')
 subdir('precompiled')
 
 # Reading flags and wording a report take no time, but optimising them fully takes a minute.
-level = get_option('optimization')
-light_level = '1'
-light_layers = []
-if level == '0'
-  light_level = level
-  light_layers = ['analysis', 'rig', 'lwip']  # With one level, a layer's headers need be read only once.
-elif get_option('build_once')
-  light_level = 'g'
-  light_layers = ['support', 'render', 'lwip']  # The tests spend little time in these.
-endif
+is_optimised = get_option('optimization') != '0'
+light_level = get_option('build_once') ? 'g' : '1'
+quick_to_build = ['optimization=' + (is_optimised ? light_level : '0'), 'b_lto=false']
+# The tests spend little time in these, except in a layer's `hot` sources.
+light_layers = get_option('build_once') ? ['support', 'render', 'lwip'] : []
 
 # Each layer, the folder of its headers, and what it may use. It sees no other layer's headers.
 layer_deps = {'boards': boards_dep}
@@ -31,17 +26,26 @@ foreach layer : [
   foreach lower : layer[2]
     needs += layer_deps[lower]
   endforeach
+  hot = []
   wording = []
   subdir(name)
-  common = {'dependencies': needs, 'implicit_include_directories': false}
-  light = common + {'override_options': ['optimization=' + light_level, 'b_lto=false']}
-  if name in light_layers
-    libraries = [static_library('pbufkit-' + name, sources, wording, kwargs: light)]
+  if not is_optimised  # With one level, the layer's headers need be read only once.
+    full = sources + hot + wording
+    light = []
+  elif name in light_layers
+    full = hot
+    light = sources + wording
   else
-    libraries = [static_library('pbufkit-' + name, sources, kwargs: common)]
-    if wording.length() != 0
-      libraries += static_library('pbufkit-' + name + '-wording', wording, kwargs: light)
-    endif
+    full = sources + hot
+    light = wording
+  endif
+  common = {'dependencies': needs, 'implicit_include_directories': false}
+  libraries = []
+  if full.length() != 0
+    libraries += static_library('pbufkit-' + name, full, kwargs: common)
+  endif
+  if light.length() != 0
+    libraries += static_library('pbufkit-' + name + '-light', light, override_options: quick_to_build, kwargs: common)
   endif
   layer_deps += {name: declare_dependency(link_with: libraries, dependencies: needs)}
 endforeach
@@ -54,7 +58,7 @@ pbufkit = executable(
   cpp_args: add_version,
   dependencies: [apps_dep, dependency('CLI11')],
   install: true,
-  override_options: 'optimization=' + light_level,
+  override_options: quick_to_build[0],
 )
 install_subdir('probe', install_dir: get_option('datadir') / 'pbufkit')
 install_subdir('samples', install_dir: get_option('datadir') / 'pbufkit')
