@@ -23,7 +23,8 @@ mem_lib = static_library(
   cpp_args: core_args,
   install: not meson.is_subproject(),
   # In files of their own, the allocators bring none of the C++ library into a C program.
-  override_options: library_options + 'unity=off',
+  # CI links none to its sanitized builds.
+  override_options: library_options + (get_option('build_once') and get_option('b_sanitize') != 'none' ? [] : ['unity=off']),
 )
 mem_dep = declare_dependency(link_with: mem_lib, include_directories: 'include')
 
