@@ -2,14 +2,19 @@ fs = import('fs')
 subdir('render/page')
 add_version = '-DPBUFKIT_VERSION="@0@"'.format(meson.project_version())
 subdir('boards')
+subdir('precompiled')
 
 # Reading flags and wording a report take no time, but optimising them fully takes a minute.
-quick_to_build = ['optimization=' + (get_option('optimization') == '0' ? '0' : '1'), 'b_lto=false']
+is_optimised = get_option('optimization') != '0'
+light_level = get_option('build_once') ? 'g' : '1'
+quick_to_build = ['optimization=' + (is_optimised ? light_level : '0'), 'b_lto=false']
+# The tests spend little time in these, except in a layer's `hot` sources.
+light_layers = get_option('build_once') ? ['support', 'render', 'lwip'] : []
 
 # Each layer, the folder of its headers, and what it may use. It sees no other layer's headers.
 layer_deps = {'boards': boards_dep}
 foreach layer : [
-  ['support', 'include', [], [netif_dep, dependency('fmt'), dependency('boost', modules: 'filesystem')]],
+  ['support', 'include', [], [netif_dep, dependency('fmt'), dependency('boost', modules: 'filesystem'), precompiled_dep]],
   ['render', 'include', ['support'], [dependency('nlohmann_json'), page_assets]],
   ['capture', 'include', ['support'], []],
   ['analysis', 'include', ['render'], []],
@@ -21,12 +26,26 @@ foreach layer : [
   foreach lower : layer[2]
     needs += layer_deps[lower]
   endforeach
+  hot = []
   wording = []
   subdir(name)
+  if not is_optimised  # With one level, the layer's headers need be read only once.
+    full = sources + hot + wording
+    light = []
+  elif name in light_layers
+    full = hot
+    light = sources + wording
+  else
+    full = sources + hot
+    light = wording
+  endif
   common = {'dependencies': needs, 'implicit_include_directories': false}
-  libraries = [static_library('pbufkit-' + name, sources, kwargs: common)]
-  if wording.length() != 0
-    libraries += static_library('pbufkit-' + name + '-wording', wording, override_options: quick_to_build, kwargs: common)
+  libraries = []
+  if full.length() != 0
+    libraries += static_library('pbufkit-' + name, full, kwargs: common)
+  endif
+  if light.length() != 0
+    libraries += static_library('pbufkit-' + name + '-light', light, override_options: quick_to_build, kwargs: common)
   endif
   layer_deps += {name: declare_dependency(link_with: libraries, dependencies: needs)}
 endforeach
