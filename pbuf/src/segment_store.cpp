@@ -69,6 +69,12 @@ Result<Segment*> SegmentStore::make_buffers(std::size_t begin, std::size_t lengt
     const std::size_t size = buffer_size_;
     if (begin > size || length > max_region_size) return Error::bad_size;
     begin = std::min(aligned(begin), size);
+    if (is_watching(observer_) && begin + length <= size) {  // What `try_buffer` does when nobody watches.
+        if (!buffers_.require(1)) return Error::pool_empty;
+        Segment& only = make_buffer(buffers_.take(holder), begin, length);
+        note_site(&only, holder, caller);
+        return &only;
+    }
     const std::size_t count = begin + length == 0 ? 1 : (begin + length - 1) / size + 1;
     if (const Status enough = buffers_.require(count); !enough) return enough.error();
 

@@ -45,7 +45,7 @@ void LazyObserver::on_hold(BlockId block, Holder holder, const Flow& flow) {
     if (!is_noted(block)) return recorder_.on_hold(block, holder, flow);
     Note& note = place_of(block);
     note.holder = holder;
-    if (is_known(flow)) note.occasion.flow = flow;
+    if (&flow != &detail::unknown_flow && is_known(flow)) note.occasion.flow = flow;
 }
 
 void LazyObserver::on_release(BlockId block) {

@@ -98,7 +98,8 @@ private:
             const netif::Headers headers(arrival.passes_filter ? arrival.frame : no_frame);
             if (source_.is_in_encore() && records_before_encore_ == 0) prepare_encore(arrival);
             if (headers.tcp) catch_up_with(arrival);
-            run_until(arrival.time + players_.schedule().lag);
+            const Time time = arrival.time + players_.schedule().lag;
+            if (time > now_ || next_event() <= now_) run_until(time);  // Frames of a burst may share a stamp.
             if (datagram_peers_) await_answers(arrival, headers);
             take(arrival, headers);
         }

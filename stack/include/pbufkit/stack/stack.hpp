@@ -46,6 +46,7 @@ public:
     }
     /// When `advance` next has work, or `never`.
     [[nodiscard]] Time next_deadline() const {
+        if (detail::has_ipv6 && context_.next_timer == never) return never;  // It spares asking five tables.
         return detail::earliest(ip_.next_deadline(), tcp_.tcp_context_.table.next_deadline());
     }
 
