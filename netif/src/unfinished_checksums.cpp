@@ -10,11 +10,9 @@ Checksum pseudo_header(const Headers& headers, std::size_t length) {
 
 /// Linux leaves the sum of the whole pseudo-header. Windows, for a large send, leaves the length out of it.
 bool is_pseudo_header_sum(std::uint16_t found, const Headers& headers) {
-    Checksum sum = pseudo_header(headers, 0);
-    const auto is_found = [&] { return found == (sum.value() ^ 0xFFFF); };
-    if (is_found()) return true;
-    sum.add_number(detail::u32(headers.transport_length));
-    return is_found();
+    // A one's-complement sum is a remainder of 65,535, and a checksum is its negative.
+    const std::uint32_t extra = (std::uint32_t{found} + pseudo_header(headers, 0).value()) % 0xFFFF;
+    return extra == 0 || extra == detail::u32(headers.transport_length) % 0xFFFF;
 }
 
 Bytes ip_header(const Frame& frame, const Headers& headers) {

@@ -54,7 +54,8 @@ private:
         Verdict verdict = Verdict::handled;
     };
 
-    std::optional<Verdict> count_piece(std::uint64_t number, std::uint32_t pieces, Verdict verdict);
+    PBUFKIT_SIDE_PATH std::optional<Verdict> count_piece(std::uint64_t number, std::uint32_t pieces,
+                                                         Verdict verdict);
 
     FrameCounts counts_;
     std::array<std::uint64_t, detail::verdict_count> verdicts_{};

@@ -22,8 +22,8 @@ struct Answer {
 /// Only an answer to something that it has seen arrive counts.
 class AnswerWatch {
 public:
-    void on_received(const netif::Headers& headers);
-    void on_sent(const netif::Frame& frame);
+    PBUFKIT_SIDE_PATH void on_received(const netif::Headers& headers);
+    PBUFKIT_SIDE_PATH void on_sent(const netif::Frame& frame);
 
     [[nodiscard]] const std::set<Answer>& answers() const { return answers_; }
 

@@ -17,7 +17,7 @@ public:
     /// It gives fewer only at the end. They are valid until the next call.
     wire::Bytes take(std::size_t size) {
         if (size > left_.size()) return gather(size);
-        return std::exchange(left_, left_.subspan(size)).first(size);
+        return std::exchange(left_, left_.last(left_.size() - size)).first(size);
     }
     /// Some of the next bytes, without taking them. There are none only at the end.
     wire::Bytes peek();

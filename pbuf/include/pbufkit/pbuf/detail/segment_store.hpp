@@ -164,7 +164,7 @@ private:
         return {sizeof(Reference), config.references, alignof(Reference)};
     }
 
-    void hold_each(const Segment* segment, Holder holder, const Flow& flow) const;
+    PBUFKIT_SIDE_PATH void hold_each(const Segment* segment, Holder holder, const Flow& flow) const;
     void tell_site(const Segment* segment, Origin site) const;
     [[nodiscard]] std::byte* address(SegmentId id) const {
         return bases_[id >> region_shift] + offset_of(id);

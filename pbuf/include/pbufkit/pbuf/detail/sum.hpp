@@ -53,6 +53,7 @@ inline std::uint16_t sum(std::span<const std::byte> bytes) {
 #ifdef __OPTIMIZE_SIZE__
     return sum_long(bytes);
 #else
+    if (bytes.size() == 20) return fold(sum_short(bytes.data(), 20));  // Nearly every IPv4 header.
     return bytes.size() < 64 ? fold(sum_short(bytes.data(), bytes.size())) : sum_long(bytes);
 #endif
 }

@@ -79,8 +79,8 @@ struct EthernetHeader {
     [[nodiscard]] bool read(Bytes bytes) {
         EthernetView view;
         if (!view.read(bytes.data(), bytes.size())) return false;
-        destination = view.destination();
-        source = view.source();
+        std::memcpy(destination.octets.data(), bytes.data(), sizeof destination);
+        std::memcpy(source.octets.data(), &bytes[sizeof destination], sizeof source);
         vlan = view.tags();
         type = view.type();
         return true;
