@@ -49,7 +49,7 @@ PBUFKIT_HOT_PATH Verdict Udp::input(Packet& datagram, const detail::Arrival& arr
         !datagram.truncate(udp.length)) {
         return Verdict::malformed;
     }
-    if (udp.checksum == 0 && arrival.path.is_ipv6 && !arrival.checksum_verified)
+    if (udp.checksum == 0 && is_ipv6(arrival.path) && !arrival.checksum_verified)
         return Verdict::bad_checksum;  // RFC 8200
     DatagramInfo info{remote_end(arrival.path), local_end(arrival, udp.destination_port)};
     info.from.port = udp.source_port;

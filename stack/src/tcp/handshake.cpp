@@ -9,7 +9,7 @@ constexpr std::uint16_t default_ipv6_mss = 1220;
 constexpr std::uint16_t smallest_mss = 28;  // What the smallest MTU leaves.
 
 std::uint16_t peer_mss_of(const Incoming& syn) {
-    if (syn.header.mss == 0) return syn.flow.is_ipv6 ? default_ipv6_mss : default_mss;
+    if (syn.header.mss == 0) return is_ipv6(syn.flow) ? default_ipv6_mss : default_mss;
     return std::max(syn.header.mss, smallest_mss);
 }
 

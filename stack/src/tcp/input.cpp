@@ -100,7 +100,7 @@ PBUFKIT_HOT_PATH Verdict input(TcpContext& tcp, Packet& data, Arrival& arrival) 
     if (arrival.is_broadcast) return Verdict::not_for_us;
     TcpHeader header;
     const wire::Bytes bytes{arrival.header, data.size()};
-    const bool has_source = arrival.path.is_ipv6 || Ipv4Address{arrival.path.remote_address}.is_unicast();
+    const bool has_source = is_ipv6(arrival.path) || Ipv4Address{arrival.path.remote_address}.is_unicast();
     if (!header.read(bytes) || !has_source) return Verdict::malformed;
     arrival.path.remote_port = header.source_port;
     arrival.path.local_port = header.destination_port;

@@ -8,8 +8,8 @@ constexpr Time ack_delay = 40ms;
 /// Fills in the checksum. Says whether it has left, or is lost like one that has.
 bool finish_and_send(TcpContext& tcp, const Path& flow, Packet& segment, std::byte* header) {
     // Only IPv6 can come to send a segment in fragments.
-    const bool is_offloaded = flow.is_ipv6 ? tcp.ip.offloads_checksum(flow, segment.size())
-                                           : tcp.context.ethernet.capabilities().transport_checksum;
+    const bool is_offloaded = is_ipv6(flow) ? tcp.ip.offloads_checksum(flow, segment.size())
+                                            : tcp.context.ethernet.capabilities().transport_checksum;
     if (!is_offloaded) {
         wire::put16(header + TcpHeader::checksum_offset,
                     checksum_of(segment, pseudo_header(flow, tcp.context.config.address, segment.size())));

@@ -24,24 +24,24 @@ public:
     [[nodiscard]] const Ipv6& ipv6() const { return ipv6_; }
 
     /// Sees to it that the path starts at one of the stack's addresses. Says whether it does.
-    bool choose_source(Path& path) const { return !path.is_ipv6 || ipv6_.choose_source(path); }
+    bool choose_source(Path& path) const { return !is_ipv6(path) || ipv6_.choose_source(path); }
 
     /// Whatever is left of the payload afterwards is of no use.
     Status send(Packet&& payload, const Path& path) {
-        if (path.is_ipv6) return ipv6_.send(std::move(payload), path);
+        if (is_ipv6(path)) return ipv6_.send(std::move(payload), path);
         return ipv4_.send(std::move(payload), {{path.remote_address}, path.protocol});
     }
 
     [[nodiscard]] bool can_reach(const Path& path) const {
-        return path.is_ipv6 ? ipv6_.can_reach(path) : ipv4_.can_reach({path.remote_address});
+        return is_ipv6(path) ? ipv6_.can_reach(path) : ipv4_.can_reach({path.remote_address});
     }
     /// What a transport's header must leave free in front of it.
     static std::size_t headroom(const Path& path) {
-        return path.is_ipv6 ? headroom::link + wire::Ipv6Header::size : headroom::ip;
+        return is_ipv6(path) ? headroom::link + wire::Ipv6Header::size : headroom::ip;
     }
     /// The most that one packet carries, the transport's header included.
     [[nodiscard]] std::size_t largest_payload(const Path& path) const {
-        return path.is_ipv6 ? ipv6_.largest_payload(path) : context_.config.mtu - wire::Ipv4Header::min_size;
+        return is_ipv6(path) ? ipv6_.largest_payload(path) : context_.config.mtu - wire::Ipv4Header::min_size;
     }
     /// Whether the hardware sums a TCP or UDP datagram of that length.
     [[nodiscard]] bool offloads_checksum(const Path& path, std::size_t length) const {

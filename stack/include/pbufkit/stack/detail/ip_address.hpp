@@ -15,8 +15,6 @@ struct Path : Flow {
 #if PBUFKIT_IPV6
     Ipv6Address local_address6{};
     bool is_ipv6 = false;
-#else
-    static constexpr bool is_ipv6 = false;
 #endif
 
     friend bool operator==(const Path& a, const Path& b) {
@@ -29,6 +27,12 @@ struct Path : Flow {
                a.local_port == b.local_port && a.protocol == b.protocol;
     }
 };
+
+#if PBUFKIT_IPV6
+inline bool is_ipv6(const Path& path) { return path.is_ipv6; }
+#else
+constexpr bool is_ipv6(const Path& /*path*/) { return false; }
+#endif
 
 inline constexpr std::size_t longest_transport_header = 60;
 
@@ -67,7 +71,7 @@ inline Path path_between(const Endpoint& remote, const Endpoint& local, std::uin
 inline std::array<std::uint32_t, 2> words_of(const Path& path, [[maybe_unused]] std::uint64_t key) {
     const std::uint32_t ports = std::uint32_t{path.local_port} << 16U | path.remote_port;
 #if PBUFKIT_IPV6
-    if (path.is_ipv6)
+    if (is_ipv6(path))
         return {keyed_hash(key, std::bit_cast<std::array<std::uint32_t, 4>>(path.remote_address6)), ports};
 #endif
     return {path.remote_address, ports};
@@ -77,7 +81,7 @@ inline std::array<std::uint32_t, 2> words_of(const Path& path, [[maybe_unused]] 
 /// fields can be added with no care for carries.
 inline std::uint32_t pseudo_header(const Path& path, Ipv4Address local, std::size_t length) {
 #if PBUFKIT_IPV6
-    if (path.is_ipv6) [[unlikely]] {
+    if (is_ipv6(path)) [[unlikely]] {
         const wire::Ipv6Header ends{path.local_address6, {path.remote_address6}};
         return ends.pseudo_header(path.protocol, length).value() ^ 0xFFFFU;
     }

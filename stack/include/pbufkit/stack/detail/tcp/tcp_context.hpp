@@ -50,7 +50,7 @@ struct TcpContext final : Evictable {
 };
 
 inline std::uint16_t mss_for(const TcpContext& tcp, const Path& path) {
-    if (!path.is_ipv6) return tcp.mss;
+    if (!is_ipv6(path)) return tcp.mss;
     return u16(std::min<std::size_t>(tcp.mss, tcp.ip.largest_payload(path) - wire::TcpHeader::min_size));
 }
 
