@@ -60,7 +60,9 @@ struct Headers {
 inline Flow Headers::flow(bool outbound) const {
     Flow flow{.protocol = protocol};
     if (ip) flow.remote_address = (outbound ? ip->destination : ip->source).value;
+#if PBUFKIT_IPV6
     if (ip6) flow.remote_address6 = (outbound ? ip6->destination : ip6->source).octets;
+#endif
     if (tcp || udp) {
         flow.remote_port = tcp ? tcp->source_port : udp->source_port;
         flow.local_port = tcp ? tcp->destination_port : udp->destination_port;
