@@ -56,7 +56,7 @@ struct FirstFitHeap::Blocks {
 
     /// The lowest hole of at least `span` bytes, or else the heap's end. With an index too, it counts the
     /// blocks that lwIP would visit.
-    PBUFKIT_READS_POISON static Offset search(FirstFitHeap& heap, Offset span) {
+    PBUFKIT_READS_POISON PBUFKIT_SIDE_PATH static Offset search(FirstFitHeap& heap, Offset span) {
         const Offset limit = heap.size_ + heap.header_ - span;
         Offset visited = 0;
         Offset found = heap.size_;
@@ -148,7 +148,7 @@ struct FirstFitHeap::Blocks {
         heap.stats_.used -= next - at;
         detail::poison(pointer, next - at - heap.header_);
 
-        if (header(base, next).state == State::free) {  // [ this ][ hole ] -> [ hole         ]
+        if (header(base, next).state == State::free) [[likely]] {  // [ this ][ hole ] -> [ hole         ]
             if (index(heap) != nullptr) index(heap)->note_merge(next, header(base, next).next);
             next = header(base, next).next;
         }

@@ -67,7 +67,7 @@ std::size_t rounded_block(const TcpContext& tcp, std::size_t size) {
 /// A block is freed only when all of it is acknowledged, and a peer acknowledges at once only every second
 /// segment. So a small share is cut into two or four equal blocks, each of which leaves as one segment.
 /// Four are only for a writer that its share holds back: for another they would be more segments for nothing.
-std::size_t block_size(const Tcb& tcb) {
+PBUFKIT_RARE std::size_t block_size(const Tcb& tcb) {
     const std::size_t share = heap_share(tcb.tcp, tcb.account.send_heap_bytes());
     const std::size_t overhead = tcb.tcp.basis.block_overhead;
     const std::size_t blocks = tcb.snd.throttled && share > 2 * (tcb.snd.mss + overhead) ? 4 : 2;
@@ -118,7 +118,7 @@ std::size_t cut_to_hole(const TcpContext& tcp, std::size_t capacity) {
     return std::min(capacity, in_hole & ~(heap.alignment() - 1));
 }
 
-std::size_t scarce_block_allowance(const Tcb& tcb) {
+PBUFKIT_RARE std::size_t scarce_block_allowance(const Tcb& tcb) {
     const std::size_t allowance = cut_to_hole(tcb.tcp, send_allowance(tcb));
     return lacks_pieces(tcb.tcp) ? allowance : std::min(allowance, block_size(tcb));
 }

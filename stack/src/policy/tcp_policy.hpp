@@ -41,7 +41,7 @@ struct TcpPolicy {
                              !tcb.snd.blocked;
         return is_calm ? tcb.tcp.config.window : shared_window(tcb);
     }
-    static std::uint16_t shared_window(const Tcb& tcb);
+    PBUFKIT_RARE static std::uint16_t shared_window(const Tcb& tcb);
     /// The most bytes that its send queue may have.
     static std::size_t queue_limit(const Tcb& tcb);
     /// The most that the next block of the send queue may have. Its capacity is 0 if there may be none.

@@ -31,7 +31,7 @@ void sample_round_trip(Tcb& tcb, Sequence acknowledged) {
 /// RFC 5681, section 3.1.
 std::uint32_t initial_window(std::uint32_t mss) { return mss * (mss > 2190 ? 2 : mss > 1095 ? 3 : 4); }
 
-void on_duplicate_ack(Tcb& tcb) {
+PBUFKIT_RARE void on_duplicate_ack(Tcb& tcb) {
     Congestion& congestion = tcb.congestion;
     if (congestion.recovering) {
         congestion.window = std::min(congestion.window + tcb.snd.mss, largest_window);
@@ -64,7 +64,7 @@ void open_congestion_window(Tcb& tcb, std::uint32_t acked) {
     congestion.window = std::min(window, largest_window);
 }
 
-void on_fin_acknowledged(Tcb& tcb) {
+PBUFKIT_RARE void on_fin_acknowledged(Tcb& tcb) {
     const State next = tcb.state == State::closing ? State::time_wait : State::closed;
     set_state(tcb, tcb.state == State::fin_wait_1 ? State::fin_wait_2 : next);
 }

@@ -12,7 +12,7 @@ void evict(Tcb& victim) {
 
 }  // namespace
 
-void find_memory(Tcb& needy, Need need) {
+PBUFKIT_RARE void find_memory(Tcb& needy, Need need) {
     if (!TcpPolicy::begin_search(needy.tcp)) return;
     while (Tcb* suspect = TcpPolicy::unresponsive(needy)) start_probing(*suspect);
     if (Tcb* victim = TcpPolicy::stalled(needy, need)) evict(*victim);

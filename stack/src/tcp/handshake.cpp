@@ -154,7 +154,7 @@ Result<Tcb*> connect(TcpContext& tcp, Endpoint to, TcpHandler& handler) {
     return tcb;
 }
 
-Verdict input_without_connection(TcpContext& tcp, Incoming& segment) {
+PBUFKIT_RARE Verdict input_without_connection(TcpContext& tcp, Incoming& segment) {
     const TcpHeader& header = segment.header;
     if (header.has(flag::rst)) return Verdict::tcp_no_connection;
     auto* listener = static_cast<TcpHandler*>(tcp.listeners.find(segment.flow.local_port));
@@ -182,7 +182,7 @@ bool input_refusal(TcpContext& tcp, const Refusal& refusal) {
     return true;
 }
 
-void establish(Tcb& tcb, const TcpHeader& header) {
+PBUFKIT_RARE void establish(Tcb& tcb, const TcpHeader& header) {
     start_congestion_control(tcb);
     tcb.snd.una = tcb.snd.nxt = header.acknowledgment;
     tcb.snd.wl1 = header.sequence;

@@ -7,7 +7,7 @@ namespace {
 constexpr Time challenge_interval = 50ms;
 
 /// Tells the peer where we stand. Limited in rate, or two stacks that disagree would do so for ever.
-void challenge(Tcb& tcb) {
+PBUFKIT_RARE void challenge(Tcb& tcb) {
     if (now(tcb) < tcb.times.next_challenge) return;
     tcb.times.next_challenge = now(tcb) + challenge_interval;
     tcb.ack_now = true;
@@ -15,13 +15,13 @@ void challenge(Tcb& tcb) {
 
 /// Judged by the configured window, not the advertised one: while that is small or shut, the peer's ACKs must
 /// still get through, and they are what frees memory.
-bool is_in_window(const Tcb& tcb, const Incoming& segment) {
+PBUFKIT_RARE bool is_in_window(const Tcb& tcb, const Incoming& segment) {
     const Sequence begin = segment.header.sequence;
     const Sequence end = begin + u32(segment.data.size()) + (segment.header.has(flag::fin) ? 1 : 0);
     return !before(end, tcb.rcv.nxt) && !after(begin, tcb.rcv.nxt + tcb.tcp.config.window);
 }
 
-Verdict process_reset(Tcb& tcb, const Incoming& segment) {
+PBUFKIT_RARE Verdict process_reset(Tcb& tcb, const Incoming& segment) {
     if (tcb.state == State::time_wait) return Verdict::tcp_unexpected;  // RFC 1337
     if (segment.header.sequence == tcb.rcv.nxt) {
         terminate(tcb, Error::connection_reset);
@@ -31,7 +31,7 @@ Verdict process_reset(Tcb& tcb, const Incoming& segment) {
     return Verdict::tcp_out_of_window;
 }
 
-Verdict process_syn(Tcb& tcb, const TcpHeader& header) {
+PBUFKIT_RARE Verdict process_syn(Tcb& tcb, const TcpHeader& header) {
     if (tcb.state == State::syn_received && header.sequence + 1 == tcb.rcv.nxt) {
         if (header.has(flag::ack) && header.acknowledgment == tcb.snd.una + 1) {
             tcb.ack_now = true;  // The end of a simultaneous open.

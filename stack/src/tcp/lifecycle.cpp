@@ -78,7 +78,7 @@ void run_due_timers(Tcb& tcb) {
 }
 
 /// Data that was acknowledged stays readable after an orderly close, so the handler hears of that last.
-void tell_handler_if_over(Tcb& tcb) {
+PBUFKIT_RARE void tell_handler_if_over(Tcb& tcb) {
     if (tcb.handler == nullptr || !tcb.rcv.unread.empty()) return;
     TcpHandler* handler = std::exchange(tcb.handler, nullptr);
     tcb.timers.stop(Timer::wake);
@@ -89,7 +89,7 @@ void tell_handler_if_over(Tcb& tcb) {
 
 }  // namespace
 
-void set_state(Tcb& tcb, State state) {
+PBUFKIT_RARE void set_state(Tcb& tcb, State state) {
     TcpContext& tcp = tcb.tcp;
     TcpPolicy::note_state(tcb, state);
     tcb.state = state;
@@ -106,7 +106,7 @@ void note_heard(Tcb& tcb) {
     if (tcb.timers.probes != 0 || tcb.timers.urgent_probes) restart_keepalive(tcb);
 }
 
-void restart_keepalive(Tcb& tcb) {
+PBUFKIT_RARE void restart_keepalive(Tcb& tcb) {
     tcb.times.heard = now(tcb);
     tcb.timers.probes = 0;
     tcb.timers.urgent_probes = false;
@@ -121,15 +121,15 @@ void start_probing(Tcb& tcb) {
     tcb.tcp.table.schedule(tcb, now(tcb));
 }
 
-void retry_soon(Tcb& tcb) {
+PBUFKIT_RARE void retry_soon(Tcb& tcb) {
     if (!tcb.timers.is_running(Timer::retry)) start_timer(tcb, Timer::retry, TcpPolicy::retry_delay(tcb));
 }
 
-void offer_room(Tcb& tcb) {
+PBUFKIT_RARE void offer_room(Tcb& tcb) {
     if (is_open(tcb) && std::exchange(tcb.snd.blocked, false)) tcb.handler->on_writable(tcb);
 }
 
-void terminate(Tcb& tcb, Error reason) {
+PBUFKIT_RARE void terminate(Tcb& tcb, Error reason) {
     if (tcb.state < State::time_wait || !tcb.rcv.unread.empty()) tcb.ending = reason;
     set_state(tcb, State::closed);
     dequeue(tcb, tcb.snd.queued, false);

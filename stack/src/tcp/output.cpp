@@ -20,7 +20,7 @@ bool finish_and_send(TcpContext& tcp, const Path& flow, Packet& segment, std::by
 
 /// Unless the link has room after all, `resume` gives the connection its turn. The timer is for a driver that
 /// forgets to say that it has room.
-bool must_wait_for_link(Tcb& tcb) {
+PBUFKIT_RARE bool must_wait_for_link(Tcb& tcb) {
     Ethernet& ethernet = tcb.context.ethernet;
     if (ethernet.flush()) return false;
     tcb.awaits_link = true;
@@ -33,7 +33,7 @@ std::uint16_t syn_window(const Tcb& tcb) {
     return tcb.rcv.max_offered == 0 ? TcpPolicy::opening_window(tcb.tcp) : tcb.rcv.max_offered;
 }
 
-void add_options(std::byte* header, std::size_t size, wire::Bytes options) {
+PBUFKIT_RARE void add_options(std::byte* header, std::size_t size, wire::Bytes options) {
     std::memcpy(header + size, options.data(), options.size());
     wire::put8(header + TcpHeader::size_offset, (size + options.size()) / 4 << 4U);
 }
@@ -139,9 +139,11 @@ void hurry_ack(Tcb& tcb, bool has_just_sent) {
 }
 
 /// The SYN, or a FIN with no data.
-PBUFKIT_SIDE_PATH void send_control(Tcb& tcb, std::uint8_t flags) { send_data(tcb, tcb.snd.nxt, 0, flags); }
+PBUFKIT_RARE PBUFKIT_SIDE_PATH void send_control(Tcb& tcb, std::uint8_t flags) {
+    send_data(tcb, tcb.snd.nxt, 0, flags);
+}
 
-PBUFKIT_SIDE_PATH void resend(Tcb& tcb) {
+PBUFKIT_RARE PBUFKIT_SIDE_PATH void resend(Tcb& tcb) {
     const Sender& snd = tcb.snd;
     if (uses_sack(tcb)) return resend_lost(tcb);
     tcb.congestion.resend_first = false;
@@ -227,7 +229,7 @@ void output(Tcb& tcb) {
 
 /// Repeats the last byte that the peer acknowledged, which any TCP answers with an ACK and its window.
 /// Linux answers an empty probe only twice a second.
-void send_probe(Tcb& tcb) {
+PBUFKIT_RARE void send_probe(Tcb& tcb) {
     Packet byte;
     std::byte* room = tcb.context.push_header(byte, 1, 0);
     if (room == nullptr) return;
@@ -241,7 +243,7 @@ void send_reset(Tcb& tcb) {
         {.sequence = control_sequence(tcb), .acknowledgment = tcb.rcv.nxt, .flags = flag::rst | flag::ack});
 }
 
-void answer_with_reset(TcpContext& tcp, const Incoming& segment) {
+PBUFKIT_RARE void answer_with_reset(TcpContext& tcp, const Incoming& segment) {
     const TcpHeader& theirs = segment.header;
     const std::uint32_t controls = (theirs.has(flag::syn) ? 1U : 0U) + (theirs.has(flag::fin) ? 1U : 0U);
     const Sequence end = theirs.sequence + u32(segment.data.size()) + controls;

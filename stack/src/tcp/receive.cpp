@@ -89,7 +89,7 @@ void free_out_of_order(Tcb& tcb, Piece*& link) {
 }
 
 /// Pieces never overlap: the new one is cut to the gap in which it starts.
-PBUFKIT_SIDE_PATH Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
+PBUFKIT_RARE PBUFKIT_SIDE_PATH Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&& data) {
     TcpContext& tcp = tcb.tcp;
     if (has_sack) tcb.rcv.latest = position;
     Piece** link = &tcb.rcv.out_of_order;
@@ -120,7 +120,7 @@ PBUFKIT_SIDE_PATH Verdict keep_out_of_order(Tcb& tcb, Sequence position, Packet&
 }
 
 /// Adds the waiting pieces that now follow on.
-void close_gap(Tcb& tcb, Packet& data) {
+PBUFKIT_RARE void close_gap(Tcb& tcb, Packet& data) {
     Piece*& first = tcb.rcv.out_of_order;
     while (first != nullptr && !after(first->position, tcb.rcv.nxt + u32(data.size()))) {
         const std::uint32_t known = tcb.rcv.nxt + u32(data.size()) - first->position;
@@ -156,7 +156,7 @@ Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
     return deliver(tcb, std::move(data));
 }
 
-void receive_fin(Tcb& tcb) {
+PBUFKIT_RARE void receive_fin(Tcb& tcb) {
     ++tcb.rcv.nxt;
     tcb.rcv.closed = true;
     while (tcb.rcv.out_of_order != nullptr) free_out_of_order(tcb, tcb.rcv.out_of_order);

@@ -25,7 +25,7 @@ std::uint32_t reported_bytes(const Tcb& tcb) {
 /// Not during one, nor after a timeout, when everything goes again anyway (RFC 6675, section 5.1).
 bool may_start_recovery(const Tcb& tcb) { return !before(tcb.snd.una, tcb.congestion.recover); }
 
-void start_recovery(Tcb& tcb) {
+PBUFKIT_RARE void start_recovery(Tcb& tcb) {
     Scoreboard& board = tcb.scoreboard;
     note_loss(tcb);
     tcb.congestion.window = tcb.congestion.threshold;
@@ -36,7 +36,7 @@ void start_recovery(Tcb& tcb) {
     board.probing = false;
 }
 
-void continue_recovery(Tcb& tcb, bool advanced) {
+PBUFKIT_RARE void continue_recovery(Tcb& tcb, bool advanced) {
     Scoreboard& board = tcb.scoreboard;
     const Sequence highest = highest_reported(tcb);
     // What was resent has arrived, so what left before it and is still missing will not.

@@ -84,7 +84,7 @@ wire::Bytes write_sack_blocks(const Tcb& tcb, OptionBytes& room) {
     return std::span(room).first(size == 4 ? 0 : size);
 }
 
-bool update_scoreboard(Tcb& tcb, const SackOptions& sack) {
+PBUFKIT_RARE bool update_scoreboard(Tcb& tcb, const SackOptions& sack) {
     Scoreboard& board = tcb.scoreboard;
     const Sender& snd = tcb.snd;
     forget_acknowledged(board, snd.una);

@@ -9,22 +9,26 @@
 // PBUFKIT_FAST_PATH  Inlined in a build for speed. In one for size there is a single, flat copy.
 // PBUFKIT_HOT_PATH   Flat in a build for speed only, where the code may grow.
 // PBUFKIT_SIDE_PATH  Stays out of a hot path.
+// PBUFKIT_RARE       Has no say in inlining. Its code goes aside, so that the usual path lies together.
 #if defined(PBUFKIT_ASAN)  // Forced inlining would undo PBUFKIT_READS_POISON.
 #define PBUFKIT_INLINE
 #define PBUFKIT_FLAT
 #define PBUFKIT_FAST_PATH
 #define PBUFKIT_HOT_PATH
 #define PBUFKIT_SIDE_PATH
+#define PBUFKIT_RARE
 #elif defined(__OPTIMIZE_SIZE__)
 #define PBUFKIT_INLINE __attribute__((always_inline))
 #define PBUFKIT_FLAT __attribute__((flatten))
 #define PBUFKIT_FAST_PATH __attribute__((noinline, flatten))
 #define PBUFKIT_HOT_PATH
 #define PBUFKIT_SIDE_PATH
+#define PBUFKIT_RARE
 #else
 #define PBUFKIT_INLINE __attribute__((always_inline))
 #define PBUFKIT_FLAT __attribute__((flatten))
 #define PBUFKIT_FAST_PATH __attribute__((always_inline))
 #define PBUFKIT_HOT_PATH __attribute__((flatten, hot))
 #define PBUFKIT_SIDE_PATH __attribute__((noinline))
+#define PBUFKIT_RARE __attribute__((cold))
 #endif

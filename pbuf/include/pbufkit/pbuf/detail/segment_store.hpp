@@ -68,7 +68,7 @@ public:
         }
         return why_not_writable_elsewhere(segment);
     }
-    [[nodiscard, gnu::noinline]] Error why_not_writable_elsewhere(const Segment& segment) const;
+    [[nodiscard, gnu::noinline]] PBUFKIT_RARE Error why_not_writable_elsewhere(const Segment& segment) const;
 
     /// A chain of pool buffers, all or none.
     [[gnu::noinline]] Result<Segment*> make_buffers(std::size_t begin, std::size_t length, Holder holder,
@@ -109,7 +109,10 @@ public:
         bytes = block + prefix_;
         Segment& segment = Segment::make_owner(block, u32(address_of(block) - heap_bias_), Kind::heap, begin,
                                                length, capacity);
-        return is_plain ? &segment : &finish_heap_segment(segment, holder, caller);
+        if (is_plain) [[likely]] {
+            return &segment;
+        }
+        return &finish_heap_segment(segment, holder, caller);
     }
     Result<Reference*> make_reference(const Segment& segment, Holder holder);
 

@@ -28,7 +28,7 @@ public:
     Verdict input(Packet& packet, const wire::EthernetView& frame, Verified verified, Ipv4Arrival& arrival);
     /// Takes a fragment's payload. Unless that is empty afterwards, it is the whole datagram's, and `arrival`
     /// refers to its header in `whole`.
-    Verdict reassemble(Packet& payload, Ipv4Arrival& arrival, ReceivedHeader& whole);
+    PBUFKIT_RARE Verdict reassemble(Packet& payload, Ipv4Arrival& arrival, ReceivedHeader& whole);
 
     void advance() { neighbours_.advance(); }
     [[nodiscard]] Time next_deadline() const { return neighbours_.next_deadline(); }
@@ -72,7 +72,7 @@ public:
 
     /// Tells the neighbours which hardware has the address (RFC 5227, section 2.3).
     void announce();
-    Verdict input_arp(const wire::EthernetView& frame, std::size_t length);
+    PBUFKIT_RARE Verdict input_arp(const wire::EthernetView& frame, std::size_t length);
 
     [[nodiscard]] Context& context() const { return context_; }
     /// Whether the hardware sums an ICMP message of that size.
@@ -96,7 +96,8 @@ private:
     // ---- output.cpp
 
     Status transmit(Packet& payload, const Route& route, const LinkAddress& next_hop) override;
-    PBUFKIT_SIDE_PATH Status transmit_fragments(Packet& rest, Route route, const LinkAddress& next_hop);
+    PBUFKIT_SIDE_PATH PBUFKIT_RARE Status transmit_fragments(Packet& rest, Route route,
+                                                             const LinkAddress& next_hop);
 
     Context& context_;
     Reassembly& reassembly_;

@@ -74,8 +74,8 @@ private:
         return (frame.size() <= untagged + 4 && identifier == vlan_) || (can_replay && accepts_any_vlan_);
     }
 
-    [[gnu::noinline]] Status fit_or_queue(Packet& frame);
-    Status admit(std::size_t most_waiting);
+    [[gnu::noinline]] PBUFKIT_RARE Status fit_or_queue(Packet& frame);
+    PBUFKIT_RARE Status admit(std::size_t most_waiting);
     bool gather(Packet& frame);
 
     Context& context_;

@@ -29,7 +29,7 @@ public:
     [[nodiscard]] std::span<Tcb* const> all() const { return queue_.first(size_); }
     void hold(const Tcb& tcb, Holder holder) const { pool_.hold(&tcb, holder, tcb.flow); }
 
-    void schedule(Tcb& tcb, Time deadline);
+    PBUFKIT_RARE void schedule(Tcb& tcb, Time deadline);
     [[nodiscard]] Time next_deadline() const { return size_ == 0 ? never : queue_[0]->times.queued_for; }
     [[nodiscard]] Tcb& next_due() const { return *queue_[0]; }
 
