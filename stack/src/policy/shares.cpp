@@ -238,7 +238,7 @@ SendBlock TcpPolicy::send_block_allowance(const Tcb& tcb) {
 
 std::uint32_t TcpPolicy::segment_size(const Tcb& tcb) {
     const Sender& snd = tcb.snd;
-    if (!snd.throttled || !is_fair(tcb)) return snd.mss;
+    if (!PBUFKIT_SELDOM(snd.throttled) || !is_fair(tcb)) return snd.mss;
     const std::size_t least = block_size(tcb) / 2;  // Blocks from small writes go together.
     for (const Piece* piece = snd.first; piece != nullptr; piece = piece->next) {
         const std::uint32_t to_its_end = ahead(snd.nxt, piece->end());

@@ -16,7 +16,7 @@ void sample_round_trip(Tcb& tcb, Sequence acknowledged) {
     const std::uint32_t sample = std::min(to_ticks(now(tcb)) - rtt.timed_at, longest_timeout) + 1;
     rtt.is_timing = false;
     rtt.backoff = 0;
-    if (rtt.smoothed == 0) {
+    if (PBUFKIT_SELDOM(rtt.smoothed == 0)) {
         rtt.least = rtt.smoothed = sample;
         rtt.variation = sample / 2;
     } else {
@@ -51,7 +51,7 @@ void open_congestion_window(Tcb& tcb, std::uint32_t acked) {
     std::uint32_t window = congestion.window;
     const bool is_partial = before(tcb.snd.una, congestion.recover);
     if (!is_partial) congestion.recover = tcb.snd.una;  // Left behind for 2 GB, it would seem to lie ahead.
-    if (!congestion.recovering) {
+    if (!PBUFKIT_SELDOM(congestion.recovering)) {
         window += window < congestion.threshold ? std::min(acked, mss)
                                                 : std::max(mss * mss / window, std::uint32_t{1});
     } else if (!is_partial) {
@@ -81,13 +81,14 @@ void on_new_ack(Tcb& tcb, Sequence acknowledged, bool has_data) {
     tcb.timers.stop(Timer::hurry);
     tcb.timers.retries = 0;
     tcb.times.progress = now(tcb);
-    if (snd.closed && acknowledged == snd.end + 1) on_fin_acknowledged(tcb);
+    if (PBUFKIT_SELDOM(snd.closed) && acknowledged == snd.end + 1) on_fin_acknowledged(tcb);
 }
 
 void update_send_window(Tcb& tcb, const TcpHeader& header) {
     Sender& snd = tcb.snd;
     snd.wl1 = header.sequence;
-    if (header.window == 0) tcb.timers.retries = 0;  // A peer that answers may keep it shut (RFC 9293).
+    if (PBUFKIT_SELDOM(header.window == 0))
+        tcb.timers.retries = 0;  // A peer that answers may keep it shut (RFC 9293).
     if (header.window == snd.wnd) return;
     if (snd.wnd == 0) {  // Probing is over, and what the shut window cut off goes again.
         tcb.timers.stop(Timer::retransmit);
@@ -132,7 +133,7 @@ void process_ack(Tcb& tcb, const Incoming& segment) {
     // A segment that repeats data is older than `wl1`, yet if it opens the window that can only be news.
     if (is_new || widened || !before(header.sequence, snd.wl1)) update_send_window(tcb, header);
     if (bytes != 0) tcb.handler->on_acknowledged(tcb, bytes);
-    if (snd.blocked && (is_new || widened)) offer_room(tcb);
+    if (PBUFKIT_SELDOM(snd.blocked) && (is_new || widened)) offer_room(tcb);
 }
 
 void note_loss(Tcb& tcb) {

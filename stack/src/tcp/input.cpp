@@ -78,15 +78,15 @@ Verdict process_synchronized(Tcb& tcb, Incoming& segment) {
 
 /// A peer may reuse its port while we are still in TIME_WAIT, if its numbers have moved on.
 bool reopens(const Tcb& tcb, const TcpHeader& header) {
-    return tcb.state == State::time_wait && header.has(flag::syn) && !header.has(flag::ack | flag::rst) &&
-           after(header.sequence, tcb.rcv.nxt);
+    return PBUFKIT_SELDOM(tcb.state == State::time_wait) && header.has(flag::syn) &&
+           !header.has(flag::ack | flag::rst) && after(header.sequence, tcb.rcv.nxt);
 }
 
 }  // namespace
 
 Verdict process(Tcb& tcb, Incoming& segment) {
     tcb.busy = true;
-    const Verdict verdict = tcb.state == State::syn_sent
+    const Verdict verdict = PBUFKIT_SELDOM(tcb.state == State::syn_sent)
                                 ? tcb.tcp.active_open->input_while_syn_sent(tcb, segment)
                                 : process_synchronized(tcb, segment);
     tcb.busy = false;

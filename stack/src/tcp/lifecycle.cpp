@@ -148,7 +148,7 @@ PBUFKIT_HOT_PATH void flush_and_reap(Tcb& tcb) {
     if (tcb.busy) return;
     if (tcb.state != State::closed) output(tcb);
     TcpPolicy::update_claim(tcb);
-    if (tcb.state >= State::time_wait) {
+    if (PBUFKIT_SELDOM(tcb.state >= State::time_wait)) {
         tell_handler_if_over(tcb);
         if (tcb.state == State::closed && tcb.handler == nullptr) return tcb.tcp.table.remove(tcb);
     }

@@ -42,13 +42,13 @@ PBUFKIT_RARE void add_options(std::byte* header, std::size_t size, wire::Bytes o
 bool send_from(Tcb& tcb, Sequence sequence, std::uint8_t flags, Packet& data) {
     if (!tcb.context.ethernet.is_clear() && must_wait_for_link(tcb)) return false;
     Receiver& rcv = tcb.rcv;
-    const bool is_syn = (flags & flag::syn) != 0;
+    const bool is_syn = PBUFKIT_SELDOM((flags & flag::syn) != 0);
     const std::uint16_t window = is_syn ? syn_window(tcb) : TcpPolicy::window_to_offer(tcb);
     const std::uint16_t mss = is_syn ? mss_for(tcb.tcp, tcb.flow) : std::uint16_t{0};
     const TcpHeader header{tcb.flow.local_port, tcb.flow.remote_port, sequence, rcv.nxt, flags, window, mss};
     // Blocks go only on a bare ACK, so they never take room from data. An ACK that is due for a gap is not
     // spent on data.
-    const bool has_blocks = uses_sack(tcb) && rcv.out_of_order != nullptr;
+    const bool has_blocks = uses_sack(tcb) && PBUFKIT_SELDOM(rcv.out_of_order != nullptr);
     const bool is_bare = data.empty();
     OptionBytes room;
     wire::Bytes options;
@@ -127,7 +127,8 @@ void hurry_ack(Tcb& tcb, bool has_just_sent) {
     constexpr Time slack = 250us;
     const Sender& snd = tcb.snd;
     const std::uint32_t in_flight = snd.max - snd.una;
-    const bool waits = snd.blocked && snd.max == snd.end && in_flight != 0 && in_flight < 2U * snd.mss;
+    const bool waits =
+        PBUFKIT_SELDOM(snd.blocked) && snd.max == snd.end && in_flight != 0 && in_flight < 2U * snd.mss;
     if (!waits || !TcpPolicy::hurries_acks(tcb)) {
         tcb.timers.stop(Timer::hurry);
         return;
@@ -155,7 +156,7 @@ void send_queued(Tcb& tcb) {
     Sender& snd = tcb.snd;
     const Sequence old_max = snd.max;
     if (snd.una == snd.max && snd.queued != 0) restart_if_idle(tcb);
-    if (tcb.congestion.resend_first || (uses_sack(tcb) && tcb.congestion.recovering)) {
+    if (PBUFKIT_SELDOM(tcb.congestion.resend_first) || (uses_sack(tcb) && tcb.congestion.recovering)) {
         if (must_wait_for_link(tcb)) return;
         resend(tcb);
     }
@@ -163,7 +164,7 @@ void send_queued(Tcb& tcb) {
         const std::uint32_t length = next_length(tcb);
         if (length == 0 || send_data(tcb, snd.nxt, length) == 0) break;
     }
-    if (snd.closed && snd.nxt == snd.end) send_control(tcb, flag::ack);
+    if (PBUFKIT_SELDOM(snd.closed) && snd.nxt == snd.end) send_control(tcb, flag::ack);
     const bool hurried = tcb.timers.is_running(Timer::hurry);
     hurry_ack(tcb, snd.max != old_max);
     if (uses_sack(tcb) && (snd.max != old_max || (!hurried && tcb.timers.is_running(Timer::hurry))))
@@ -208,10 +209,10 @@ std::uint32_t send_data(Tcb& tcb, Sequence from, std::uint32_t length, std::uint
 
 void output(Tcb& tcb) {
     Sender& snd = tcb.snd;
-    if (tcb.state < State::established) {
+    if (PBUFKIT_SELDOM(tcb.state < State::established)) {
         if (snd.nxt == snd.una)
             send_control(tcb, tcb.state == State::syn_sent ? flag::syn : flag::syn | flag::ack);
-    } else if (!tcb.paused) {
+    } else if (!PBUFKIT_SELDOM(tcb.paused)) {
         send_queued(tcb);
     }
     if (tcb.ack_now || has_window_news(tcb)) {

@@ -135,7 +135,8 @@ PBUFKIT_RARE void close_gap(Tcb& tcb, Packet& data) {
 Verdict receive_data(Tcb& tcb, Sequence position, Packet& data) {
     Receiver& rcv = tcb.rcv;
     const std::size_t size = data.size();
-    const Sequence limit = rcv.fin_seen ? rcv.fin : rcv.nxt + tcb.tcp.config.window - u32(rcv.unread.size());
+    const Sequence limit =
+        PBUFKIT_SELDOM(rcv.fin_seen) ? rcv.fin : rcv.nxt + tcb.tcp.config.window - u32(rcv.unread.size());
     // RFC 5681: an ACK at once for anything unusual, and otherwise for every second segment.
     if (tcb.ack_owed) tcb.ack_now = true;
     if (position != rcv.nxt || after(position + u32(size), limit) || rcv.out_of_order != nullptr)
@@ -170,9 +171,9 @@ PBUFKIT_RARE void receive_fin(Tcb& tcb) {
 
 Verdict receive(Tcb& tcb, Incoming& segment) {
     Receiver& rcv = tcb.rcv;
-    const bool has_fin = segment.header.has(flag::fin);
+    const bool has_fin = PBUFKIT_SELDOM(segment.header.has(flag::fin));
     if (has_fin || (rcv.closed && !segment.data.empty())) tcb.ack_now = true;
-    if (rcv.closed) return Verdict::handled;
+    if (PBUFKIT_SELDOM(rcv.closed)) return Verdict::handled;
 
     const Sequence end = segment.header.sequence + u32(segment.data.size());
     const bool had_data = !segment.data.empty();
@@ -182,7 +183,7 @@ Verdict receive(Tcb& tcb, Incoming& segment) {
         rcv.fin_seen = true;
         rcv.fin = end;
     }
-    if (rcv.fin_seen && rcv.fin == rcv.nxt && is_open(tcb)) receive_fin(tcb);
+    if (PBUFKIT_SELDOM(rcv.fin_seen) && rcv.fin == rcv.nxt && is_open(tcb)) receive_fin(tcb);
     return verdict;
 }
 

@@ -32,3 +32,10 @@
 #define PBUFKIT_SIDE_PATH __attribute__((noinline))
 #define PBUFKIT_RARE __attribute__((cold))
 #endif
+
+// `[[unlikely]]` for a part of a condition. In a build for size it would only add jumps.
+#ifdef __OPTIMIZE_SIZE__
+#define PBUFKIT_SELDOM(condition) (condition)
+#else
+#define PBUFKIT_SELDOM(condition) (__builtin_expect(static_cast<long>(condition), 0) != 0)
+#endif
