@@ -220,15 +220,17 @@ private:
 
     void take(const CaptureSource::Arrival& arrival, const netif::Headers& headers) {
         record_ = arrival.number;
-        const bool annotates = annotator_ && source_.pass() == 0;
-        if (annotates) annotator_->begin_record();
+        if (Annotator* annotator = active_annotator()) annotator->begin_record();
         route(arrival, headers);
-        if (annotates) annotator_->end_record(rig_.recorder());
+        if (Annotator* annotator = active_annotator()) annotator->end_record(rig_.recorder());
         files_.check();
     }
 
+    /// Only the first pass through the capture is annotated.
+    Annotator* active_annotator() { return annotator_ && source_.pass() == 0 ? &*annotator_ : nullptr; }
+
     void settle(Fate fate) {
-        if (annotator_ && source_.pass() == 0) annotator_->settle(record_, fate);
+        if (Annotator* annotator = active_annotator()) annotator->settle(record_, fate);
     }
 
     /// Puts the record to the board, or settles its fate at once.
